@@ -1,0 +1,188 @@
+//! Times mdrscan beside PLINK 1.9's `--fast-epistasis`, whole process against whole process, on data made here.
+//!
+//! `cargo bench --bench speed -- [SUITE...]`. It needs `plink1.9` and GNU `time` on the path.
+
+use std::{
+    error::Error,
+    fs,
+    path::Path,
+    process::{Child, Command, Stdio},
+    time::{Instant, SystemTime},
+};
+
+use clap::{Parser, ValueEnum};
+use shared::{
+    isa::Isa,
+    method::{Method, TraitKind},
+    space::choose,
+};
+use simulate::Design;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const SURVIVAL: &str = "--pheno data.pheno.tsv --time years --event died";
+const COVARIATES: &str = "--covar-name age,sex";
+
+#[derive(Parser)]
+struct Options {
+    #[arg(default_values = ["main", "methods", "sizes"])]
+    suites: Vec<Suite>,
+    /// [default: from the clock]
+    #[arg(long)]
+    seed: Option<u64>,
+    #[arg(long, default_value_t = 2)]
+    threads: usize,
+    /// Each job runs this often, in turn with the others, and its median time counts
+    #[arg(long, default_value_t = 3)]
+    rounds: usize,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// MOMDR and Cox-UMMDR on 20,000 variants x 3,488 samples
+    Main,
+    /// Every method, on pairs and on triples
+    Methods,
+    /// Small, wide and linked cohorts
+    Sizes,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Program {
+    Plink,
+    Run,
+    /// A coordinator, and a worker process for each thread.
+    Cluster,
+}
+
+struct Job {
+    name: String,
+    program: Program,
+    arguments: String,
+    order: usize,
+}
+
+fn run(name: &str, arguments: &str) -> Job {
+    Job { name: name.into(), program: Program::Run, arguments: arguments.into(), order: 2 }
+}
+
+fn cluster(name: &str, arguments: &str) -> Job {
+    Job { program: Program::Cluster, ..run(&format!("{name}, coordinator and workers"), arguments) }
+}
+
+fn every_method(order: usize) -> Vec<Job> {
+    let job = |method: Method, kind: TraitKind| {
+        let target = match kind {
+            TraitKind::Binary => "--pheno data.pheno.tsv --pheno-name disease",
+            TraitKind::Quantitative => "--pheno data.pheno.tsv --pheno-name level",
+            TraitKind::Survival => SURVIVAL,
+        };
+        let covariates = if method.takes_covariates() { COVARIATES } else { "" };
+        let arguments = format!("--method {} --order {order} {target} {covariates}", method.name);
+        Job { order, ..run(&format!("{}, {}", method.name, kind.name()), &arguments) }
+    };
+    Method::ALL.into_iter().flat_map(|method| method.traits.iter().map(move |&kind| job(method, kind))).collect()
+}
+
+impl Suite {
+    /// No cohort has a planted pair, which would raise the cutoffs and make screening easier.
+    fn cohorts(self, seed: u64) -> Vec<(Design, Vec<Job>)> {
+        let design = |samples, variants, missing| Design { missing, ..Design::new(seed, samples, variants) };
+        let cox = format!("{SURVIVAL} {COVARIATES}");
+        let both = || vec![run("momdr", ""), run("cox-ummdr", &cox)];
+        match self {
+            Self::Main => {
+                let narrower = Isa::available().into_iter().skip(1).map(|isa| format!("--simd {}", isa.name()));
+                let mut jobs = both();
+                jobs.extend(narrower.map(|simd| run(&format!("momdr {simd}"), &simd)));
+                jobs.extend([cluster("momdr", ""), cluster("cox-ummdr", &cox)]);
+                vec![(design(3488, 20_000, 0.0), jobs), (design(3488, 20_000, 0.01), both())]
+            }
+            Self::Methods => {
+                let options = ["--adjust-main", "--regression aft", "--noncentrality per-model", "--marginal-pcs 2"];
+                let mut pairs = every_method(2);
+                pairs.extend(options.map(|option| run(&format!("cox-ummdr {option}"), &format!("{cox} {option}"))));
+                vec![(design(2000, 5000, 0.01), pairs), (design(2000, 300, 0.01), every_method(3))]
+            }
+            Self::Sizes => vec![
+                (design(800, 1000, 0.0), both()),
+                (Design { linkage: 0.9, frequencies: 0.01..0.5, ..design(1000, 20_000, 0.01) }, both()),
+                (design(200_000, 2400, 0.01), both()),
+            ],
+        }
+    }
+}
+
+/// Starts a program under GNU time, which appends its peak memory to `peaks`.
+fn start(directory: &Path, program: &str, arguments: &str) -> Result<Child> {
+    let mut command = Command::new("time");
+    command.args(["-f", "%M", "-a", "-o", "peaks", program]).args(arguments.split_whitespace());
+    Ok(command.current_dir(directory).stdout(Stdio::null()).stderr(fs::File::create(directory.join("log"))?).spawn()?)
+}
+
+/// The seconds that a job takes, and the peak megabytes of its largest process.
+fn measure(directory: &Path, job: &Job, threads: usize) -> Result<(f64, f64)> {
+    fs::remove_dir_all(directory.join("out")).ok();
+    fs::write(directory.join("peaks"), "")?;
+    let mdrscan = |arguments: &str| start(directory, env!("CARGO_BIN_EXE_mdrscan"), arguments);
+    let common = format!("--bfile data --out out --threads {threads} {}", job.arguments);
+    let started = Instant::now();
+    let mut children = vec![match job.program {
+        Program::Plink => start(directory, "plink1.9", &format!("{common} --allow-no-sex --fast-epistasis"))?,
+        Program::Run => mdrscan(&format!("run {common}"))?,
+        Program::Cluster => mdrscan(&format!("coordinator {common} --listen 127.0.0.1:0"))?,
+    }];
+    for _ in (0..threads).filter(|_| job.program == Program::Cluster) {
+        children.push(mdrscan("worker --access out/access.json --threads 1 --wait 60")?);
+    }
+    for mut child in children {
+        if !child.wait()?.success() {
+            return Err(format!("{} failed: {}", job.name, fs::read_to_string(directory.join("log"))?).into());
+        }
+    }
+    let seconds = started.elapsed().as_secs_f64();
+    let peaks = fs::read_to_string(directory.join("peaks"))?;
+    Ok((seconds, peaks.lines().filter_map(|kibibytes| kibibytes.parse().ok()).fold(0.0, f64::max) * 1024e-6))
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let seed = options.seed.unwrap_or(SystemTime::UNIX_EPOCH.elapsed()?.as_secs());
+    println!(
+        "Seed {seed}, {} threads, {} vectors, median of {} rounds.",
+        options.threads,
+        Isa::best().name(),
+        options.rounds
+    );
+    for (design, mut jobs) in options.suites.iter().flat_map(|suite| suite.cohorts(seed)) {
+        let directory = tempfile::tempdir()?;
+        design.cohort().write(&directory.path().join("data"))?;
+        jobs.insert(0, Job { program: Program::Plink, ..run("plink1.9 --fast-epistasis", "") });
+        let mut results = vec![(Vec::new(), 0.0f64); jobs.len()];
+        for _ in 0..options.rounds {
+            for (job, (times, peak)) in jobs.iter().zip(&mut results) {
+                let (seconds, megabytes) = measure(directory.path(), job, options.threads)?;
+                times.push(seconds);
+                *peak = peak.max(megabytes);
+            }
+        }
+
+        let Design { variants, samples, missing, linkage, .. } = design;
+        let linked = if linkage > 0.0 { ", linked and rarer variants" } else { "" };
+        println!("\n{variants} variants x {samples} samples, {}% of calls missing{linked}\n", 100.0 * missing);
+        println!(
+            "| Job | Order | Seconds | Million models a second | Times PLINK's rate | Peak MB |\n|---|--:|--:|--:|--:|--:|"
+        );
+        let mut plink_rate = None;
+        for (job, (times, peak)) in jobs.iter().zip(results) {
+            let seconds = shared::stats::median(times).ok_or("--rounds must be at least 1")?;
+            let rate = choose(variants as u32, job.order) as f64 / seconds / 1e6;
+            let ratio = rate / *plink_rate.get_or_insert(rate);
+            println!("| {} | {} | {seconds:.2} | {rate:.1} | {ratio:.1} | {peak:.0} |", job.name, job.order);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! Turns the merged result, which holds only models and their scores, into everything that is reported of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use shared::{
+    analysis::{Analysis, Unified, Validated, Value},
+    cells::{Cells, Labels},
+    chunk::{Calls, Genotypes},
+    findings::{Evidence, Findings, Regressed, Reported, Scores, Validation, Winner},
+    job::Job,
+    method::RuleKind,
+    model::Model,
+    partial::{NullSum, Partial},
+    regression::LANES,
+    stats::{self, tails::PValue},
+    top::Scored,
+};
+
+struct Finisher<'a> {
+    job: &'a Job,
+    genotypes: &'a Genotypes,
+}
+
+pub fn finish(job: &Job, analysis: &Analysis, genotypes: &Genotypes, merged: &Partial) -> Findings {
+    let finisher = Finisher { job, genotypes };
+    let ncp = merged.null.noncentrality();
+    let (models, winners) = match analysis {
+        Analysis::Validated(validated) => finisher.validated(validated, merged),
+        Analysis::Unified(unified) => (finisher.unified(unified, merged, ncp), Vec::new()),
+    };
+    Findings { models, winners, models_scanned: merged.scanned / (job.fold_count() as u64 + 1), ncp }
+}
+
+fn reported(model: Model, cells: &Cells, labels: Labels, lr: Option<f64>, evidence: Evidence) -> Reported {
+    let size = |set: &[u64]| set.iter().map(|word| word.count_ones()).sum();
+    let p = lr.map(|lr| PValue::over_labellings(lr, cells.occupied()));
+    Reported {
+        model,
+        samples: size(cells.called()),
+        high_risk_samples: size(&cells.high_risk(labels)),
+        labels,
+        evidence,
+        p,
+    }
+}
+
+fn scores(value: Value) -> Scores {
+    match value {
+        Value::Table(table) => [table.ccr(), table.lr()],
+        Value::Number(score) => [score, None],
+    }
+}
+
+impl Finisher<'_> {
+    fn calls(&self, model: Model) -> Vec<Calls<'_>> {
+        model.variants().iter().map(|&place| self.genotypes.calls(self.job.space.slot_of(place))).collect()
+    }
+
+    fn cells(&self, model: Model) -> Cells {
+        Cells::new(self.job.samples(), &self.calls(model))
+    }
+
+    fn validated(&self, validated: &Validated, merged: &Partial) -> (Vec<Reported>, Vec<Winner>) {
+        let won: BTreeSet<(usize, Model)> = merged
+            .fronts
+            .iter()
+            .enumerate()
+            .flat_map(|(fold, front)| front.iter().map(move |(_, model)| (fold, model)))
+            .collect();
+        let winner = |&(fold, model): &(usize, Model)| {
+            let cells = self.cells(model);
+            let labels = validated.rules()[fold].label(&cells);
+            Winner {
+                fold,
+                model,
+                train: scores(validated.train(&cells, fold, labels)),
+                test: scores(validated.test(&cells, fold, labels)),
+            }
+        };
+        let winners: Vec<Winner> = won.par_iter().map(winner).collect();
+
+        let mut wins: BTreeMap<Model, Vec<&Winner>> =
+            merged.top.iter().map(|entry| (entry.model, Vec::new())).collect();
+        winners.iter().for_each(|winner| wins.entry(winner.model).or_default().push(winner));
+        let (best_cvc, whole_sample) = (wins.values().map(Vec::len).max(), self.job.fold_count());
+        let row = |(&model, wins): (&Model, &Vec<&Winner>)| {
+            let cells = self.cells(model);
+            let labels = validated.rules()[whole_sample].label(&cells);
+            let value = validated.train(&cells, whole_sample, labels);
+            let table = match value {
+                Value::Table(table) if self.job.method.rule == RuleKind::CaseRatio => Some(table),
+                _ => None,
+            };
+            let test =
+                [0, 1].map(|objective| stats::median(wins.iter().filter_map(|win| win.test[objective]).collect()));
+            let (cvc, optimal) = (wins.len() as u32, !wins.is_empty() && Some(wins.len()) == best_cvc);
+            let evidence = Evidence::Validated(Validation { cvc, optimal, whole: scores(value), test, table });
+            let score = validated.point(value).map_or(f64::NEG_INFINITY, |point| validated.ranking(point));
+            (
+                (std::cmp::Reverse(cvc), Scored { score, model }),
+                reported(model, &cells, labels, table.and_then(|table| table.lr()), evidence),
+            )
+        };
+        let rows: BTreeMap<_, _> = wins.par_iter().map(row).collect();
+        (rows.into_values().collect(), winners)
+    }
+
+    fn unified(&self, unified: &Unified, merged: &Partial, pooled: Option<f64>) -> Vec<Reported> {
+        let batch = |models: &[Model]| {
+            let labelled: Vec<_> = models.iter().map(|&model| unified.label(&self.calls(model))).collect();
+            let subject = |(&model, (cells, labels)): (&Model, &(Cells, Labels))| {
+                unified.subject(&self.calls(model), cells, *labels)
+            };
+            let tests = unified.regression().test(&models.iter().zip(&labelled).map(subject).collect::<Vec<_>>(), true);
+            let own = self.job.panel.is_none().then(|| self.own_null_sums(unified, models));
+            let row = |k: usize| {
+                let (test, (cells, labels)) = (tests[k]?, &labelled[k]);
+                let ncp = own.as_ref().map_or(pooled, |sums| sums[k].noncentrality());
+                let evidence = Evidence::Unified(Regressed {
+                    statistic: test.statistic,
+                    estimate: test.estimate,
+                    lr: test.lr?,
+                    ncp,
+                });
+                Some(reported(models[k], cells, *labels, test.lr, evidence))
+            };
+            (0..models.len()).map(|k| row(k).expect("a model in the top list has a test")).collect::<Vec<_>>()
+        };
+        merged
+            .top
+            .iter()
+            .map(|entry| entry.model)
+            .collect::<Vec<_>>()
+            .par_chunks(4 * LANES)
+            .flat_map_iter(batch)
+            .collect()
+    }
+
+    /// Each model's statistics under the job's permutations.
+    fn own_null_sums(&self, unified: &Unified, models: &[Model]) -> Vec<NullSum> {
+        let variants: Vec<Calls> = models.iter().flat_map(|&model| self.calls(model)).collect();
+        let statistics = |permutation| {
+            unified.regression().test(&unified.permuted_subjects(permutation, &variants, self.job.space.order()), false)
+        };
+        let mut sums = vec![NullSum::default(); models.len()];
+        for tests in (0..self.job.null_permutations).into_par_iter().map(statistics).collect::<Vec<_>>() {
+            sums.iter_mut().zip(tests).for_each(|(sum, test)| test.map_or((), |test| sum.add(test.statistic)));
+        }
+        sums
+    }
+}

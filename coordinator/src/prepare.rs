@@ -1,0 +1,139 @@
+//! Checks that a method can run on a study, and makes the job.
+
+use shared::{
+    analysis::Analysis,
+    bits,
+    chunk::Genotypes,
+    isa::Isa,
+    job::{Job, Outcome, Panel},
+    method::{Method, Residuals, RuleKind},
+    random::{self, Purpose},
+    regression::PerfectFit,
+    space::{MAX_MODELS, ModelSpace},
+    stats::survival::RiskSets,
+    study::Study,
+};
+
+use crate::marginal;
+
+const PANEL_VARIANTS: usize = 2000;
+
+/// The options that decide a result, beyond those that decide the study.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub method: Method,
+    pub order: usize,
+    pub top: usize,
+    pub seed: u64,
+    pub adjust_main: bool,
+    pub aft: bool,
+    /// For the unified methods.
+    pub noncentrality: Option<Noncentrality>,
+    pub marginal: Option<Marginal>,
+    pub screen: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Noncentrality {
+    pub per_model: bool,
+    pub permutations: u32,
+}
+
+/// Variants with an effect of their own leave the scan, and their principal components join the covariates.
+#[derive(Clone, Copy, Debug)]
+pub struct Marginal {
+    pub components: usize,
+    pub p: f64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no model to scan: {variants} variants are left after the filters, and a model needs {order}{}", if *.lists { ", one from each list" } else { "" })]
+    NoModels { variants: u32, order: usize, lists: bool },
+    #[error(
+        "{variants} variants make {models} models of order {order}, which is past the limit of {MAX_MODELS}; scan fewer variants or a lower order"
+    )]
+    TooManyModels { variants: u32, order: usize, models: u128 },
+    #[error(
+        "{0} compares Kaplan-Meier medians, and the whole sample has none, as its survival never falls to a half; use --method cox-ummdr"
+    )]
+    NoMedian(&'static str),
+    #[error(
+        "sample {0:?} has a time of 0, and a log-normal AFT model needs positive times; use a Cox method, or correct the time"
+    )]
+    ZeroTime(String),
+    #[error(transparent)]
+    PerfectFit(#[from] PerfectFit),
+}
+
+pub struct Prepared {
+    pub job: Job,
+    pub analysis: Analysis,
+    /// The study's chunks in the order of the job's slots, and then the panel's.
+    pub genotypes: Genotypes,
+}
+
+/// Takes the genotypes out of `study`, and records there any variants and covariates that the method changes.
+pub fn prepare(isa: Isa, study: &mut Study, settings: &Settings) -> Result<Prepared, Error> {
+    check_times(study, settings)?;
+    if let Some(marginal) = settings.marginal {
+        marginal::absorb(isa, study, settings, marginal)?;
+    }
+    let mut job = Job {
+        top: settings.top,
+        seed: settings.seed,
+        adjust_main: settings.adjust_main,
+        aft: settings.aft,
+        null_permutations: settings.noncentrality.map_or(0, |noncentrality| noncentrality.permutations),
+        screen: settings.screen,
+        ..Job::new(study, settings.method, settings.order)
+    };
+    let (variants, order) = (job.space.variants(), settings.order);
+    match job.space.models() {
+        0 => return Err(Error::NoModels { variants, order, lists: study.lists.is_some() }),
+        models if models > MAX_MODELS.into() => return Err(Error::TooManyModels { variants, order, models }),
+        _ => {}
+    }
+    let mut genotypes = std::mem::take(&mut study.genotypes);
+    if !job.space.places().is_sorted() {
+        genotypes = genotypes.select(job.space.places());
+    }
+    if settings.noncentrality.is_some_and(|noncentrality| !noncentrality.per_model) {
+        let (panel, slots) = draw_panel(&job.space, job.seed);
+        job.panel = Some(panel);
+        genotypes.0.extend(genotypes.select(&slots).0);
+    }
+    Ok(Prepared { analysis: Analysis::new(isa, &job)?, job, genotypes })
+}
+
+fn check_times(study: &Study, settings: &Settings) -> Result<(), Error> {
+    let Outcome::Survival { times, events } = &study.outcome else { return Ok(()) };
+    let everyone = bits::set_of(times.len(), |_| true);
+    if settings.method.rule == RuleKind::Median && !RiskSets::new(times, events, everyone).events_before_median().1 {
+        return Err(Error::NoMedian(settings.method.name));
+    }
+    let log_normal = settings.aft || settings.method.rule == RuleKind::Sum(Residuals::LogNormal);
+    let zeros = times.iter().zip(&study.job_order).filter(|(time, _)| log_normal && **time == 0.0);
+    let first = zeros.map(|(_, &sample)| sample as usize).min().map(|sample| &study.samples[sample]);
+    first.map_or(Ok(()), |id| Err(Error::ZeroTime(format!("{} {}", id.family, id.individual))))
+}
+
+/// Draws the panel's slots. Between two lists, each gets half of the panel, so that a short list is not missed.
+fn draw_panel(space: &ModelSpace, seed: u64) -> (Panel, Vec<u32>) {
+    let mut sides = vec![space.head_slots(), space.tail_slots()];
+    sides.dedup();
+    let (mut random, mut slots) = (random::stream(seed, Purpose::Panel, 0), Vec::new());
+    for side in &sides {
+        let drawn = rand::seq::index::sample(&mut random, side.len(), side.len().min(PANEL_VARIANTS / sides.len()));
+        slots.extend(drawn.iter().map(|offset| side.start + offset as u32));
+    }
+    slots.sort_unstable();
+    slots.dedup();
+    let below = |slot: u32| slots.partition_point(|&drawn| drawn < slot) as u32;
+    let panel = Panel {
+        variants: slots.len() as u32,
+        head_slots: below(space.head_slots().end),
+        first_tail: below(space.tail_slots().start),
+    };
+    (panel, slots)
+}

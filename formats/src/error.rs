@@ -1,0 +1,66 @@
+//! Errors that say where, what, and what to do.
+
+use std::{fmt, io, path::Path};
+
+/// Input that cannot be analysed as it is.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub struct Error {
+    pub place: Place,
+    pub problem: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    file: String,
+    line: Option<u64>,
+    column: Option<String>,
+}
+
+impl Place {
+    pub fn file(path: &Path) -> Self {
+        Self { file: path.display().to_string(), line: None, column: None }
+    }
+
+    pub fn line(&self, line: u64) -> Self {
+        Self { line: Some(line), ..self.clone() }
+    }
+
+    pub fn column(&self, name: &str) -> Self {
+        Self { column: Some(name.into()), ..self.clone() }
+    }
+
+    pub fn error(&self, problem: impl Into<String>) -> Error {
+        Error { place: self.clone(), problem: problem.into() }
+    }
+
+    pub fn unreadable(&self, error: io::Error) -> Error {
+        self.error(format!("cannot be read: {error}"))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}", self.file)?;
+        self.line.map_or(Ok(()), |line| write!(formatter, ", line {line}"))?;
+        self.column.as_ref().map_or(Ok(()), |column| write!(formatter, ", column {}", quoted(column)))
+    }
+}
+
+/// A value from a file, cut to a length that suits a message.
+pub fn quoted(value: &str) -> String {
+    match value.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &value[..end]),
+        None => format!("{value:?}"),
+    }
+}
+
+/// The first few of some values.
+pub fn listed<'a>(values: impl IntoIterator<Item = &'a str>, most: usize) -> String {
+    let mut values = values.into_iter();
+    let shown = values.by_ref().take(most).map(quoted).collect::<Vec<_>>().join(", ");
+    match values.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

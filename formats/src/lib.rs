@@ -1,0 +1,30 @@
+//! Users' files in, a checked study out.
+//!
+//! Reading takes two steps, so that a mistake in a table or an option shows before any genotype is loaded:
+//! [`Cohort::read`] settles the samples and their trait, and [`Cohort::into_study`] loads the variants.
+
+mod chromosomes;
+mod cohort;
+mod covariates;
+mod error;
+mod folds;
+mod join;
+mod plink;
+mod status;
+mod table;
+mod text;
+mod traits;
+mod variants;
+
+pub use chromosomes::Chromosomes;
+pub use cohort::{Cohort, Request};
+pub use error::Error;
+pub use folds::Folds;
+pub use traits::TraitRequest;
+pub use variants::Selection;
+
+/// Limits on size, each above the largest biobanks.
+pub const MAX_SAMPLES: usize = 2_000_000;
+pub const MAX_VARIANTS: usize = 100_000_000;
+/// A factor has one term for each level but the first.
+pub const MAX_COVARIATE_TERMS: usize = 200;

@@ -1,0 +1,125 @@
+//! Tables of traits and covariates, as people save them.
+
+mod column;
+mod layout;
+
+use std::path::Path;
+
+pub use column::{Cell, Column};
+use shared::study::Input;
+
+use self::layout::{Layout, Separator};
+use crate::{
+    error::{Error, Place, listed, quoted},
+    text,
+};
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub line: u64,
+    pub cells: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Table {
+    pub place: Place,
+    pub input: Input,
+    names: Vec<String>,
+    pub rows: Vec<Row>,
+    pub family: Option<usize>,
+    pub individual: usize,
+    separator: Separator,
+}
+
+impl Table {
+    /// Reads a table in which the columns `wanted` are expected. Without a header, its columns are `FID`, `IID`, and
+    /// then `stem` numbered from 1, as in PLINK 2.
+    pub fn read(role: &'static str, path: &Path, stem: &str, wanted: &[&str]) -> Result<Self, Error> {
+        let (text, input) = text::read(role, path)?;
+        let place = Place::file(path);
+        let Layout { separator, mut rows, names } = Layout::find(&text, stem, wanted, &place)?;
+        let width = names.len();
+        rows.retain(|row| row.cells.len() == width || !row.cells[0].starts_with('#'));
+        for row in &rows {
+            let filled = row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+            let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+            if row.cells.len() < named || filled > width {
+                let problem = format!(
+                    "has {} values, but the table has {named} columns; write NA for a missing value, and quote a value that holds the separator",
+                    row.cells.len()
+                );
+                return Err(place.line(row.line).error(problem));
+            }
+            if row.cells.iter().flat_map(|cell| cell.lines().skip(1)).any(|line| separator.split(line).len() >= named) {
+                return Err(place
+                    .line(row.line)
+                    .error("a quotation mark opens here and swallows the rows below; close or remove it"));
+            }
+        }
+        rows.iter_mut().for_each(|row| row.cells.resize(width, String::new()));
+        if rows.is_empty() {
+            return Err(place.error("has no rows below its header"));
+        }
+        let (family, individual) = layout::id_columns(&names).expect("a layout has an ID column");
+        Ok(Self { place, input, names, rows, family, individual, separator })
+    }
+
+    /// The named columns that are not IDs.
+    pub fn data_columns(&self) -> Vec<&str> {
+        let is_data = |&(index, name): &(usize, &String)| {
+            index != self.individual && Some(index) != self.family && !name.is_empty()
+        };
+        self.names.iter().enumerate().filter(is_data).map(|(_, name)| name.as_str()).collect()
+    }
+
+    /// Finds a column by its name, or else by its name in any letter case.
+    pub fn index_of(&self, name: &str) -> Result<usize, Error> {
+        let matching =
+            |same: &dyn Fn(&str) -> bool| (0..self.names.len()).filter(|&k| same(&self.names[k])).collect::<Vec<_>>();
+        let mut found = matching(&|own| own == name.trim());
+        if found.is_empty() {
+            found = matching(&|own| layout::same_name(own, name));
+        }
+        match found[..] {
+            [index] => Ok(index),
+            [] => Err(self.place.error(format!(
+                "has no column {}; its columns are {}",
+                quoted(name),
+                listed(self.data_columns(), 30)
+            ))),
+            _ => {
+                Err(self.place.error(format!("has {} columns named {}; rename all but one", found.len(), quoted(name))))
+            }
+        }
+    }
+
+    /// A column's cells in the given rows, one for each sample of the genotype file.
+    pub fn column(&self, name: &str, rows: &[Option<usize>]) -> Result<Column<'_>, Error> {
+        let index = self.index_of(name)?;
+        let cell = |row: &Option<usize>| {
+            row.map(|row| &self.rows[row]).map(|row| Cell { line: row.line, text: &row.cells[index] })
+        };
+        Column::new(
+            self.place.column(&self.names[index]),
+            &self.names[index],
+            rows.iter().map(cell),
+            self.locale(index),
+        )
+    }
+
+    /// Whether any row at all has this text in a column.
+    pub fn any_row_has(&self, name: &str, text: &str) -> bool {
+        self.index_of(name).is_ok_and(|index| self.rows.iter().any(|row| row.cells[index] == text))
+    }
+
+    /// What the rest of the table says about how a column writes its numbers.
+    fn locale(&self, index: usize) -> column::Locale {
+        let has_comma =
+            |row: &Row| row.cells.iter().enumerate().any(|(k, cell)| k != index && column::has_decimal_comma(cell));
+        match self.separator {
+            Separator::Byte(b';') if self.rows.iter().any(has_comma) => column::Locale::Commas,
+            Separator::Byte(b';') => column::Locale::Semicolons,
+            _ => column::Locale::Unknown,
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The gRPC contract, its conversions to and from the shared types, and the access file that guards it.
+
+pub mod access;
+pub mod arrow;
+pub mod job;
+pub mod work;
+
+use std::time::Duration;
+
+/// The code generated from `mdrscan.proto`.
+pub mod wire {
+    tonic::include_proto!("mdrscan.v1");
+}
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The largest message. A job holds every sample's covariates, which passes gRPC's default of 4 MiB at biobank size.
+pub const LARGEST_MESSAGE: usize = i32::MAX as usize;
+
+/// Each end pings this often, and gives the other up after `PING_TIMEOUT` without an answer.
+pub const PING_INTERVAL: Duration = Duration::from_secs(10);
+pub const PING_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A message that breaks the contract.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a malformed message: {0}")]
+pub struct Malformed(pub String);
+
+fn require(holds: bool, what: &str) -> Result<(), Malformed> {
+    present(holds.then_some(()), what)
+}
+
+fn present<T>(value: Option<T>, what: &str) -> Result<T, Malformed> {
+    value.ok_or_else(|| Malformed(format!("bad {what}")))
+}

@@ -1,0 +1,175 @@
+//! Which significant models several runs share, as in Lee and Lee's comparison of four regressions.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    directory::{MANIFEST, MODELS},
+    manifest,
+    summary::aligned,
+    tables,
+    text::{self, NA},
+};
+
+const SHOWN: usize = 20;
+/// The column that marks the models of highest CVC. It serves the methods that have no p-value.
+pub const OPTIMAL: &str = "optimal";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct Error {
+    path: PathBuf,
+    problem: String,
+}
+
+/// A model's variants, sorted by ID.
+type Key = Vec<String>;
+
+struct Run {
+    name: String,
+    /// Each reported model's value, and whether that is significant.
+    values: BTreeMap<Key, (String, bool)>,
+    /// Whether the top list is full and even its last model is significant, so that more may lie beyond it.
+    cut_short: bool,
+}
+
+pub struct Comparison {
+    criterion: String,
+    runs: Vec<Run>,
+    /// The models that are significant anywhere, the most shared first, each with its verdict in every run.
+    models: Vec<(Key, Vec<bool>)>,
+}
+
+impl Run {
+    fn read(directory: &Path, column: &str, level: f64) -> Result<Self, Error> {
+        let refuse = |problem: String| Error { path: directory.into(), problem };
+        let manifest = fs::read(directory.join(MANIFEST))
+            .map_err(|error| refuse(format!("is not a run directory ({MANIFEST}: {error})")))?;
+        let identity = manifest::read_identity(&manifest).map_err(|what| refuse(format!("holds {what}")))?;
+        let file = File::open(directory.join(MODELS))
+            .map_err(|error| refuse(format!("holds no complete run ({MODELS}: {error})")))?;
+        let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(file);
+        let damaged = |error: csv::Error| refuse(format!("its {MODELS} is damaged: {error}"));
+        let names = reader.headers().map_err(damaged)?.clone();
+        let index = names.iter().position(|name| name == column).ok_or_else(|| {
+            let usable: Vec<_> =
+                names.iter().filter(|name| *name == OPTIMAL || *name == "p" || name.starts_with("p_")).collect();
+            refuse(format!("its method has no column {column}; for --by it has {}", usable.join(", ")))
+        })?;
+        let (mut values, mut last_is_significant) = (BTreeMap::new(), false);
+        for record in reader.records() {
+            let record = record.map_err(damaged)?;
+            let mut key: Key = names
+                .iter()
+                .zip(&record)
+                .filter(|(name, _)| name.starts_with("snp"))
+                .map(|(_, id)| text::printable(id))
+                .collect();
+            key.sort();
+            let value = &record[index];
+            let number = if value == NA { Ok(f64::NAN) } else { value.parse::<f64>() };
+            let number = number
+                .map_err(|_| refuse(format!("its {MODELS} has {value:?} for {column}, which is not a number")))?;
+            last_is_significant = if column == OPTIMAL { number == 1.0 } else { number <= level };
+            values.insert(key, (value.to_owned(), last_is_significant));
+        }
+        let full =
+            identity.options.get("top").and_then(|top| top.as_u64()).is_some_and(|top| values.len() as u64 >= top);
+        let cut_short = column != OPTIMAL && full && last_is_significant;
+        Ok(Self { name: text::printable(&directory.display().to_string()), values, cut_short })
+    }
+
+    fn order(&self) -> Option<usize> {
+        self.values.keys().next().map(Vec::len)
+    }
+}
+
+impl Comparison {
+    pub fn new(directories: &[PathBuf], column: &str, level: f64) -> Result<Self, Error> {
+        let runs =
+            directories.iter().map(|directory| Run::read(directory, column, level)).collect::<Result<Vec<_>, _>>()?;
+        let order = runs.iter().find_map(Run::order);
+        if let Some(odd) = runs.iter().position(|run| run.order().is_some() && run.order() != order) {
+            return Err(Error {
+                path: directories[odd].clone(),
+                problem: "has another --order than the runs before it, so they can share no model".into(),
+            });
+        }
+        let mut verdicts = BTreeMap::<Key, Vec<bool>>::new();
+        for (index, run) in runs.iter().enumerate() {
+            for (key, _) in run.values.iter().filter(|(_, (_, significant))| *significant) {
+                verdicts.entry(key.clone()).or_insert_with(|| vec![false; runs.len()])[index] = true;
+            }
+        }
+        let mut models: Vec<_> = verdicts.into_iter().collect();
+        models.sort_by_cached_key(|(_, verdicts)| std::cmp::Reverse((shared_by(verdicts), verdicts.clone())));
+        let criterion = if column == OPTIMAL { OPTIMAL.into() } else { format!("{column} <= {level}") };
+        Ok(Self { criterion, runs, models })
+    }
+
+    /// The header, and then each model with its value in every run.
+    fn rows(&self) -> impl Iterator<Item = Vec<String>> {
+        let order = self.runs.iter().find_map(Run::order).unwrap_or(0);
+        let header = (1..=order)
+            .map(|k| format!("snp{k}"))
+            .chain(["runs".into()])
+            .chain(self.runs.iter().map(|run| text::cell(&run.name)));
+        let row = |(key, verdicts): &(Key, Vec<bool>)| {
+            let values = self.runs.iter().map(|run| run.values.get(key).map_or(NA.into(), |(value, _)| value.clone()));
+            key.iter().cloned().chain([shared_by(verdicts).to_string()]).chain(values).collect()
+        };
+        [header.collect()].into_iter().chain(self.models.iter().map(row))
+    }
+
+    /// Writes every model to a new file.
+    pub fn write(&self, path: &Path) -> Result<(), Error> {
+        let write = || -> io::Result<()> {
+            let mut writer = tables::writer(File::create_new(path)?);
+            self.rows().try_for_each(|row| writer.write_record(row))?;
+            writer.flush()
+        };
+        write().map_err(|error| Error { path: path.into(), problem: format!("cannot be written: {error}") })
+    }
+
+    pub fn summary(&self) -> String {
+        let in_all = self.models.iter().filter(|(_, verdicts)| shared_by(verdicts) == self.runs.len()).count();
+        let mut summary = format!(
+            "Models with {}: {} in any run, {in_all} in all {}.\n",
+            self.criterion,
+            self.models.len(),
+            self.runs.len()
+        );
+        if !self.models.is_empty() {
+            let mut regions = vec![vec!["models".to_owned(), "in exactly these runs".into()]];
+            for region in self.models.chunk_by(|a, b| a.1 == b.1) {
+                let names = self
+                    .runs
+                    .iter()
+                    .zip(&region[0].1)
+                    .filter(|(_, significant)| **significant)
+                    .map(|(run, _)| run.name.as_str());
+                regions.push(vec![region.len().to_string(), names.collect::<Vec<_>>().join(", ")]);
+            }
+            summary +=
+                &format!("\n{}\n{}", aligned(&regions), aligned(&self.rows().take(1 + SHOWN).collect::<Vec<_>>()));
+        }
+        if self.models.len() > SHOWN {
+            summary += &format!("  and {} more, which --out writes to a file\n", self.models.len() - SHOWN);
+        }
+        for run in self.runs.iter().filter(|run| run.cut_short) {
+            summary += &format!(
+                "\nEven the last model of {} counts, so more may lie beyond its list; run it with a higher --top.\n",
+                run.name
+            );
+        }
+        summary
+    }
+}
+
+fn shared_by(verdicts: &[bool]) -> usize {
+    verdicts.iter().filter(|&&significant| significant).count()
+}

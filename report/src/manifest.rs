@@ -1,0 +1,133 @@
+//! `run.json`: what an analysis is, and how its run went.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use shared::{
+    job::{Job, Outcome},
+    study::{Excluded, Study},
+};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What makes two runs the same analysis.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// Those that can change a table, by their names on the command line. One that was not given is absent.
+    pub options: Map<String, Value>,
+    /// By role.
+    pub inputs: BTreeMap<String, InputFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InputFile {
+    /// Not part of the identity.
+    pub path: String,
+    pub blake3: String,
+}
+
+impl Identity {
+    pub fn new(options: Map<String, Value>, study: &Study) -> Self {
+        let file = |input: &shared::study::Input| InputFile {
+            path: input.path.display().to_string(),
+            blake3: input.digest.clone(),
+        };
+        Self { options, inputs: study.inputs.iter().map(|input| (input.role.into(), file(input))).collect() }
+    }
+
+    /// How an earlier analysis differs from this one.
+    pub(crate) fn differences(&self, earlier: &Self) -> Vec<String> {
+        let names: std::collections::BTreeSet<_> = self.options.keys().chain(earlier.options.keys()).collect();
+        let shown = |value: Option<&Value>| value.map_or("not given".into(), Value::to_string);
+        let options = names.into_iter().map(|name| (name, earlier.options.get(name), self.options.get(name)));
+        let options = options
+            .filter(|(_, was, is)| was != is)
+            .map(|(name, was, is)| format!("--{name} was {}, and is now {}", shown(was), shown(is)));
+        let roles: std::collections::BTreeSet<_> = self.inputs.keys().chain(earlier.inputs.keys()).collect();
+        let differs = |role: &&String| {
+            self.inputs.get(*role).map(|file| &file.blake3) != earlier.inputs.get(*role).map(|file| &file.blake3)
+        };
+        options.chain(roles.into_iter().filter(differs).map(|role| format!("the {role} file differs"))).collect()
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Counts {
+    samples: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cases: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    events: Option<usize>,
+    variants: usize,
+    excluded_samples: usize,
+    excluded_variants: usize,
+}
+
+impl Counts {
+    pub fn of(study: &Study) -> Self {
+        let present = study.outcome.status().map(|status| status.iter().filter(|&&status| status).count());
+        let is_binary = matches!(study.outcome, Outcome::Binary(_));
+        let excluded_samples =
+            study.exclusions.iter().filter(|exclusion| matches!(exclusion.what, Excluded::Sample(_))).count();
+        Self {
+            samples: study.samples.len(),
+            cases: present.filter(|_| is_binary),
+            events: present.filter(|_| !is_binary),
+            variants: study.variants.len(),
+            excluded_samples,
+            excluded_variants: study.exclusions.len() - excluded_samples,
+        }
+    }
+}
+
+/// In seconds.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Timings {
+    pub load: f64,
+    pub scan: f64,
+    pub finish: f64,
+}
+
+/// The last three fields are null until the run is complete.
+#[derive(Clone, Debug, Serialize)]
+pub struct Manifest {
+    format_version: u32,
+    program_version: &'static str,
+    method: &'static str,
+    #[serde(flatten)]
+    pub identity: Identity,
+    covariates: Vec<String>,
+    counts: Counts,
+    pub models_scanned: Option<u64>,
+    pub ncp: Option<f64>,
+    pub timings: Option<Timings>,
+}
+
+impl Manifest {
+    pub fn new(identity: Identity, study: &Study, job: &Job) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            program_version: env!("CARGO_PKG_VERSION"),
+            method: job.method.name,
+            identity,
+            covariates: study.covariates.iter().map(|covariate| covariate.name.clone()).collect(),
+            counts: Counts::of(study),
+            models_scanned: None,
+            ncp: None,
+            timings: None,
+        }
+    }
+}
+
+/// Reads the identity from a stored `run.json`, or says why not.
+pub(crate) fn read_identity(bytes: &[u8]) -> Result<Identity, String> {
+    let not_ours = |_| "a run.json that mdrscan did not write, or that is damaged".to_owned();
+    let value: Value = serde_json::from_slice(bytes).map_err(not_ours)?;
+    match value.get("format_version").and_then(Value::as_u64) {
+        Some(version) if version > FORMAT_VERSION.into() => {
+            Err(format!("a run from a later release of mdrscan (format version {version})"))
+        }
+        _ => serde_json::from_value(value).map_err(not_ours),
+    }
+}

@@ -1,0 +1,166 @@
+//! Sets of samples as bits, 64 to a word, and the few operations on them that everything else builds on.
+
+use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
+
+use crate::isa::Isa;
+
+/// The number of words that hold one bit for each of `samples`.
+pub fn words(samples: usize) -> usize {
+    samples.div_ceil(64)
+}
+
+/// The set of the samples that `member` accepts.
+pub fn set_of(samples: usize, mut member: impl FnMut(usize) -> bool) -> Vec<u64> {
+    let mut set = vec![0; words(samples)];
+    for sample in 0..samples {
+        set[sample / 64] |= u64::from(member(sample)) << (sample % 64);
+    }
+    set
+}
+
+#[inline]
+pub fn contains(set: &[u64], sample: usize) -> bool {
+    set[sample / 64] >> (sample % 64) & 1 == 1
+}
+
+pub fn intersection(a: &[u64], b: &[u64]) -> Vec<u64> {
+    a.iter().zip(b).map(|(a, b)| a & b).collect()
+}
+
+/// The positions of a word's set bits, lowest first.
+#[inline(always)]
+pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = word.trailing_zeros() as usize;
+        word &= word.wrapping_sub(1);
+        (position < 64).then_some(position)
+    })
+}
+
+/// The size of the intersection of two sets.
+pub fn count_both(isa: Isa, a: &[u64], b: &[u64]) -> u32 {
+    dispatch!(isa.level(), _ => {
+        let mut count = 0u64;
+        for (a, b) in a.iter().zip(b) {
+            count = count.wrapping_add(u64::from((a & b).count_ones()));
+        }
+        count as u32
+    })
+}
+
+/// One number for each sample, laid out for sums over sets.
+#[derive(Clone, Debug)]
+pub struct Values(Vec<Word>);
+
+#[derive(Clone, Debug)]
+#[repr(align(64))]
+struct Word([f64; 64]);
+
+impl Values {
+    pub fn new(values: &[f64]) -> Self {
+        let word = |chunk: &[f64]| Word(std::array::from_fn(|bit| chunk.get(bit).copied().unwrap_or(0.0)));
+        Self(values.chunks(64).map(word).collect())
+    }
+
+    /// The sum over a set. The additions happen in the same order on every instruction set, so the bits agree.
+    pub fn sum(&self, isa: Isa, set: &[u64]) -> f64 {
+        dispatch!(isa.level(), simd => self.masked_sum(simd, set))
+    }
+
+    #[inline(always)]
+    fn masked_sum<S: Simd>(&self, simd: S, set: &[u64]) -> f64 {
+        let mut sums = [f64x8::splat(simd, 0.0); 4];
+        for (word, values) in set.iter().zip(&self.0) {
+            let bytes = word.to_le_bytes();
+            for (k, values) in values.0.as_chunks::<8>().0.iter().enumerate() {
+                let sum = &mut sums[k % 4];
+                let members = mask64x8::from_bitmask(simd, u64::from(bytes[k]));
+                *sum = members.select(*sum + f64x8::from_slice(simd, values), *sum);
+            }
+        }
+        ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array().iter().sum()
+    }
+}
+
+/// Transposes a 64 x 64 bit matrix in place, by swapping ever smaller off-diagonal blocks.
+#[inline]
+pub fn transpose(matrix: &mut [u64; 64]) {
+    #[inline(always)]
+    fn swap_blocks<const WIDTH: usize>(matrix: &mut [u64; 64]) {
+        let low_halves = u64::MAX / ((1 << WIDTH) + 1);
+        for block in matrix.chunks_exact_mut(2 * WIDTH) {
+            let (upper, lower) = block.split_at_mut(WIDTH);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let change = (*upper >> WIDTH ^ *lower) & low_halves;
+                *upper ^= change << WIDTH;
+                *lower ^= change;
+            }
+        }
+    }
+    swap_blocks::<32>(matrix);
+    swap_blocks::<16>(matrix);
+    swap_blocks::<8>(matrix);
+    swap_blocks::<4>(matrix);
+    swap_blocks::<2>(matrix);
+    swap_blocks::<1>(matrix);
+}
+
+/// Rearranges the bits of many rows alike: bit `k` of each new row is bit `columns[k]` of the old one, and 1 where
+/// the row has no such bit or `columns` has ended. The new rows follow each other in the result.
+///
+/// Going through the transpose moves 64 rows' bits with each copied word.
+pub fn gather(rows: &[&[u64]], columns: &[u32]) -> Vec<u64> {
+    let width = words(columns.len());
+    let mut gathered = vec![0; rows.len() * width];
+    for (rows, gathered) in rows.chunks(64).zip(gathered.chunks_mut(64 * width.max(1))) {
+        let mut by_column = vec![[0; 64]; rows[0].len()];
+        for (word, matrix) in by_column.iter_mut().enumerate() {
+            matrix.iter_mut().zip(rows).for_each(|(entry, row)| *entry = row[word]);
+            transpose(matrix);
+        }
+        let by_column = by_column.as_flattened();
+        for (word, columns) in columns.chunks(64).enumerate() {
+            let mut matrix = [u64::MAX; 64];
+            for (entry, &column) in matrix.iter_mut().zip(columns) {
+                *entry = by_column.get(column as usize).copied().unwrap_or(u64::MAX);
+            }
+            transpose(&mut matrix);
+            gathered.chunks_exact_mut(width).zip(matrix).for_each(|(row, entry)| row[word] = entry);
+        }
+    }
+    gathered
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn gather_moves_each_bit(rows in vec(vec(any::<u64>(), 3), 1..140), columns in vec(0u32..200, 1..300)) {
+            let gathered = gather(&rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), &columns);
+            for (row, new) in rows.iter().zip(gathered.chunks(words(columns.len()))) {
+                for k in 0..64 * new.len() {
+                    let expected = columns.get(k).is_none_or(|&c| c >= 192 || contains(row, c as usize));
+                    prop_assert_eq!(contains(new, k), expected);
+                }
+            }
+        }
+
+        #[test]
+        fn sums_and_counts_match_plain_loops(samples in vec((-9.0..9.0, any::<bool>(), any::<bool>()), 1..400)) {
+            let values = Values::new(&samples.iter().map(|s| s.0).collect::<Vec<f64>>());
+            let (a, b) = (set_of(samples.len(), |s| samples[s].1), set_of(samples.len(), |s| samples[s].2));
+            let plain: f64 = samples.iter().filter(|s| s.1).map(|s| s.0).sum();
+            for isa in Isa::available() {
+                prop_assert!((values.sum(isa, &a) - plain).abs() < 1e-10);
+                prop_assert_eq!(values.sum(isa, &a).to_bits(), values.sum(Isa::portable(), &a).to_bits());
+                prop_assert_eq!(count_both(isa, &a, &b) as usize, samples.iter().filter(|s| s.1 && s.2).count());
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! A model's cells: the samples with each combination of genotypes.
+
+use crate::{bits, chunk::Calls};
+
+/// Which cells are high risk, one bit a cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Labels(pub u128);
+
+impl Labels {
+    pub fn is_high(self, cell: usize) -> bool {
+        self.0 >> cell & 1 == 1
+    }
+}
+
+/// The genotypes that make up a cell, one for each variant of the model.
+pub fn genotypes_of(cell: usize, order: usize) -> impl Iterator<Item = usize> {
+    (0..order as u32).rev().map(move |digit| cell / 3usize.pow(digit) % 3)
+}
+
+/// Disjoint sets of samples, numbered in base 3 with the first variant as the leading digit.
+#[derive(Clone, Debug)]
+pub struct Cells {
+    sets: Vec<u64>,
+    called: Vec<u64>,
+}
+
+impl Cells {
+    pub fn new(samples: usize, variants: &[Calls]) -> Self {
+        let words = bits::words(samples);
+        let mut called = vec![u64::MAX; words];
+        called[words - 1] >>= 64 * words - samples;
+        let mut sets = called.clone();
+        for calls in variants {
+            let mut split = Vec::with_capacity(3 * sets.len());
+            for set in sets.chunks_exact(words) {
+                for code in 0..3 {
+                    split.extend(set.iter().zip(calls.with_code(code)).map(|(set, genotype)| set & genotype));
+                }
+            }
+            sets = split;
+            called.iter_mut().zip(calls.with_code(crate::chunk::MISSING)).for_each(|(set, missing)| *set &= !missing);
+        }
+        Self { sets, called }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u64]> {
+        self.sets.chunks_exact(self.called.len())
+    }
+
+    /// The samples with a call at every variant.
+    pub fn called(&self) -> &[u64] {
+        &self.called
+    }
+
+    /// The number of cells that hold a sample.
+    pub fn occupied(&self) -> u32 {
+        self.iter().filter(|set| set.iter().any(|&word| word != 0)).count() as u32
+    }
+
+    /// The samples in high-risk cells.
+    pub fn high_risk(&self, labels: Labels) -> Vec<u64> {
+        let mut high = vec![0; self.called.len()];
+        for (_, set) in self.iter().enumerate().filter(|(cell, _)| labels.is_high(*cell)) {
+            high.iter_mut().zip(set).for_each(|(high, word)| *high |= word);
+        }
+        high
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chunk::Chunk;
+
+    #[test]
+    fn a_sample_with_a_missing_call_is_in_no_cell() {
+        let chunk = Chunk::from_codes(4, &[vec![0, 1, 2, 3], vec![2, 3, 1, 0]]);
+        let cells = Cells::new(4, &[chunk.calls(0), chunk.calls(1)]);
+        assert_eq!(cells.iter().map(|set| set[0]).collect::<Vec<_>>(), [0, 0, 0b001, 0, 0, 0, 0, 0b100, 0]);
+        assert_eq!((cells.called(), cells.occupied()), (&[0b101][..], 2));
+        assert_eq!(cells.high_risk(Labels(1 << 7 | 1)), [0b100]);
+        assert_eq!(genotypes_of(7, 2).collect::<Vec<_>>(), [2, 1]);
+    }
+}

@@ -1,0 +1,128 @@
+//! Genotypes in memory: two bits a call, in chunks of variants.
+
+use std::sync::Arc;
+
+use crate::bits;
+
+/// Variants in a full chunk, which is also the number of models that the counting kernel handles at once.
+pub const CHUNK: usize = 512;
+
+/// The code of a missing call. Codes 0 to 2 count the variant's first allele.
+pub const MISSING: usize = 3;
+
+/// One variant's calls: the low bits of the codes, then the high bits. Bits past the last sample read as missing.
+#[derive(Clone, Copy, Debug)]
+pub struct Calls<'a>(&'a [u64]);
+
+impl<'a> Calls<'a> {
+    pub fn new(planes: &'a [u64]) -> Self {
+        Self(planes)
+    }
+
+    pub fn planes(self) -> [&'a [u64]; 2] {
+        let (low, high) = self.0.split_at(self.0.len() / 2);
+        [low, high]
+    }
+
+    /// The set of samples with a code, word by word.
+    #[inline]
+    pub fn with_code(self, code: usize) -> impl Iterator<Item = u64> + 'a {
+        let [low, high] = self.planes();
+        let flip = |bit: usize| if code & bit == 0 { u64::MAX } else { 0 };
+        let (flip_low, flip_high) = (flip(1), flip(2));
+        low.iter().zip(high).map(move |(low, high)| (low ^ flip_low) & (high ^ flip_high))
+    }
+
+    /// The number of samples with each genotype.
+    pub fn counts(self) -> [u32; 3] {
+        [0, 1, 2].map(|code| self.with_code(code).map(u64::count_ones).sum())
+    }
+
+    pub fn code(self, sample: usize) -> usize {
+        let [low, high] = self.planes();
+        usize::from(bits::contains(low, sample)) + 2 * usize::from(bits::contains(high, sample))
+    }
+}
+
+/// Up to [`CHUNK`] variants, with the samples in the job's order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chunk {
+    samples: usize,
+    planes: Vec<u64>,
+}
+
+impl Chunk {
+    /// `planes` holds each variant's [`Calls`] in turn.
+    pub fn new(samples: usize, planes: Vec<u64>) -> Self {
+        assert!(planes.len().is_multiple_of(2 * bits::words(samples)), "a chunk holds whole variants");
+        Self { samples, planes }
+    }
+
+    /// Packs one code for each variant and sample.
+    pub fn from_codes(samples: usize, variants: &[Vec<u8>]) -> Self {
+        let padded = 64 * bits::words(samples);
+        let plane = |codes: &[u8], bit: u8| bits::set_of(padded, |s| codes.get(s).is_none_or(|code| code & bit != 0));
+        Self::new(samples, variants.iter().flat_map(|codes| [plane(codes, 1), plane(codes, 2)]).flatten().collect())
+    }
+
+    /// Copies variants, giving sample `k` the calls of sample `sources[k]`.
+    pub fn permuted(variants: &[Calls], sources: &[u32]) -> Self {
+        let planes: Vec<&[u64]> = variants.iter().flat_map(|calls| calls.planes()).collect();
+        Self::new(sources.len(), bits::gather(&planes, sources))
+    }
+
+    pub fn samples(&self) -> usize {
+        self.samples
+    }
+
+    pub fn variants(&self) -> impl ExactSizeIterator<Item = Calls<'_>> {
+        self.planes.chunks_exact(2 * bits::words(self.samples)).map(Calls)
+    }
+
+    pub fn calls(&self, variant: usize) -> Calls<'_> {
+        let width = 2 * bits::words(self.samples);
+        Calls(&self.planes[variant * width..][..width])
+    }
+
+    pub fn planes(&self) -> &[u64] {
+        &self.planes
+    }
+}
+
+/// A run of chunks, all full but the last. A variant's *slot* is its position in the run.
+#[derive(Clone, Debug, Default)]
+pub struct Genotypes(pub Vec<Arc<Chunk>>);
+
+impl Genotypes {
+    pub fn calls(&self, slot: u32) -> Calls<'_> {
+        self.0[slot as usize / CHUNK].calls(slot as usize % CHUNK)
+    }
+
+    /// Copies the variants in the given slots, in the given order.
+    pub fn select(&self, slots: &[u32]) -> Self {
+        let chunk = |slots: &[u32]| {
+            let planes = slots.iter().flat_map(|&slot| self.calls(slot).0).copied().collect();
+            Arc::new(Chunk::new(self.0[0].samples, planes))
+        };
+        Self(slots.chunks(CHUNK).map(chunk).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn samples_past_the_end_have_no_genotype() {
+        let chunk = Chunk::from_codes(4, &[vec![0, 1, 2, 3]]);
+        let sets: Vec<u64> = (0..3).flat_map(|code| chunk.calls(0).with_code(code)).collect();
+        assert_eq!(sets, [0b001, 0b010, 0b100]);
+    }
+
+    #[test]
+    fn permuting_moves_calls_between_samples() {
+        let chunk = Chunk::from_codes(4, &[vec![0, 1, 2, 3], vec![2, 2, 0, 1]]);
+        let permuted = Chunk::permuted(&[chunk.calls(1), chunk.calls(0)], &[3, 0, 2, 1]);
+        assert_eq!(permuted, Chunk::from_codes(4, &[vec![1, 2, 0, 2], vec![3, 0, 2, 1]]));
+    }
+}

@@ -1,0 +1,82 @@
+//! A fold's winners: the models that no other model beats.
+
+use std::collections::BTreeSet;
+
+use crate::model::Model;
+
+/// The most models kept at one point. They are the first in model order.
+pub const MAX_TIES: usize = 1000;
+
+/// A model's two objectives, rounded as they are compared. A method with one objective leaves the second at 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Point(pub f64, pub f64);
+
+impl Point {
+    /// At least as good on both objectives, and better on one.
+    pub fn beats(self, other: Self) -> bool {
+        self.0 >= other.0 && self.1 >= other.1 && self != other
+    }
+}
+
+/// A Pareto set. It is the same whatever the order of insertion.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Front {
+    /// By descending first objective.
+    points: Vec<(Point, BTreeSet<Model>)>,
+}
+
+impl Front {
+    pub fn insert(&mut self, point: Point, model: Model) {
+        if self.points.iter().any(|(held, _)| held.beats(point)) {
+            return;
+        }
+        self.points.retain(|(held, _)| !point.beats(*held));
+        let at = self.points.partition_point(|(held, _)| held.0 > point.0);
+        if self.points.get(at).is_none_or(|(held, _)| *held != point) {
+            self.points.insert(at, (point, BTreeSet::new()));
+        }
+        let tied = &mut self.points[at].1;
+        tied.insert(model);
+        if tied.len() > MAX_TIES {
+            tied.pop_last();
+        }
+    }
+
+    /// The point that is best on the first objective.
+    pub fn leader(&self) -> Option<Point> {
+        self.points.first().map(|(point, _)| *point)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Point, Model)> {
+        self.points.iter().flat_map(|(point, models)| models.iter().map(|model| (*point, *model)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn holds_exactly_the_unbeaten_models(scores in vec((0u8..6, 0u8..6), 0..40)) {
+            let mut front = Front::default();
+            for (model, &(a, b)) in (0..).zip(&scores) {
+                front.insert(Point(a.into(), b.into()), Model::new([model]));
+            }
+            let beaten = |s: &(u8, u8)| scores.iter().any(|o| o.0 >= s.0 && o.1 >= s.1 && o != s);
+            let expected: BTreeSet<_> = (0..).zip(&scores).filter(|(_, s)| !beaten(s)).map(|(m, _)| Model::new([m])).collect();
+            prop_assert_eq!(front.iter().map(|(_, model)| model).collect::<BTreeSet<_>>(), expected);
+        }
+    }
+
+    #[test]
+    fn keeps_the_first_thousand_ties_in_model_order() {
+        let mut front = Front::default();
+        (0..1500).rev().for_each(|model| front.insert(Point(1.0, 2.0), Model::new([model])));
+        assert!(front.iter().map(|(_, model)| model.variants()[0]).eq(0..1000));
+    }
+}

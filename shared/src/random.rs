@@ -1,0 +1,58 @@
+//! Every random choice, as a function of the seed alone, so that any process can repeat any of them.
+
+use rand::{SeedableRng, seq::SliceRandom};
+use rand_chacha::ChaCha8Rng;
+
+/// What a stream of random numbers is for. Streams are independent of each other.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    Folds = 1,
+    Panel = 2,
+    Permutation = 3,
+    NullModels = 4,
+    Components = 5,
+    Simulation = 6,
+}
+
+pub fn stream(seed: u64, purpose: Purpose, index: u32) -> ChaCha8Rng {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    random.set_stream((purpose as u64) << 32 | u64::from(index));
+    random
+}
+
+/// For each sample, the sample whose genotypes it gets in a permutation.
+pub fn permutation(seed: u64, index: u32, samples: usize) -> Vec<u32> {
+    let mut sources: Vec<u32> = (0..samples as u32).collect();
+    sources.shuffle(&mut stream(seed, Purpose::Permutation, index));
+    sources
+}
+
+/// Deals the shuffled samples of each status round the folds, so that folds differ by at most one in size and in
+/// their number of each status.
+pub fn folds(seed: u64, samples: usize, status: Option<&[bool]>, count: usize) -> Vec<u8> {
+    let mut deck: Vec<usize> = (0..samples).collect();
+    deck.shuffle(&mut stream(seed, Purpose::Folds, 0));
+    deck.sort_by_key(|&sample| status.map(|status| status[sample]));
+    let mut folds = vec![0; samples];
+    for (turn, sample) in deck.into_iter().enumerate() {
+        folds[sample] = (turn % count) as u8;
+    }
+    folds
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folds_are_stratified_and_follow_the_seed() {
+        let status: Vec<bool> = (0..103).map(|sample| sample % 9 == 0).collect();
+        let drawn = folds(1, 103, Some(&status), 5);
+        for fold in 0..5 {
+            let count = |class| (0..103).filter(|&s| drawn[s] == fold && status[s] == class).count();
+            assert!((2..=3).contains(&count(true)) && (20..=21).contains(&(count(true) + count(false))));
+        }
+        assert_eq!(drawn, folds(1, 103, Some(&status), 5));
+        assert_ne!(drawn, folds(2, 103, Some(&status), 5));
+    }
+}

@@ -1,0 +1,292 @@
+//! Regressions of the trait on the covariates and on each model's own terms, fitted eight models at a time.
+//!
+//! Each model has a vector lane to itself, and no operation is fused or summed across lanes. A fit therefore has the
+//! same bits on every instruction set and beside any other models.
+
+mod batch;
+mod cox;
+mod glm;
+mod lanes;
+mod newton;
+mod null;
+
+use std::ops::Range;
+
+pub use batch::Subject;
+pub use lanes::LANES;
+pub use null::{NullKind, NullModel};
+
+use self::{batch::Batch, newton::Fit};
+use crate::{
+    bits,
+    isa::Isa,
+    job::Outcome,
+    stats::{
+        self, survival,
+        tails::{self, PValue},
+    },
+};
+
+/// An effect or standard error beyond these is on its way to infinity.
+const LARGEST_EFFECT: f64 = 15.0;
+const LARGEST_SE: f64 = 50.0;
+
+#[derive(Clone, Debug)]
+enum Response {
+    /// The samples with an event at each time, latest first.
+    Cox(Vec<Range<usize>>),
+    Logistic(Vec<bool>),
+    /// Standardised values.
+    Linear(Vec<f64>),
+    /// The events. The standardised log times are shared term [`LOG_TIME`], whose coefficient is 1 / scale; in that
+    /// form the likelihood is concave.
+    LogNormal(Vec<bool>),
+}
+
+const LOG_TIME: usize = 1;
+
+/// A regression's trait and covariates, with its fit on all samples.
+#[derive(Clone, Debug)]
+pub struct Regression {
+    isa: Isa,
+    samples: usize,
+    response: Response,
+    /// The size of one standardised unit of the trait.
+    unit: f64,
+    /// The terms that all models share, row-major: the intercept where there is one, then the covariates.
+    shared: Vec<f64>,
+    shared_terms: usize,
+    /// Information at or below this is rounding error.
+    tolerance: f64,
+    /// The shared terms' coefficients on all samples, where every fit starts.
+    start: Vec<f64>,
+}
+
+/// The test of a model's last term.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Test {
+    /// Wald's statistic, or the likelihood ratio where the term has no finite effect.
+    pub statistic: f64,
+    /// `None` where the term has no finite effect.
+    pub estimate: Option<Estimate>,
+    /// Present when asked for, and whenever it is the statistic.
+    pub lr: Option<f64>,
+    /// For a linear regression, the residual degrees of freedom.
+    freedom: Option<usize>,
+}
+
+impl Test {
+    /// The p-value of a term that was chosen in advance, as R's `summary` gives it.
+    pub fn p(&self) -> f64 {
+        match self.freedom {
+            Some(freedom) => tails::student(self.statistic, freedom as f64),
+            None => PValue::chi_square(self.statistic, 1).value(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub effect: f64,
+    pub se: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the covariates predict the trait perfectly, which leaves nothing for genotypes to explain: leave out any covariate that restates the trait"
+)]
+pub struct PerfectFit;
+
+fn standardised(values: &[f64]) -> (Vec<f64>, f64) {
+    let (mean, spread) = stats::mean_and_spread(values);
+    let unit = if spread > 0.0 { spread } else { 1.0 };
+    (values.iter().map(|value| (value - mean) / unit).collect(), unit)
+}
+
+/// Centres a covariate and gives it a range of 1, so that no tolerance or step depends on its unit.
+fn rescaled(values: &[f64]) -> Vec<f64> {
+    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+    let within: Vec<f64> = values.iter().map(|x| if high > low { (x - low) / (high - low) } else { 0.0 }).collect();
+    let mean = stats::mean(&within);
+    within.iter().map(|x| x - mean).collect()
+}
+
+/// Which covariates add to an intercept and the covariates before them.
+pub fn independent(isa: Isa, covariates: &[Vec<f64>]) -> Vec<bool> {
+    let Some(samples) = covariates.first().map(Vec::len) else { return Vec::new() };
+    let fit = Regression::geometry(isa, samples, covariates).fit_all_samples();
+    fit.information.pivots()[1..].iter().map(|&pivot| pivot > 0.0).collect()
+}
+
+impl Regression {
+    /// The regression that suits the trait: Cox, logistic or linear.
+    pub fn new(isa: Isa, outcome: &Outcome, covariates: &[Vec<f64>]) -> Result<Self, PerfectFit> {
+        let samples = outcome.samples();
+        let intercept = vec![vec![1.0; samples]];
+        let unfitted = match outcome {
+            Outcome::Survival { times, events } => {
+                Self::unfitted(isa, samples, Response::Cox(survival::event_groups(times, events)), vec![], covariates)
+            }
+            Outcome::Binary(cases) => {
+                Self::unfitted(isa, samples, Response::Logistic(cases.clone()), intercept, covariates)
+            }
+            Outcome::Quantitative(values) => {
+                let (values, unit) = standardised(values);
+                Self { unit, ..Self::unfitted(isa, samples, Response::Linear(values), intercept, covariates) }
+            }
+        };
+        unfitted.fitted()
+    }
+
+    /// As [`Self::new`], unless `aft` asks for the log-normal model of a survival time.
+    pub fn for_step_two(isa: Isa, outcome: &Outcome, covariates: &[Vec<f64>], aft: bool) -> Result<Self, PerfectFit> {
+        match outcome {
+            Outcome::Survival { times, events } if aft => Self::log_normal(isa, times, events, covariates),
+            outcome => Self::new(isa, outcome, covariates),
+        }
+    }
+
+    /// The log-normal accelerated failure time model. Times must be positive.
+    pub fn log_normal(isa: Isa, times: &[f64], events: &[bool], covariates: &[Vec<f64>]) -> Result<Self, PerfectFit> {
+        let (logs, unit) = standardised(&times.iter().map(|&time| libm::log(time)).collect::<Vec<_>>());
+        let leading = vec![vec![1.0; times.len()], logs];
+        let mut unfitted = Self::unfitted(isa, times.len(), Response::LogNormal(events.to_vec()), leading, covariates);
+        unfitted.start[LOG_TIME] = 1.0;
+        Self { unit, ..unfitted }.fitted()
+    }
+
+    /// A least-squares problem with nothing to explain. Its information is the terms' cross products, so its pivots
+    /// show which terms are determined by others.
+    fn geometry(isa: Isa, samples: usize, covariates: &[Vec<f64>]) -> Self {
+        Self::unfitted(isa, samples, Response::Linear(vec![0.0; samples]), vec![vec![1.0; samples]], covariates)
+    }
+
+    fn unfitted(
+        isa: Isa,
+        samples: usize,
+        response: Response,
+        mut columns: Vec<Vec<f64>>,
+        covariates: &[Vec<f64>],
+    ) -> Self {
+        columns.extend(covariates.iter().map(|column| rescaled(column)));
+        let informative = match &response {
+            Response::Cox(groups) => groups.iter().map(Range::len).sum(),
+            _ => samples,
+        };
+        Self {
+            isa,
+            samples,
+            response,
+            unit: 1.0,
+            shared: (0..samples).flat_map(|sample| columns.iter().map(move |column| column[sample])).collect(),
+            shared_terms: columns.len(),
+            tolerance: 1e-11 * informative as f64,
+            start: vec![0.0; columns.len()],
+        }
+    }
+
+    fn fitted(self) -> Result<Self, PerfectFit> {
+        let fit = self.fit_all_samples();
+        let nothing_left = self.shared_terms > 0 && fit.loglik.abs() < 1e-9 * self.samples as f64;
+        if !fit.converged || nothing_left {
+            return Err(PerfectFit);
+        }
+        Ok(Self { start: fit.coefficients, ..self })
+    }
+
+    fn all_samples(&self) -> Batch {
+        Batch::new(self.samples, &[&Subject { included: bits::set_of(self.samples, |_| true), terms: vec![] }])
+    }
+
+    fn fit_all_samples(&self) -> Fit {
+        newton::fit(self, &self.all_samples()).remove(0)
+    }
+
+    /// Tests each subject's last term. One that is constant or determined by the other terms has no test.
+    pub fn test(&self, subjects: &[Subject], with_lr: bool) -> Vec<Option<Test>> {
+        let fits = self.fit_each(&subjects.iter().collect::<Vec<_>>(), |batch| batch);
+        let estimates: Vec<_> = fits.iter().map(|fit| self.estimate(fit)).collect();
+        let pick =
+            |keep: &dyn Fn(usize) -> bool| (0..subjects.len()).filter(|&k| keep(k)).map(|k| &subjects[k]).collect();
+        let unestimated: Vec<_> = pick(&|k| estimates[k].is_none());
+        let mut determined = self.last_is_determined(&unestimated).into_iter();
+        let testable: Vec<bool> = estimates.iter().map(|e| e.is_some() || determined.next() == Some(false)).collect();
+        let needs_lr = |k: usize| testable[k] && (with_lr || estimates[k].is_none());
+        let reduced: Vec<_> = pick(&needs_lr);
+        let mut reduced = self.fit_each(&reduced, Batch::without_last_term).into_iter();
+        (0..subjects.len())
+            .map(|k| {
+                let lr = if needs_lr(k) { reduced.next().map(|reduced| self.lr(&fits[k], &reduced)) } else { None };
+                let wald = estimates[k].map(|Estimate { effect, se }| (effect / se) * (effect / se));
+                let freedom = matches!(self.response, Response::Linear(_)).then(|| fits[k].freedom());
+                Some(Test { statistic: wald.or(lr)?, estimate: estimates[k], lr, freedom })
+            })
+            .collect()
+    }
+
+    fn fit_each(&self, subjects: &[&Subject], shape: fn(Batch) -> Batch) -> Vec<Fit> {
+        subjects.chunks(LANES).flat_map(|batch| newton::fit(self, &shape(Batch::new(self.samples, batch)))).collect()
+    }
+
+    fn last_is_determined(&self, subjects: &[&Subject]) -> Vec<bool> {
+        if subjects.is_empty() {
+            return Vec::new();
+        }
+        let first = match self.response {
+            Response::Cox(_) => 0,
+            Response::Logistic(_) | Response::Linear(_) => 1,
+            Response::LogNormal(_) => LOG_TIME + 1,
+        };
+        let column = |term| self.shared.iter().skip(term).step_by(self.shared_terms).copied().collect();
+        let covariates: Vec<Vec<f64>> = (first..self.shared_terms).map(column).collect();
+        let fits = Self::geometry(self.isa, self.samples, &covariates).fit_each(subjects, |batch| batch);
+        // With no residual degree of freedom, the terms determine the trait itself.
+        fits.iter()
+            .map(|fit| {
+                fit.information.pivots().last() == Some(&0.0)
+                    || fit.freedom() == 0 && matches!(self.response, Response::Linear(_))
+            })
+            .collect()
+    }
+
+    /// A linear fit's residual sum of squares, kept off zero so that a perfect fit has a finite statistic.
+    fn residual_squares(&self, fit: &Fit) -> f64 {
+        (-2.0 * fit.loglik).max(1e-12 * self.samples as f64)
+    }
+
+    /// The last term's effect in the trait's units, where it is finite.
+    fn estimate(&self, fit: &Fit) -> Option<Estimate> {
+        let (&coefficient, &pivot) = (fit.coefficients.last()?, fit.information.pivots().last()?);
+        if pivot == 0.0 {
+            return None;
+        }
+        let (effect, variance) = match self.response {
+            Response::Cox(_) | Response::Logistic(_) => (coefficient, 1.0 / pivot),
+            Response::Linear(_) => {
+                let freedom = Some(fit.freedom()).filter(|&freedom| freedom > 0)?;
+                let variance = self.residual_squares(fit) / freedom as f64 / pivot;
+                return Some(Estimate { effect: coefficient * self.unit, se: variance.sqrt() * self.unit });
+            }
+            Response::LogNormal(_) => {
+                // The delta method, for the effect on log time.
+                let precision = fit.coefficients[LOG_TIME];
+                let mut gradient = vec![0.0; fit.coefficients.len()];
+                gradient[LOG_TIME] = coefficient / (precision * precision);
+                gradient[fit.coefficients.len() - 1] = -1.0 / precision;
+                (-coefficient / precision, fit.information.norm(gradient))
+            }
+        };
+        let (effect, se) = (effect * self.unit, variance.sqrt() * self.unit);
+        (effect.abs() <= LARGEST_EFFECT && se <= LARGEST_SE).then_some(Estimate { effect, se })
+    }
+
+    fn lr(&self, full: &Fit, reduced: &Fit) -> f64 {
+        let lr = match self.response {
+            Response::Linear(_) => {
+                full.samples as f64 * libm::log(self.residual_squares(reduced) / self.residual_squares(full))
+            }
+            _ => 2.0 * (full.loglik - reduced.loglik),
+        };
+        lr.max(0.0)
+    }
+}

@@ -1,0 +1,239 @@
+//! The design matrices of up to eight models, and the sums that a pass over them builds.
+
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+use super::{
+    Regression,
+    lanes::{LANES, Lanes},
+};
+
+/// One model's part of a regression.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// The samples to fit.
+    pub included: Vec<u64>,
+    /// Its own terms, each as the low and high bits of a count. The last one is tested.
+    pub terms: Vec<[Vec<u64>; 2]>,
+}
+
+/// Subjects side by side: each sample has one byte for each set, with a bit for each lane.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub subjects: usize,
+    pub included: Vec<u8>,
+    terms: Vec<[Vec<u8>; 2]>,
+}
+
+/// Each bit of a byte, moved to the foot of a byte of its own.
+const SPREAD: [u64; 256] = {
+    let (mut table, mut byte) = ([0; 256], 1);
+    while byte < 256 {
+        table[byte] = table[byte / 2] << 8 | (byte % 2) as u64;
+        byte += 1;
+    }
+    table
+};
+
+impl Batch {
+    pub fn new(samples: usize, subjects: &[&Subject]) -> Self {
+        assert!(subjects.len() <= LANES);
+        let side_by_side = |set: &dyn Fn(&Subject) -> &[u64]| {
+            let mut spread = vec![0u64; 8 * samples.div_ceil(64)];
+            for (lane, subject) in subjects.iter().enumerate() {
+                for (spread, word) in spread.chunks_exact_mut(8).zip(set(subject)) {
+                    spread
+                        .iter_mut()
+                        .zip(word.to_le_bytes())
+                        .for_each(|(s, byte)| *s |= SPREAD[usize::from(byte)] << lane);
+                }
+            }
+            let mut bytes = spread.into_iter().map(u64::to_le_bytes).collect::<Vec<_>>().into_flattened();
+            bytes.truncate(samples);
+            bytes
+        };
+        let term = |term: usize| [0, 1].map(|bit| side_by_side(&|subject| &subject.terms[term][bit]));
+        Self {
+            subjects: subjects.len(),
+            included: side_by_side(&|subject| &subject.included),
+            terms: (0..subjects[0].terms.len()).map(term).collect(),
+        }
+    }
+
+    pub fn without_last_term(mut self) -> Self {
+        self.terms.pop();
+        self
+    }
+
+    pub fn own_terms(&self) -> usize {
+        self.terms.len()
+    }
+}
+
+/// A likelihood and its first two derivatives.
+#[derive(Clone, Debug, Default)]
+pub struct Evaluation {
+    pub loglik: Lanes,
+    pub score: Vec<Lanes>,
+    /// Row-major, filled on and below the diagonal.
+    pub information: Vec<Lanes>,
+}
+
+/// What one sample contributes, in the first lane.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Contribution {
+    pub predictor: f64,
+    /// The derivative of the log-likelihood by the sample's predictor.
+    pub residual: f64,
+    /// Its weight in the information.
+    pub weight: f64,
+}
+
+/// Storage for one vector a term. Arrays stay in registers, and serve the usual small numbers of terms.
+pub trait PerTerm<S: Simd>: Sized + AsRef<[f64x8<S>]> + AsMut<[f64x8<S>]> {
+    type Square: AsMut<[Self]>;
+
+    fn zeros(simd: S, terms: usize) -> Self;
+    fn square(simd: S, terms: usize) -> Self::Square;
+}
+
+impl<S: Simd, const TERMS: usize> PerTerm<S> for [f64x8<S>; TERMS] {
+    type Square = [Self; TERMS];
+
+    #[inline(always)]
+    fn zeros(simd: S, _: usize) -> Self {
+        [f64x8::splat(simd, 0.0); TERMS]
+    }
+
+    #[inline(always)]
+    fn square(simd: S, terms: usize) -> Self::Square {
+        [Self::zeros(simd, terms); TERMS]
+    }
+}
+
+impl<S: Simd> PerTerm<S> for Vec<f64x8<S>> {
+    type Square = Vec<Self>;
+
+    #[inline(always)]
+    fn zeros(simd: S, terms: usize) -> Self {
+        vec![f64x8::splat(simd, 0.0); terms]
+    }
+
+    #[inline(always)]
+    fn square(simd: S, terms: usize) -> Self::Square {
+        vec![Self::zeros(simd, terms); terms]
+    }
+}
+
+/// `sum += scale * x`
+#[inline(always)]
+pub fn add_scaled<S: Simd, T: PerTerm<S>>(sum: &mut T, scale: f64x8<S>, x: &T) {
+    for (sum, x) in sum.as_mut().iter_mut().zip(x.as_ref()) {
+        *sum += scale * *x;
+    }
+}
+
+/// `sum += scale * x * x'`, on and below the diagonal.
+#[inline(always)]
+pub fn add_outer<S: Simd, T: PerTerm<S>>(sum: &mut T::Square, scale: f64x8<S>, x: &T) {
+    let x = x.as_ref();
+    for row in 0..x.len() {
+        let (sums, scaled) = (&mut sum.as_mut()[row].as_mut()[..x.len()], scale * x[row]);
+        for column in 0..row + 1 {
+            sums[column] += scaled * x[column];
+        }
+    }
+}
+
+/// One pass over the samples at given coefficients.
+pub struct Pass<'a, S: Simd, T: PerTerm<S>> {
+    pub simd: S,
+    shared: &'a [f64],
+    shared_terms: usize,
+    batch: &'a Batch,
+    pub coefficients: T,
+    /// The terms of the sample last visited.
+    pub x: T,
+    pub loglik: f64x8<S>,
+    pub score: T,
+    pub information: T::Square,
+}
+
+impl<'a, S: Simd, T: PerTerm<S>> Pass<'a, S, T> {
+    #[inline(always)]
+    pub fn new(simd: S, regression: &'a Regression, batch: &'a Batch, at: &[Lanes]) -> Self {
+        let mut coefficients = T::zeros(simd, at.len());
+        for (coefficient, at) in coefficients.as_mut().iter_mut().zip(at) {
+            *coefficient = at.load(simd);
+        }
+        Self {
+            simd,
+            shared: &regression.shared,
+            shared_terms: regression.shared_terms,
+            batch,
+            coefficients,
+            x: T::zeros(simd, at.len()),
+            loglik: f64x8::splat(simd, 0.0),
+            score: T::zeros(simd, at.len()),
+            information: T::square(simd, at.len()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn splat(&self, value: f64) -> f64x8<S> {
+        f64x8::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    pub fn zeros(&self) -> T {
+        T::zeros(self.simd, self.x.as_ref().len())
+    }
+
+    /// Loads a sample's terms into `x`, and returns the lanes that include it.
+    #[inline(always)]
+    pub fn visit(&mut self, sample: usize) -> mask64x8<S> {
+        let (simd, zero) = (self.simd, self.splat(0.0));
+        let shared = &self.shared[sample * self.shared_terms..][..self.shared_terms];
+        for (term, x) in self.x.as_mut().iter_mut().enumerate() {
+            *x = if let Some(&value) = shared.get(term) {
+                f64x8::splat(simd, value)
+            } else {
+                let [low, high] = &self.batch.terms[term - shared.len()];
+                let one = mask64x8::from_bitmask(simd, low[sample].into()).select(f64x8::splat(simd, 1.0), zero);
+                mask64x8::from_bitmask(simd, high[sample].into()).select(f64x8::splat(simd, 2.0), one)
+            };
+        }
+        mask64x8::from_bitmask(simd, self.batch.included[sample].into())
+    }
+
+    /// The linear predictor of the sample last visited.
+    #[inline(always)]
+    pub fn predictor(&self) -> f64x8<S> {
+        let mut sum = self.splat(0.0);
+        for (coefficient, x) in self.coefficients.as_ref().iter().zip(self.x.as_ref()) {
+            sum += *coefficient * *x;
+        }
+        sum
+    }
+
+    /// Adds the sample last visited to the score and the information.
+    #[inline(always)]
+    pub fn add(&mut self, residual: f64x8<S>, weight: f64x8<S>) {
+        add_scaled(&mut self.score, residual, &self.x);
+        add_outer(&mut self.information, weight, &self.x);
+    }
+
+    #[inline(always)]
+    pub fn finish(mut self, evaluation: &mut Evaluation) {
+        let terms = self.x.as_ref().len();
+        evaluation.loglik = Lanes(self.loglik.to_array());
+        evaluation.score.resize(terms, Lanes::default());
+        evaluation.information.resize(terms * terms, Lanes::default());
+        for row in 0..terms {
+            evaluation.score[row] = Lanes(self.score.as_ref()[row].to_array());
+            for column in 0..row + 1 {
+                let entry = self.information.as_mut()[row].as_ref()[column];
+                evaluation.information[row * terms + column] = Lanes(entry.to_array());
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Newton's method, with each lane stepping and stopping on its own.
+
+use fearless_simd::{Simd, dispatch, f64x8};
+
+use super::{
+    Regression, Response,
+    batch::{Batch, Contribution, Evaluation, Pass, PerTerm},
+    cox, glm,
+    lanes::Lanes,
+};
+use crate::stats::ldl::Ldl;
+
+const MAX_PASSES: usize = 100;
+/// A fit has converged once Newton's step would gain less than half this in log-likelihood.
+const CONVERGED: f64 = 1e-13;
+/// The longest first step of any coefficient. Newton's own overshoots by far for a small group with early events.
+const FIRST_RADIUS: f64 = 4.0;
+
+#[derive(Clone, Debug)]
+pub struct Fit {
+    pub samples: usize,
+    pub coefficients: Vec<f64>,
+    pub loglik: f64,
+    pub information: Ldl,
+    pub converged: bool,
+}
+
+impl Fit {
+    pub fn freedom(&self) -> usize {
+        self.samples.saturating_sub(self.information.rank())
+    }
+}
+
+/// One lane's search.
+struct Search {
+    fit: Fit,
+    /// Newton's step from the best point so far.
+    step: Vec<f64>,
+    radius: f64,
+}
+
+impl Search {
+    fn longest(&self) -> f64 {
+        self.step.iter().fold(0.0, |longest, step| step.abs().max(longest))
+    }
+
+    fn trial(&self) -> Vec<f64> {
+        let scale = (self.radius / self.longest()).min(1.0);
+        self.fit.coefficients.iter().zip(&self.step).map(|(at, step)| at + scale * step).collect()
+    }
+
+    fn advance(&mut self, evaluation: &Evaluation, lane: usize, tolerance: f64) {
+        let (loglik, terms) = (evaluation.loglik.0[lane], self.step.len());
+        let no_worse = loglik >= self.fit.loglik - 1e-12 * (1.0 + self.fit.loglik.abs());
+        if !no_worse {
+            self.radius = self.radius.min(self.longest()) / 2.0;
+            return;
+        }
+        self.fit.coefficients = self.trial();
+        if self.longest() > self.radius {
+            self.radius *= 2.0;
+        }
+        let score: Vec<f64> = evaluation.score.iter().map(|score| score.0[lane]).collect();
+        self.fit.loglik = loglik;
+        self.fit.information =
+            Ldl::new(terms, tolerance, |row, column| evaluation.information[row * terms + column].0[lane]);
+        self.step = self.fit.information.solve(score.clone());
+        if score.iter().zip(&self.step).map(|(score, step)| score * step).sum::<f64>() < CONVERGED {
+            self.fit.coefficients = self.trial();
+            self.fit.converged = true;
+        }
+    }
+}
+
+pub fn fit(regression: &Regression, batch: &Batch) -> Vec<Fit> {
+    let terms = regression.shared_terms + batch.own_terms();
+    let mut start = regression.start.clone();
+    start.resize(terms, 0.0);
+    let radius = if matches!(regression.response, Response::Linear(_)) { f64::INFINITY } else { FIRST_RADIUS };
+    let mut searches: Vec<Search> = (0..batch.subjects)
+        .map(|lane| {
+            let samples = batch.included.iter().map(|lanes| u32::from(lanes >> lane & 1)).sum::<u32>() as usize;
+            let (coefficients, information) = (start.clone(), Ldl::default());
+            let fit = Fit { samples, coefficients, loglik: f64::NEG_INFINITY, information, converged: false };
+            Search { fit, step: vec![0.0; terms], radius }
+        })
+        .collect();
+
+    let mut evaluator = Evaluator::new(regression, batch);
+    let mut at = vec![Lanes::default(); terms];
+    for _ in 0..MAX_PASSES {
+        for (lane, search) in searches.iter().enumerate() {
+            at.iter_mut().zip(search.trial()).for_each(|(at, trial)| at.0[lane] = trial);
+        }
+        let evaluation = evaluator.evaluate(&at, &mut []);
+        for (lane, search) in searches.iter_mut().enumerate().filter(|(_, search)| !search.fit.converged) {
+            search.advance(evaluation, lane, regression.tolerance);
+        }
+        if searches.iter().all(|search| search.fit.converged) {
+            break;
+        }
+    }
+    searches.into_iter().map(|search| search.fit).collect()
+}
+
+/// Evaluates a batch's likelihoods, reusing its buffers.
+pub struct Evaluator<'a> {
+    regression: &'a Regression,
+    batch: &'a Batch,
+    scratch: cox::Scratch,
+    evaluation: Evaluation,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(regression: &'a Regression, batch: &'a Batch) -> Self {
+        Self { regression, batch, scratch: cox::Scratch::default(), evaluation: Evaluation::default() }
+    }
+
+    /// Also fills `contributions`, which is either empty or has a place for each sample.
+    pub fn evaluate(&mut self, at: &[Lanes], contributions: &mut [Contribution]) -> &Evaluation {
+        dispatch!(self.regression.isa.level(), simd => match at.len() {
+            1 => self.pass::<_, [f64x8<_>; 1]>(simd, at, contributions),
+            2 => self.pass::<_, [f64x8<_>; 2]>(simd, at, contributions),
+            3 => self.pass::<_, [f64x8<_>; 3]>(simd, at, contributions),
+            4 => self.pass::<_, [f64x8<_>; 4]>(simd, at, contributions),
+            _ => self.pass::<_, Vec<f64x8<_>>>(simd, at, contributions),
+        });
+        &self.evaluation
+    }
+
+    #[inline(always)]
+    fn pass<S: Simd, T: PerTerm<S>>(&mut self, simd: S, at: &[Lanes], contributions: &mut [Contribution]) {
+        let mut pass = Pass::<S, T>::new(simd, self.regression, self.batch, at);
+        match &self.regression.response {
+            Response::Cox(groups) => cox::evaluate(&mut pass, groups, &mut self.scratch, contributions),
+            Response::Logistic(cases) => glm::logistic(&mut pass, cases, contributions),
+            Response::Linear(values) => glm::linear(&mut pass, values, contributions),
+            Response::LogNormal(events) => glm::log_normal(&mut pass, events, contributions),
+        }
+        pass.finish(&mut self.evaluation);
+    }
+}

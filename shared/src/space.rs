@@ -1,0 +1,151 @@
+//! The index space of a job's models.
+//!
+//! A model is a *head*, which is all its variants but the one in the highest slot, and that one, its *tail*. Heads
+//! are numbered in colexicographic order, so the heads that end in one chunk are a range of numbers.
+
+use std::ops::Range;
+
+use crate::model::Model;
+
+/// The most models in one job. Counts stay exact in the doubles of JSON readers and of the p-value corrections.
+pub const MAX_MODELS: u64 = 1 << 53;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModelSpace {
+    order: usize,
+    /// The input place of the variant in each slot.
+    places: Vec<u32>,
+    /// The inverse of `places`.
+    slots: Vec<u32>,
+    /// Heads are made of the slots below this.
+    head_slots: u32,
+    /// Tails are the slots from this on.
+    first_tail: u32,
+}
+
+/// The number of ways to choose `k` of `n`, for `k` up to 4.
+pub fn choose(n: u32, k: usize) -> u128 {
+    (0..k as u128).fold(1, |ways, i| ways * u128::from(n).saturating_sub(i) / (i + 1))
+}
+
+impl ModelSpace {
+    /// Every set of `order` variants.
+    pub fn all(variants: u32, order: usize) -> Self {
+        Self::new(order, (0..variants).collect(), variants, 0).expect("the identity is a permutation")
+    }
+
+    /// The pairs with one variant in list A and the other in list B, given each variant's membership of `[A, B]`.
+    /// Laying the variants out as A only, both, B only makes these the pairs of a leading and a trailing range.
+    pub fn between(members: &[[bool; 2]]) -> Self {
+        let mut places: Vec<u32> = (0..members.len() as u32).collect();
+        places.sort_by_key(|&place| (members[place as usize][1], !members[place as usize][0]));
+        let count = |keep: fn(&&[bool; 2]) -> bool| members.iter().filter(keep).count() as u32;
+        Self::new(2, places, count(|m| m[0]), count(|m| !m[1])).expect("sorting permutes")
+    }
+
+    /// `None` unless `places` is a permutation and the ranges lie within it.
+    pub fn new(order: usize, places: Vec<u32>, head_slots: u32, first_tail: u32) -> Option<Self> {
+        let mut slots = vec![u32::MAX; places.len()];
+        for (slot, &place) in places.iter().enumerate() {
+            *slots.get_mut(place as usize)? = slot as u32;
+        }
+        let valid = !slots.contains(&u32::MAX) && head_slots.max(first_tail) as usize <= places.len();
+        valid.then_some(Self { order, places, slots, head_slots, first_tail })
+    }
+
+    pub fn order(&self) -> usize {
+        self.order
+    }
+
+    pub fn variants(&self) -> u32 {
+        self.places.len() as u32
+    }
+
+    pub fn places(&self) -> &[u32] {
+        &self.places
+    }
+
+    pub fn slot_of(&self, place: u32) -> u32 {
+        self.slots[place as usize]
+    }
+
+    pub fn head_slots(&self) -> Range<u32> {
+        0..self.head_slots
+    }
+
+    pub fn tail_slots(&self) -> Range<u32> {
+        self.first_tail..self.variants()
+    }
+
+    pub fn models(&self) -> u128 {
+        self.tail_slots().map(|tail| choose(tail.min(self.head_slots), self.order - 1)).sum()
+    }
+
+    /// The number of heads made only of the slots below `slot`.
+    pub fn heads_below(&self, slot: u32) -> u64 {
+        choose(slot.min(self.head_slots), self.order - 1) as u64
+    }
+
+    /// The slots of a head, ascending.
+    pub fn head(&self, number: u64) -> Vec<u32> {
+        let mut rest = u128::from(number);
+        let mut slots = vec![0; self.order - 1];
+        for k in (1..self.order).rev() {
+            let (mut low, mut high) = (0, self.head_slots);
+            while high - low > 1 {
+                let middle = low.midpoint(high);
+                if choose(middle, k) <= rest { low = middle } else { high = middle }
+            }
+            slots[k - 1] = low;
+            rest -= choose(low, k);
+        }
+        slots
+    }
+
+    /// Those of `slots` that can be the tail of `head`.
+    pub fn tails_of(&self, head: &[u32], slots: Range<u32>) -> Range<u32> {
+        let first = head.last().map_or(0, |last| last + 1).max(self.first_tail).max(slots.start);
+        first.min(slots.end)..slots.end
+    }
+
+    pub fn model(&self, head: &[u32], tail: u32) -> Model {
+        Model::new(head.iter().chain([&tail]).map(|&slot| self.places[slot as usize]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn models(space: &ModelSpace) -> Vec<Model> {
+        let heads = (0..space.heads_below(space.variants())).map(|number| space.head(number));
+        heads.flat_map(|head| space.tails_of(&head, space.tail_slots()).map(move |t| space.model(&head, t))).collect()
+    }
+
+    #[test]
+    fn heads_and_tails_name_each_model_once() {
+        for (order, expected) in [(1, 11), (2, 55), (3, 165), (4, 330)] {
+            let space = ModelSpace::all(11, order);
+            let models = models(&space);
+            assert_eq!((models.len(), space.models()), (expected, expected as u128));
+            assert_eq!(models.iter().collect::<BTreeSet<_>>().len(), expected);
+            assert!(models.iter().all(|m| m.variants().len() == order && m.variants().is_sorted_by(|a, b| a < b)));
+        }
+    }
+
+    #[test]
+    fn overlapping_lists_give_each_pair_between_them_once() {
+        let space = ModelSpace::between(&[[false, true], [true, true], [true, false], [true, true], [true, false]]);
+        let mut found = models(&space);
+        found.sort();
+        let expected = [[0, 1], [0, 2], [0, 3], [0, 4], [1, 2], [1, 3], [1, 4], [2, 3], [3, 4]];
+        assert_eq!((found, space.models()), (expected.map(Model::new).to_vec(), 9));
+    }
+
+    #[test]
+    fn counts_beyond_64_bits_are_exact() {
+        assert_eq!(ModelSpace::all(500_000, 4).models(), 2_604_135_416_781_249_875_000);
+    }
+}

@@ -1,0 +1,116 @@
+//! P-values, kept as logarithms because a strong signal's is far below the smallest double.
+
+use std::f64::consts::{LN_2, LN_10, PI, SQRT_2};
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct PValue {
+    ln: f64,
+}
+
+/// The logarithm of the normal upper tail.
+pub fn ln_normal_tail(z: f64) -> f64 {
+    if z < 30.0 {
+        return libm::log(0.5 * libm::erfc(z / SQRT_2));
+    }
+    // Laplace's continued fraction for Mills's ratio, exact to rounding this far out.
+    let fraction = (1..=12).rev().fold(z, |tail, k| z + f64::from(k) / tail);
+    ln_normal_density(z) - libm::log(fraction)
+}
+
+pub fn ln_normal_density(z: f64) -> f64 {
+    -0.5 * (z * z + libm::log(2.0 * PI))
+}
+
+/// The two-sided p-value of a t statistic, given its square.
+pub fn student(square: f64, freedom: f64) -> f64 {
+    statrs::function::beta::beta_reg(freedom / 2.0, 0.5, freedom / (freedom + square))
+}
+
+fn ln_sum(a: f64, b: f64) -> f64 {
+    a.max(b) + libm::log1p(libm::exp(-(a - b).abs()))
+}
+
+impl PValue {
+    fn from_ln(ln: f64) -> Self {
+        Self { ln: ln.min(0.0) }
+    }
+
+    /// The upper tail of chi-square, by its finite series for whole degrees of freedom (Abramowitz and Stegun,
+    /// 26.4.4 and 26.4.5).
+    pub fn chi_square(statistic: f64, degrees: u32) -> Self {
+        if statistic <= 0.0 || degrees == 0 {
+            return Self::from_ln(0.0);
+        }
+        let half = statistic / 2.0;
+        let first = if degrees % 2 == 1 { LN_2 + ln_normal_tail(statistic.sqrt()) } else { -half };
+        let powers = (2 - degrees % 2..degrees).step_by(2).map(|k| f64::from(k) / 2.0);
+        Self::from_ln(powers.map(|k| k * libm::log(half) - half - libm::lgamma(k + 1.0)).fold(first, ln_sum))
+    }
+
+    /// The upper tail of non-central chi-square on one degree of freedom, as Lee and Lee use it.
+    pub fn noncentral(statistic: f64, ncp: f64) -> Self {
+        let (root, shift) = (statistic.sqrt(), ncp.sqrt());
+        Self::from_ln(ln_sum(ln_normal_tail(root - shift), ln_normal_tail(root + shift)))
+    }
+
+    /// A p-value for a likelihood ratio that holds however the occupied cells were labelled: the smaller of a
+    /// Bonferroni bound over the labellings, and the test of one term a cell.
+    pub fn over_labellings(lr: f64, occupied: u32) -> Self {
+        let degrees = occupied.saturating_sub(1);
+        let labellings = (libm::exp2(f64::from(degrees)) - 1.0).max(1.0);
+        Self::from_ln(Self::chi_square(lr, 1).times(labellings).ln.min(Self::chi_square(lr, degrees).ln))
+    }
+
+    /// Bonferroni's correction, capped at 1.
+    pub fn times(self, tests: f64) -> Self {
+        Self::from_ln(self.ln + libm::log(tests))
+    }
+
+    pub fn times_ten_to(self, power: f64) -> Self {
+        Self::from_ln(self.ln + power * LN_10)
+    }
+
+    pub fn log10(self) -> f64 {
+        self.ln / LN_10
+    }
+
+    /// The p-value as a double, which may underflow to 0.
+    pub fn value(self) -> f64 {
+        libm::exp(self.ln)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chi_square_matches_r() {
+        // pchisq(statistic, degrees, lower.tail = FALSE, log.p = TRUE)
+        for (statistic, degrees, ln) in [
+            (3.84, 1, -2.99486222718),
+            (0.50, 2, -0.25),
+            (12.00, 3, -4.908553479285),
+            (30.00, 8, -8.461860176232),
+            (1900.00, 1, -954.0011215603),
+            (5000.00, 8, -2478.318421197),
+            (140.00, 80, -10.16123843714),
+            (60.00, 25, -9.165798635655),
+        ] {
+            assert!((PValue::chi_square(statistic, degrees).ln / ln - 1.0).abs() < 1e-11, "{statistic} on {degrees}");
+        }
+    }
+
+    #[test]
+    fn noncentral_matches_r() {
+        // pchisq(20, 1, ncp = 3.5, lower.tail = FALSE)
+        assert!((PValue::noncentral(20.0, 3.5).value() / 0.00464346178913 - 1.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn the_bound_over_labellings_takes_the_smaller_branch() {
+        assert_eq!(PValue::over_labellings(60.0, 9), PValue::chi_square(60.0, 1).times(255.0));
+        assert_eq!(PValue::over_labellings(9.0, 9), PValue::chi_square(9.0, 8));
+        assert_eq!(PValue::over_labellings(0.0, 1).value(), 1.0);
+    }
+}

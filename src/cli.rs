@@ -1,0 +1,203 @@
+//! The command line.
+
+mod machine;
+mod resolve;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser, value_parser};
+use formats::Chromosomes;
+use shared::{
+    job::{DEFAULT_SEED, DEFAULT_TOP, MAX_FOLDS},
+    method::Method,
+    model::MAX_ORDER,
+};
+
+use self::machine::Machine;
+
+const EXAMPLES: &str = "Examples:
+  mdrscan run --bfile cohort --out results
+  mdrscan run --bfile cohort --pheno p.tsv --time months --event died --covar-name age,sex --out results
+  mdrscan coordinator --bfile cohort --out results
+  mdrscan worker --access results/access.json";
+
+/// Finds SNP-SNP interactions by scoring every pair, or larger set, of variants with the MDR family of methods.
+#[derive(Debug, Parser)]
+#[command(version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Scan on this machine
+    Run(Options),
+    /// Scan on workers that connect over the network
+    Coordinator {
+        #[command(flatten)]
+        options: Options,
+        /// Where to listen; port 0 takes any free one
+        #[arg(long, value_name = "HOST:PORT", default_value = "0.0.0.0:0", help_heading = "Network")]
+        listen: String,
+        /// The address that workers are told to use [default: this host's name and addresses]
+        #[arg(long, value_name = "HOST[:PORT]", help_heading = "Network")]
+        advertise: Option<String>,
+    },
+    /// Work for a coordinator until its job is done
+    Worker {
+        /// The access.json that the coordinator writes into its output directory
+        #[arg(long, value_name = "FILE")]
+        access: PathBuf,
+        /// How long to wait for a coordinator to appear, or to come back
+        #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+        wait: u64,
+        #[command(flatten)]
+        machine: Machine,
+    },
+    /// Show which significant models several runs share
+    Compare {
+        /// Two or more run directories
+        #[arg(required = true, num_args = 2..)]
+        runs: Vec<PathBuf>,
+        /// The column that decides which models count
+        #[arg(long, default_value = "p_bonferroni", value_parser = ["p_bonferroni", "p", "p_noncentral", "p_unadjusted", "optimal"])]
+        by: String,
+        /// The largest p-value that counts [default: 0.05]
+        #[arg(long, value_parser = share)]
+        level: Option<f64>,
+        /// A new file for the table of all models that count in any run
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Options {
+    /// The common prefix of the PLINK .bed, .bim and .fam
+    #[arg(long, value_name = "PREFIX")]
+    bfile: PathBuf,
+    /// The directory for the results
+    #[arg(long, value_name = "DIRECTORY")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    target: TraitOptions,
+    #[command(flatten)]
+    selection: SelectionOptions,
+    #[command(flatten)]
+    method: MethodOptions,
+    #[command(flatten)]
+    pub machine: Machine,
+    /// The most folds that one shard scores [default: all]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..))]
+    folds_per_shard: Option<u8>,
+    /// Evaluate every model exactly; the results are the same, and come far more slowly
+    #[arg(long)]
+    no_screen: bool,
+    /// Replace another analysis in the output directory
+    #[arg(long)]
+    pub overwrite: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Trait and covariates")]
+struct TraitOptions {
+    /// A table of traits and covariates, joined to the samples by ID [default: the .fam's last column]
+    #[arg(long, value_name = "FILE")]
+    pheno: Option<PathBuf>,
+    /// Its column of case status, or of a quantity
+    #[arg(long, value_name = "COLUMN", requires = "pheno")]
+    pheno_name: Option<String>,
+    /// The value that marks a case
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    case_value: Option<String>,
+    /// The value that marks a control, making all others missing [default: any other value]
+    #[arg(long, value_name = "VALUE", requires = "case_value", allow_negative_numbers = true)]
+    control_value: Option<String>,
+    /// Take the trait as a quantity, however few values it has
+    #[arg(long, conflicts_with = "case_value")]
+    quantitative: bool,
+    /// The column of survival times
+    #[arg(long, value_name = "COLUMN", requires_all = ["event", "pheno"], conflicts_with_all = ["pheno_name", "case_value", "control_value", "quantitative"])]
+    time: Option<String>,
+    /// The column that says whether each time ends in the event or is censored
+    #[arg(long, value_name = "COLUMN", requires = "time", conflicts_with_all = ["pheno_name", "case_value", "control_value", "quantitative"])]
+    event: Option<String>,
+    /// The value that marks an event
+    #[arg(long, value_name = "VALUE", requires = "event", allow_negative_numbers = true, conflicts_with_all = ["pheno_name", "case_value", "control_value", "quantitative"])]
+    event_value: Option<String>,
+    /// A table of covariates, all of which are used unless --covar-name chooses [default: the --pheno table]
+    #[arg(long, value_name = "FILE")]
+    covar: Option<PathBuf>,
+    /// The covariates' columns; text becomes a factor
+    #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 1..)]
+    covar_name: Vec<String>,
+    /// Covariates to take as factors even if they are numbers
+    #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 1..)]
+    covar_factor: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Variants")]
+struct SelectionOptions {
+    /// The chromosomes to scan, as in 1,5-7,X [default: all but X, Y, XY and MT]
+    #[arg(long, value_name = "LIST")]
+    chr: Option<Chromosomes>,
+    /// Leave out variants with a larger share of missing calls
+    #[arg(long, value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
+    geno: f64,
+    /// Leave out variants with a lower minor allele frequency
+    #[arg(long, value_name = "FREQUENCY", default_value_t = 0.01, value_parser = share)]
+    maf: f64,
+    /// Scan only the pairs that have a variant from this list of IDs
+    #[arg(long, value_name = "FILE")]
+    set_a: Option<PathBuf>,
+    /// And the other variant from this list
+    #[arg(long, value_name = "FILE", requires = "set_a")]
+    set_b: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Method")]
+struct MethodOptions {
+    /// [default: momdr for case-control, cox-ummdr for survival, ummdr for a quantity or case-control with covariates]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Method::ALL.map(|method| method.name)))]
+    method: Option<String>,
+    /// Variants in a model
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=MAX_ORDER as i64))]
+    order: u8,
+    /// Report this many best models, besides each fold's winners
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP as u32, value_parser = value_parser!(u32).range(1..=10_000_000))]
+    top: u32,
+    /// Fixes the folds and the permutations
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    seed: u64,
+    /// Cross-validation folds [default: 5]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(2..=MAX_FOLDS as i64))]
+    folds: Option<u8>,
+    /// The column of the --pheno table that gives each sample's fold
+    #[arg(long, value_name = "COLUMN", requires = "pheno", conflicts_with = "folds")]
+    fold_name: Option<String>,
+    /// Unified methods: add each variant's allele count to the regression
+    #[arg(long)]
+    adjust_main: bool,
+    /// Unified survival methods: the regression of step 2 [default: cox]
+    #[arg(long, value_parser = ["cox", "aft"])]
+    regression: Option<String>,
+    /// Unified methods: one non-centrality for all models, or one for each reported model [default: pooled]
+    #[arg(long, value_parser = ["pooled", "per-model"])]
+    noncentrality: Option<String>,
+    /// Permutations for the non-centrality [default: 1000 pooled, 200 per model]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    null_permutations: Option<u32>,
+    /// Unified methods: replace the variants that have an effect of their own by this many principal components
+    #[arg(long, value_name = "K", value_parser = value_parser!(u8).range(1..=50))]
+    marginal_pcs: Option<u8>,
+    /// The largest p-value of such a variant [default: 0.05]
+    #[arg(long, value_name = "P", requires = "marginal_pcs", value_parser = share)]
+    marginal_p: Option<f64>,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("it must be a number from 0 to 1")
+}

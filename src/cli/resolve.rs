@@ -1,0 +1,180 @@
+//! Turns the options into what the other crates take, and refuses those that the chosen method cannot use.
+
+use coordinator::prepare::{Marginal, Noncentrality, Settings};
+use formats::{Folds, Request, Selection, TraitRequest};
+use serde_json::{Map, Value, json};
+use shared::{
+    job::DEFAULT_FOLDS,
+    method::{Method, TraitKind},
+};
+
+use super::Options;
+use crate::failure::Failure;
+
+const POOLED_PERMUTATIONS: u32 = 1000;
+const PER_MODEL_PERMUTATIONS: u32 = 200;
+const MARGINAL_P: f64 = 0.05;
+
+fn methods_where(keep: impl Fn(&Method) -> bool) -> String {
+    Method::ALL.into_iter().filter(keep).map(|method| method.name).collect::<Vec<_>>().join(", ")
+}
+
+/// A space after a comma leaves an empty name.
+fn names(given: &[String]) -> Vec<String> {
+    given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+}
+
+impl Options {
+    fn has_covariates(&self) -> bool {
+        self.target.covar.is_some() || !self.target.covar_name.is_empty() || !self.target.covar_factor.is_empty()
+    }
+
+    pub fn request(&self) -> Result<Request, Failure> {
+        let given = &self.target;
+        if self.has_covariates() && given.covar.is_none() && given.pheno.is_none() {
+            return Err(Failure::Usage(
+                "covariates need a table to come from; give one with --covar or --pheno".into(),
+            ));
+        }
+        let target = match (given.time.clone(), given.event.clone()) {
+            (Some(time), Some(event)) => TraitRequest::Survival { time, event, event_value: given.event_value.clone() },
+            _ => TraitRequest::Column {
+                name: given.pheno_name.clone(),
+                case_value: given.case_value.clone(),
+                control_value: given.control_value.clone(),
+                quantitative: given.quantitative,
+            },
+        };
+        Ok(Request {
+            bfile: self.bfile.clone(),
+            pheno: given.pheno.clone(),
+            target,
+            covar: given.covar.clone(),
+            covar_names: names(&given.covar_name),
+            covar_factors: names(&given.covar_factor),
+            fold_name: self.method.fold_name.clone(),
+        })
+    }
+
+    pub fn selection(&self) -> Selection {
+        let given = &self.selection;
+        Selection {
+            chromosomes: given.chr.clone(),
+            geno: given.geno,
+            maf: given.maf,
+            set_a: given.set_a.clone(),
+            set_b: given.set_b.clone(),
+        }
+    }
+
+    fn choose_method(&self, kind: TraitKind) -> Result<Method, Failure> {
+        let given = &self.method;
+        let named = given.method.as_ref().and_then(|name| Method::named(&name.to_lowercase()));
+        let method = named.unwrap_or(Method::default_for(kind, self.has_covariates()));
+        let suits = |method: &Method| method.traits.contains(&kind);
+        if !suits(&method) {
+            let problem = format!(
+                "{} cannot analyse a {} trait; the methods for one are {}",
+                method.name,
+                kind.name(),
+                methods_where(suits)
+            );
+            return Err(Failure::Usage(problem));
+        }
+        let [unified, validated]: [fn(Method) -> bool; 2] = [Method::is_unified, |method| !method.is_unified()];
+        let uses = [
+            (
+                "covariates (--covar, --covar-name, --covar-factor)",
+                self.has_covariates(),
+                Method::takes_covariates as fn(_) -> _,
+            ),
+            ("--folds", given.folds.is_some(), validated),
+            ("--fold-name", given.fold_name.is_some(), validated),
+            ("--folds-per-shard", self.folds_per_shard.is_some(), validated),
+            ("--adjust-main", given.adjust_main, unified),
+            ("--regression", given.regression.is_some(), |method| {
+                method.is_unified() && method.traits == [TraitKind::Survival]
+            }),
+            ("--noncentrality", given.noncentrality.is_some(), unified),
+            ("--null-permutations", given.null_permutations.is_some(), unified),
+            ("--marginal-pcs", given.marginal_pcs.is_some(), unified),
+        ];
+        let Some((option, _, takes)) = uses.into_iter().find(|(_, is_given, takes)| *is_given && !takes(method)) else {
+            return Ok(method);
+        };
+        let others = methods_where(|other| suits(other) && takes(*other));
+        let others = if others.is_empty() { "no method".into() } else { format!("only {others}") };
+        Err(Failure::Usage(format!("{} cannot use {option}; for a {} trait, {others} can", method.name, kind.name())))
+    }
+
+    pub fn settings(&self, kind: TraitKind) -> Result<Settings, Failure> {
+        let (method, given) = (self.choose_method(kind)?, &self.method);
+        if self.selection.set_a.is_some() && given.order != 2 {
+            return Err(Failure::Usage(format!(
+                "--set-a chooses pairs, and cannot be used with --order {}",
+                given.order
+            )));
+        }
+        let per_model = given.noncentrality.as_deref() == Some("per-model");
+        let permutations =
+            given.null_permutations.unwrap_or(if per_model { PER_MODEL_PERMUTATIONS } else { POOLED_PERMUTATIONS });
+        Ok(Settings {
+            method,
+            order: given.order.into(),
+            top: given.top as usize,
+            seed: given.seed,
+            adjust_main: given.adjust_main,
+            aft: given.regression.as_deref() == Some("aft"),
+            noncentrality: method.is_unified().then_some(Noncentrality { per_model, permutations }),
+            marginal: given
+                .marginal_pcs
+                .map(|count| Marginal { components: count.into(), p: given.marginal_p.unwrap_or(MARGINAL_P) }),
+            screen: !self.no_screen,
+        })
+    }
+
+    pub fn folds(&self, settings: &Settings) -> Folds {
+        match &self.method.fold_name {
+            _ if settings.method.is_unified() => Folds::None,
+            Some(_) => Folds::Given,
+            None => Folds::Drawn { count: self.method.folds.map_or(DEFAULT_FOLDS, usize::from), seed: settings.seed },
+        }
+    }
+
+    pub fn folds_per_shard(&self) -> Option<usize> {
+        self.folds_per_shard.map(usize::from)
+    }
+
+    /// The options that identify the analysis, with their defaults filled in. Files are identified by their contents.
+    pub fn identity(&self, settings: &Settings) -> Map<String, Value> {
+        let (target, noncentrality) = (&self.target, settings.noncentrality);
+        let options = [
+            ("method", json!(settings.method.name)),
+            ("order", json!(settings.order)),
+            ("top", json!(settings.top)),
+            ("seed", json!(settings.seed)),
+            ("folds", if let Folds::Drawn { count, .. } = self.folds(settings) { json!(count) } else { Value::Null }),
+            ("fold-name", json!(self.method.fold_name)),
+            ("pheno-name", json!(target.pheno_name)),
+            ("case-value", json!(target.case_value)),
+            ("control-value", json!(target.control_value)),
+            ("quantitative", json!(target.quantitative)),
+            ("time", json!(target.time)),
+            ("event", json!(target.event)),
+            ("event-value", json!(target.event_value)),
+            ("covar-name", json!(names(&target.covar_name))),
+            ("covar-factor", json!(names(&target.covar_factor))),
+            ("chr", json!(self.selection.chr.as_ref().map(ToString::to_string))),
+            ("geno", json!(self.selection.geno)),
+            ("maf", json!(self.selection.maf)),
+            ("adjust-main", json!(settings.adjust_main)),
+            ("regression", json!(settings.aft.then_some("aft"))),
+            ("noncentrality", json!(noncentrality.map(|given| if given.per_model { "per-model" } else { "pooled" }))),
+            ("null-permutations", json!(noncentrality.map(|given| given.permutations))),
+            ("marginal-pcs", json!(settings.marginal.map(|marginal| marginal.components))),
+            ("marginal-p", json!(settings.marginal.map(|marginal| marginal.p))),
+        ];
+        let is_given = |value: &Value| ![Value::Null, json!(false), json!([])].contains(value);
+        options.into_iter().filter(|(_, value)| is_given(value)).map(|(name, value)| (name.into(), value)).collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! Evaluates a shard's candidates exactly, and keeps its partial result and cutoffs up to date.
+
+use shared::{
+    analysis::{Analysis, Unified},
+    cells::Cells,
+    chunk::Calls,
+    job::Job,
+    model::Model,
+    partial::{Cutoffs, Partial},
+    regression::{LANES, Subject},
+    stats::rounded,
+    top::Scored,
+};
+
+use crate::screen::{Candidate, Screen};
+
+pub struct Judge<'a> {
+    job: &'a Job,
+    analysis: &'a Analysis,
+    screen: Option<&'a Screen>,
+    partial: Partial,
+    cutoffs: Cutoffs,
+    /// Models that wait for a full batch of regressions.
+    waiting: (Vec<Model>, Vec<Subject>),
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(job: &'a Job, analysis: &'a Analysis, screen: Option<&'a Screen>, cutoffs: Cutoffs) -> Self {
+        Self { job, analysis, screen, partial: Partial::new(job), cutoffs, waiting: Default::default() }
+    }
+
+    pub fn cutoffs(&self) -> &Cutoffs {
+        &self.cutoffs
+    }
+
+    /// Considers one model, whose calls are `variants`, on each view for which it is a candidate.
+    pub fn consider(&mut self, model: Model, variants: &[Calls], candidates: &[Candidate]) {
+        let cells = Cells::new(self.job.samples(), variants);
+        for candidate in candidates {
+            let labels = self.analysis.rule(candidate.view).label(&cells);
+            if self.screen.is_some_and(|screen| !screen.confirms(candidate, &self.cutoffs, &cells, labels)) {
+                continue;
+            }
+            self.partial.scored += 1;
+            match self.analysis {
+                Analysis::Validated(validated) => {
+                    let Some(point) = validated.point(validated.train(&cells, candidate.view, labels)) else {
+                        continue;
+                    };
+                    match self.cutoffs.leaders.get_mut(candidate.view) {
+                        None => self.rank(model, validated.ranking(point)),
+                        Some(Some(leader)) if leader.beats(point) => {}
+                        Some(leader) => {
+                            self.partial.fronts[candidate.view].insert(point, model);
+                            *leader = leader.filter(|leader| leader.0 > point.0).or(Some(point));
+                        }
+                    }
+                }
+                Analysis::Unified(unified) => {
+                    self.waiting.0.push(model);
+                    self.waiting.1.push(unified.subject(variants, &cells, labels));
+                    if self.waiting.0.len() == LANES {
+                        self.fit_waiting(unified);
+                    }
+                }
+            }
+        }
+    }
+
+    fn fit_waiting(&mut self, unified: &Unified) {
+        let (models, subjects) = std::mem::take(&mut self.waiting);
+        for (model, test) in models.into_iter().zip(unified.regression().test(&subjects, false)) {
+            if let Some(test) = test {
+                self.rank(model, rounded(test.statistic));
+            }
+        }
+    }
+
+    fn rank(&mut self, model: Model, score: f64) {
+        if self.cutoffs.top.is_none_or(|cutoff| score >= cutoff) {
+            self.partial.top.insert(Scored { score, model });
+            self.cutoffs.top = self.partial.top.cutoff().or(self.cutoffs.top);
+        }
+    }
+
+    pub fn finish(mut self) -> Partial {
+        if let Analysis::Unified(unified) = self.analysis {
+            self.fit_waiting(unified);
+        }
+        self.partial
+    }
+}

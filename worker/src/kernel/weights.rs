@@ -1,0 +1,110 @@
+//! Integer sample weights, broken into sets of samples that the adder can count.
+//!
+//! A weight's sum over a cell is the sum over its bits of that bit's value times a count. The counts gather in
+//! 16-bit *tallies*, so a weight is cut, by its digits and then by samples, into as many as never overflow.
+
+use std::ops::Range;
+
+use super::PAGE;
+
+/// One of the 16-bit sums that make up a weight's sum.
+#[derive(Clone, Copy, Debug)]
+pub struct Tally {
+    pub index: usize,
+    /// It counts in units of 2 to this power.
+    pub shift: u32,
+}
+
+/// The samples of a stretch that add one amount to a tally.
+#[derive(Debug)]
+pub struct Term {
+    pub amount: i16,
+    pub samples: Vec<u64>,
+}
+
+/// What one tally takes from one page.
+#[derive(Debug)]
+pub struct Step {
+    pub tally: usize,
+    pub page: usize,
+    /// The words of the sample sets that the terms cover.
+    pub words: Range<usize>,
+    pub terms: Vec<Term>,
+}
+
+#[derive(Debug)]
+pub struct Weights {
+    pub(super) samples: usize,
+    /// In the order of their samples. Every tally has at least one.
+    pub(super) steps: Vec<Step>,
+    pub(super) tally_count: usize,
+    tallies: Vec<Vec<Tally>>,
+}
+
+const CAPACITY: u32 = i16::MAX as u32;
+
+impl Weights {
+    pub fn new(samples: usize, columns: &[Vec<i32>]) -> Self {
+        let mut weights = Self { samples, steps: Vec::new(), tally_count: 0, tallies: Vec::new() };
+        // The widest digit whose average sums to about one tally.
+        let digit_bits = (2 * CAPACITY as usize / samples).clamp(2, 1 << 14).ilog2();
+        for column in columns {
+            let bits = column.iter().map(|weight| weight.unsigned_abs()).max().unwrap_or(0).max(1).ilog2() + 1;
+            let (mut tallies, mut shift) = (Vec::new(), 0);
+            while shift < bits {
+                // High digits are mostly zero, so all that are left may fit one tally.
+                let rest: u64 = column.iter().map(|weight| u64::from(weight.unsigned_abs() >> shift)).sum();
+                let width = if rest <= CAPACITY.into() { bits - shift } else { digit_bits };
+                let digit =
+                    |weight: &i32| weight.signum() * (weight.unsigned_abs() >> shift & ((1 << width) - 1)) as i32;
+                let digits: Vec<i32> = column.iter().map(digit).collect();
+                tallies.extend(
+                    parts(&digits).into_iter().map(|part| Tally { index: weights.add(&digits, part, width), shift }),
+                );
+                shift += width;
+            }
+            weights.tallies.push(tallies);
+        }
+        weights.steps.sort_by_key(|step| step.words.start);
+        weights
+    }
+
+    /// Makes a tally of the digits in `part`.
+    fn add(&mut self, digits: &[i32], part: Range<usize>, width: u32) -> usize {
+        for page in part.start / PAGE..part.end.div_ceil(PAGE).max(part.start / PAGE + 1) {
+            let samples = part.start.max(page * PAGE)..part.end.min((page + 1) * PAGE);
+            let words = samples.start / 64..samples.end.div_ceil(64);
+            let mut terms = Vec::new();
+            for (sign, bit) in [1, -1].into_iter().flat_map(|sign| (0..width).map(move |bit| (sign, bit))) {
+                let has_bit = |s: usize| samples.contains(&s) && (sign * digits[s]).max(0) >> bit & 1 == 1;
+                let set = shared::bits::set_of(64 * words.len(), |offset| has_bit(64 * words.start + offset));
+                if set.iter().any(|&word| word != 0) {
+                    terms.push(Term { amount: (sign << bit) as i16, samples: set });
+                }
+            }
+            self.steps.push(Step { tally: self.tally_count, page, words, terms });
+        }
+        self.tally_count += 1;
+        self.tally_count - 1
+    }
+
+    pub fn tallies(&self, weight: usize) -> &[Tally] {
+        &self.tallies[weight]
+    }
+}
+
+/// Stretches of samples that cover the non-zero digits, over each of which their sizes sum to at most a tally.
+fn parts(digits: &[i32]) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let (mut part, mut sum) = (0..0, 0);
+    for (sample, size) in digits.iter().map(|digit| digit.unsigned_abs()).enumerate().filter(|(_, size)| *size > 0) {
+        if sum + size > CAPACITY {
+            parts.push(part.clone());
+            sum = 0;
+        }
+        part = if sum == 0 { sample } else { part.start }..sample + 1;
+        sum += size;
+    }
+    parts.push(part);
+    parts
+}

@@ -1,0 +1,9 @@
+//! A shard in, a partial result out: the counting kernel, the screens on top of it, and the loop that pulls shards.
+
+mod judge;
+mod kernel;
+mod null;
+pub mod pull;
+pub mod remote;
+pub mod scan;
+mod screen;

@@ -1,0 +1,165 @@
+//! Works through one shard, on one thread.
+
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
+
+use shared::{
+    analysis::Analysis,
+    chunk::{CHUNK, Calls, Chunk},
+    isa::Isa,
+    job::Job,
+    partial::Partial,
+    regression::PerfectFit,
+    shard::{Lease, Shard, Tile},
+};
+
+use crate::{
+    judge::Judge,
+    kernel::{self, Head, Sums, Tails},
+    null,
+    screen::{Candidate, Counted, Screen},
+};
+
+/// The lists of this many bytes of heads are used against one block before the next block is read.
+const BATCH_BYTES: usize = 2 << 20;
+
+/// A chunk, and its form for the kernel once some shard has needed that. It belongs to one job.
+#[derive(Debug)]
+pub struct Held {
+    chunk: Arc<Chunk>,
+    tails: OnceLock<Tails>,
+}
+
+impl Held {
+    pub fn new(chunk: Arc<Chunk>) -> Self {
+        Self { chunk, tails: OnceLock::new() }
+    }
+}
+
+/// At least the chunks that a shard reads, by number.
+pub type Chunks = BTreeMap<u32, Arc<Held>>;
+
+fn calls(chunks: &Chunks, slot: u32) -> Calls<'_> {
+    chunks[&(slot / CHUNK as u32)].chunk.calls(slot as usize % CHUNK)
+}
+
+#[derive(Debug)]
+pub struct Scanner {
+    isa: Isa,
+    job: Arc<Job>,
+    analysis: Analysis,
+    screen: Option<Screen>,
+}
+
+/// The scan of one tile.
+struct Scan<'a> {
+    job: &'a Job,
+    tile: &'a Tile,
+    chunks: &'a Chunks,
+    judge: Judge<'a>,
+}
+
+impl Scanner {
+    pub fn new(isa: Isa, job: Arc<Job>) -> Result<Self, PerfectFit> {
+        let analysis = Analysis::new(isa, &job)?;
+        let screen = job.screen.then(|| Screen::new(isa, &job, &analysis));
+        Ok(Self { isa, job, analysis, screen })
+    }
+
+    pub fn job(&self) -> &Job {
+        &self.job
+    }
+
+    pub fn work(&self, lease: Lease, chunks: &Chunks) -> Partial {
+        let job = &self.job;
+        match (&lease.shard, &self.analysis) {
+            (Shard::Scan(tile), analysis) => {
+                let judge = Judge::new(job, analysis, self.screen.as_ref(), lease.cutoffs);
+                let mut scan = Scan { job, tile, chunks, judge };
+                let models = match &self.screen {
+                    Some(screen) => scan.screened(self.isa, screen),
+                    None => scan.exhaustive(),
+                };
+                Partial { scanned: models * tile.views.len() as u64, ..scan.judge.finish() }
+            }
+            (Shard::Null(permutations), Analysis::Unified(unified)) => {
+                let panel = |slot| calls(chunks, job.panel_chunks().start * CHUNK as u32 + slot);
+                Partial { null: null::sum(job, unified, permutations.clone(), panel), ..Partial::new(job) }
+            }
+            (Shard::Null(_), Analysis::Validated(_)) => Partial::new(job),
+        }
+    }
+}
+
+impl Scan<'_> {
+    /// The tails that a head has in a range of chunks.
+    fn tails(&self, head: &[u32], chunks: Range<u32>) -> Range<u32> {
+        let slot = |chunk: u32| (chunk * CHUNK as u32).min(self.job.space.variants());
+        self.job.space.tails_of(head, slot(chunks.start)..slot(chunks.end))
+    }
+
+    fn consider(&mut self, head: &[u32], tail: u32, candidates: &[Candidate]) {
+        let model = self.job.space.model(head, tail);
+        let variants: Vec<_> =
+            model.variants().iter().map(|&v| calls(self.chunks, self.job.space.slot_of(v))).collect();
+        self.judge.consider(model, &variants, candidates);
+    }
+
+    /// Evaluates every model, without the kernel. Returns their number.
+    fn exhaustive(&mut self) -> u64 {
+        let views = self.tile.views.clone().map(|view| Candidate { lane: 0, view, allowance: f32::INFINITY });
+        let (candidates, mut models) = (views.collect::<Vec<_>>(), 0);
+        for head in self.tile.heads.clone().map(|number| self.job.space.head(number)) {
+            for tail in self.tails(&head, self.tile.tail_chunks.clone()) {
+                self.consider(&head, tail, &candidates);
+                models += 1;
+            }
+        }
+        models
+    }
+
+    /// Evaluates the models that pass the screen. Returns the number of all models.
+    fn screened(&mut self, isa: Isa, screen: &Screen) -> u64 {
+        // With many samples a block outgrows the caches, and more heads must share each pass over it.
+        let together = (self.job.samples() / 1024).clamp(4, 32);
+        let (mut sums, mut found, mut models) = (vec![Sums::default(); together], Vec::new(), 0);
+        let mut numbers = self.tile.heads.clone();
+        while !numbers.is_empty() {
+            let (mut slots, mut heads, mut bytes) = (Vec::new(), Vec::new(), 0);
+            while (bytes < BATCH_BYTES || heads.len() % together != 0)
+                && let Some(number) = numbers.next()
+            {
+                let head = self.job.space.head(number);
+                let variants: Vec<_> = head.iter().map(|&slot| calls(self.chunks, slot)).collect();
+                let lists = Head::new(isa, &screen.weights, &variants);
+                bytes += lists.bytes() + size_of::<Head>();
+                heads.push(lists);
+                slots.push(head);
+            }
+            for chunk in self.tile.tail_chunks.clone() {
+                let held = &self.chunks[&chunk];
+                let tails = held.tails.get_or_init(|| Tails::new(isa, &screen.weights, &held.chunk));
+                let first = chunk * CHUNK as u32;
+                for (heads, slots) in heads.chunks(together).zip(slots.chunks(together)) {
+                    kernel::count(isa, &tails.block, heads, &mut sums);
+                    for ((head, slots), sums) in heads.iter().zip(slots).zip(&sums) {
+                        let own = self.tails(slots, chunk..chunk + 1);
+                        let lanes = (own.start - first) as usize..(own.end - first) as usize;
+                        models += lanes.len() as u64;
+                        let counted = Counted { head, sums, tails, lanes, views: self.tile.views.clone() };
+                        found.clear();
+                        screen.candidates(&counted, self.judge.cutoffs(), &mut found);
+                        found.sort_by_key(|candidate| candidate.lane);
+                        for candidates in found.chunk_by(|a, b| a.lane == b.lane) {
+                            self.consider(slots, first + candidates[0].lane as u32, candidates);
+                        }
+                    }
+                }
+            }
+        }
+        models
+    }
+}
