@@ -12,7 +12,7 @@ use shared::{
     method::RuleKind,
     model::Model,
     partial::{NullSum, Partial},
-    regression::LANES,
+    regression::{LANES, Precision},
     stats::{self, tails::PValue},
     top::Scored,
 };
@@ -112,7 +112,11 @@ impl Finisher<'_> {
             let subject = |(&model, (cells, labels)): (&Model, &(Cells, Labels))| {
                 unified.subject(&self.calls(model), cells, *labels)
             };
-            let tests = unified.regression().test(&models.iter().zip(&labelled).map(subject).collect::<Vec<_>>(), true);
+            let tests = unified.regression().test(
+                &models.iter().zip(&labelled).map(subject).collect::<Vec<_>>(),
+                true,
+                Precision::Full,
+            );
             let own = self.job.panel.is_none().then(|| self.own_null_sums(unified, models));
             let row = |k: usize| {
                 let (test, (cells, labels)) = (tests[k]?, &labelled[k]);
@@ -141,7 +145,11 @@ impl Finisher<'_> {
     fn own_null_sums(&self, unified: &Unified, models: &[Model]) -> Vec<NullSum> {
         let variants: Vec<Calls> = models.iter().flat_map(|&model| self.calls(model)).collect();
         let statistics = |permutation| {
-            unified.regression().test(&unified.permuted_subjects(permutation, &variants, self.job.space.order()), false)
+            unified.regression().test(
+                &unified.permuted_subjects(permutation, &variants, self.job.space.order()),
+                false,
+                Precision::Rough,
+            )
         };
         let mut sums = vec![NullSum::default(); models.len()];
         for tests in (0..self.job.null_permutations).into_par_iter().map(statistics).collect::<Vec<_>>() {

@@ -3,6 +3,7 @@
 mod components;
 pub mod finish;
 pub mod hub;
+mod lead;
 mod marginal;
 pub mod plan;
 pub mod prepare;

@@ -5,7 +5,7 @@ use shared::{
     cells::Cells,
     chunk::Calls,
     isa::Isa,
-    regression::{PerfectFit, Regression, Subject},
+    regression::{PerfectFit, Precision, Regression, Subject},
     study::{Covariate, Study},
 };
 use tracing::{info, warn};
@@ -25,9 +25,9 @@ pub fn absorb(isa: Isa, study: &mut Study, settings: &Settings, marginal: Margin
         terms: vec![calls.planes().map(<[u64]>::to_vec)],
     };
     let variants: Vec<Calls> = study.genotypes.0.iter().flat_map(|chunk| chunk.variants()).collect();
-    let tests = variants
-        .par_chunks(64)
-        .flat_map_iter(|calls| regression.test(&calls.iter().copied().map(subject).collect::<Vec<_>>(), false));
+    let tests = variants.par_chunks(64).flat_map_iter(|calls| {
+        regression.test(&calls.iter().copied().map(subject).collect::<Vec<_>>(), false, Precision::Full)
+    });
     let p_values: Vec<Option<f64>> = tests.map(|test| test.map(|test| test.p()).filter(|&p| p <= marginal.p)).collect();
 
     let chosen: Vec<Calls> =

@@ -92,12 +92,15 @@ impl Plan {
         self.scan_shards + u64::from(self.null_permutations.div_ceil(PERMUTATIONS_PER_SHARD))
     }
 
-    /// The permutations come last, where their short shards even out the threads' finishing times.
+    /// The permutations come second. They need no cutoffs, so they keep other threads busy while the first tile
+    /// finds some.
     pub fn shard(&self, number: u64) -> Shard {
-        if let Some(index) = number.checked_sub(self.scan_shards) {
-            let first = index as u32 * PERMUTATIONS_PER_SHARD;
+        let null_shards = self.shards() - self.scan_shards;
+        if (1..=null_shards).contains(&number) {
+            let first = (number - 1) as u32 * PERMUTATIONS_PER_SHARD;
             return Shard::Null(first..self.null_permutations.min(first + PERMUTATIONS_PER_SHARD));
         }
+        let number = number.saturating_sub(null_shards);
         let band = &self.bands[self.bands.partition_point(|band| band.first_shard <= number) - 1];
         let (index, parts) = (number - band.first_shard, self.views.len() as u64);
         Shard::Scan(band.tile(index / parts, self.views[(index % parts) as usize].clone()))
@@ -163,7 +166,10 @@ mod tests {
             &Job { null_permutations: 50, panel: Some(Panel::default()), ..job(ModelSpace::all(7, 2)) },
             None,
         );
-        let last: Vec<_> = (plan.shards() - 3..plan.shards()).map(|number| plan.shard(number)).collect();
-        assert_eq!(last, [0..20, 20..40, 40..50].map(Shard::Null));
+        let null: Vec<_> = (0..plan.shards())
+            .map(|number| plan.shard(number))
+            .filter(|shard| matches!(shard, Shard::Null(_)))
+            .collect();
+        assert_eq!(null, [0..20, 20..40, 40..50].map(Shard::Null));
     }
 }

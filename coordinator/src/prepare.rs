@@ -14,7 +14,7 @@ use shared::{
     study::Study,
 };
 
-use crate::marginal;
+use crate::{lead, marginal};
 
 const PANEL_VARIANTS: usize = 2000;
 
@@ -103,7 +103,9 @@ pub fn prepare(isa: Isa, study: &mut Study, settings: &Settings) -> Result<Prepa
         job.panel = Some(panel);
         genotypes.0.extend(genotypes.select(&slots).0);
     }
-    Ok(Prepared { analysis: Analysis::new(isa, &job)?, job, genotypes })
+    let analysis = Analysis::new(isa, &job)?;
+    lead::lead_with_strongest(isa, &mut job, &mut genotypes);
+    Ok(Prepared { analysis, job, genotypes })
 }
 
 fn check_times(study: &Study, settings: &Settings) -> Result<(), Error> {

@@ -50,7 +50,10 @@ pub fn count_both(isa: Isa, a: &[u64], b: &[u64]) -> u32 {
 
 /// One number for each sample, laid out for sums over sets.
 #[derive(Clone, Debug)]
-pub struct Values(Vec<Word>);
+pub struct Values {
+    words: Vec<Word>,
+    total: f64,
+}
 
 #[derive(Clone, Debug)]
 #[repr(align(64))]
@@ -59,7 +62,11 @@ struct Word([f64; 64]);
 impl Values {
     pub fn new(values: &[f64]) -> Self {
         let word = |chunk: &[f64]| Word(std::array::from_fn(|bit| chunk.get(bit).copied().unwrap_or(0.0)));
-        Self(values.chunks(64).map(word).collect())
+        Self { words: values.chunks(64).map(word).collect(), total: values.iter().sum() }
+    }
+
+    pub fn total(&self) -> f64 {
+        self.total
     }
 
     /// The sum over a set. The additions happen in the same order on every instruction set, so the bits agree.
@@ -70,7 +77,7 @@ impl Values {
     #[inline(always)]
     fn masked_sum<S: Simd>(&self, simd: S, set: &[u64]) -> f64 {
         let mut sums = [f64x8::splat(simd, 0.0); 4];
-        for (word, values) in set.iter().zip(&self.0) {
+        for (word, values) in set.iter().zip(&self.words) {
             let bytes = word.to_le_bytes();
             for (k, values) in values.0.as_chunks::<8>().0.iter().enumerate() {
                 let sum = &mut sums[k % 4];

@@ -29,16 +29,24 @@ impl Cells {
         let words = bits::words(samples);
         let mut called = vec![u64::MAX; words];
         called[words - 1] >>= 64 * words - samples;
-        let mut sets = called.clone();
-        for calls in variants {
-            let mut split = Vec::with_capacity(3 * sets.len());
-            for set in sets.chunks_exact(words) {
-                for code in 0..3 {
-                    split.extend(set.iter().zip(calls.with_code(code)).map(|(set, genotype)| set & genotype));
+        let mut sets = vec![0; words * 3usize.pow(variants.len() as u32)];
+        sets[..words].copy_from_slice(&called);
+        // Each variant, from the last, splits the cells so far in three. The first third is split in place.
+        let mut filled = words;
+        for calls in variants.iter().rev() {
+            let [low, high] = calls.planes().map(|plane| &plane[..words]);
+            let (none, rest) = sets.split_at_mut(filled);
+            let (one, two) = rest.split_at_mut(filled);
+            for ((none, one), two) in
+                none.chunks_exact_mut(words).zip(one.chunks_exact_mut(words)).zip(two.chunks_exact_mut(words))
+            {
+                for word in 0..words {
+                    let (set, low, high) = (none[word], low[word], high[word]);
+                    (none[word], one[word], two[word]) = (set & !(low | high), set & low & !high, set & high & !low);
                 }
             }
-            sets = split;
             called.iter_mut().zip(calls.with_code(crate::chunk::MISSING)).for_each(|(set, missing)| *set &= !missing);
+            filled *= 3;
         }
         Self { sets, called }
     }

@@ -98,6 +98,13 @@ impl Genotypes {
         self.0[slot as usize / CHUNK].calls(slot as usize % CHUNK)
     }
 
+    pub fn swap(&mut self, a: u32, b: u32) {
+        for (slot, planes) in [(a, self.calls(b).0.to_vec()), (b, self.calls(a).0.to_vec())] {
+            let chunk = Arc::make_mut(&mut self.0[slot as usize / CHUNK]);
+            chunk.planes[slot as usize % CHUNK * planes.len()..][..planes.len()].copy_from_slice(&planes);
+        }
+    }
+
     /// Copies the variants in the given slots, in the given order.
     pub fn select(&self, slots: &[u32]) -> Self {
         let chunk = |slots: &[u32]| {

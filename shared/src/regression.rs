@@ -14,11 +14,15 @@ use std::ops::Range;
 
 pub use batch::Subject;
 pub use lanes::LANES;
+pub use newton::Precision;
 pub use null::{NullKind, NullModel};
 
-use self::{batch::Batch, newton::Fit};
+use self::{
+    batch::{Batch, Contribution},
+    newton::Fit,
+};
 use crate::{
-    bits,
+    bits::{self, Values},
     isa::Isa,
     job::Outcome,
     stats::{
@@ -60,6 +64,8 @@ pub struct Regression {
     tolerance: f64,
     /// The shared terms' coefficients on all samples, where every fit starts.
     start: Vec<f64>,
+    /// The residuals and the weights there.
+    sums: Option<[Values; 2]>,
 }
 
 /// The test of a model's last term.
@@ -182,6 +188,7 @@ impl Regression {
             shared_terms: columns.len(),
             tolerance: 1e-11 * informative as f64,
             start: vec![0.0; columns.len()],
+            sums: None,
         }
     }
 
@@ -191,7 +198,9 @@ impl Regression {
         if !fit.converged || nothing_left {
             return Err(PerfectFit);
         }
-        Ok(Self { start: fit.coefficients, ..self })
+        let fitted = self.contributions(&fit.coefficients);
+        let values = |of: fn(&Contribution) -> f64| Values::new(&fitted.iter().map(of).collect::<Vec<_>>());
+        Ok(Self { start: fit.coefficients, sums: Some([values(|c| c.residual), values(|c| c.weight)]), ..self })
     }
 
     fn all_samples(&self) -> Batch {
@@ -199,21 +208,26 @@ impl Regression {
     }
 
     fn fit_all_samples(&self) -> Fit {
-        newton::fit(self, &self.all_samples()).remove(0)
+        newton::fit(self, &self.all_samples(), vec![self.start.clone()], Precision::Full).remove(0)
     }
 
     /// Tests each subject's last term. One that is constant or determined by the other terms has no test.
-    pub fn test(&self, subjects: &[Subject], with_lr: bool) -> Vec<Option<Test>> {
-        let fits = self.fit_each(&subjects.iter().collect::<Vec<_>>(), |batch| batch);
+    pub fn test(&self, subjects: &[Subject], with_lr: bool, precision: Precision) -> Vec<Option<Test>> {
+        let fits = self.fit_each(&subjects.iter().collect::<Vec<_>>(), precision);
         let estimates: Vec<_> = fits.iter().map(|fit| self.estimate(fit)).collect();
-        let pick =
-            |keep: &dyn Fn(usize) -> bool| (0..subjects.len()).filter(|&k| keep(k)).map(|k| &subjects[k]).collect();
+        let pick = |keep: &dyn Fn(usize) -> bool| {
+            (0..subjects.len()).filter(|&k| keep(k)).map(|k| &subjects[k]).collect::<Vec<_>>()
+        };
         let unestimated: Vec<_> = pick(&|k| estimates[k].is_none());
         let mut determined = self.last_is_determined(&unestimated).into_iter();
         let testable: Vec<bool> = estimates.iter().map(|e| e.is_some() || determined.next() == Some(false)).collect();
         let needs_lr = |k: usize| testable[k] && (with_lr || estimates[k].is_none());
-        let reduced: Vec<_> = pick(&needs_lr);
-        let mut reduced = self.fit_each(&reduced, Batch::without_last_term).into_iter();
+        let without_last = |subject: &Subject| Subject {
+            included: subject.included.clone(),
+            terms: subject.terms[..subject.terms.len() - 1].to_vec(),
+        };
+        let reduced: Vec<Subject> = pick(&needs_lr).into_iter().map(without_last).collect();
+        let mut reduced = self.fit_each(&reduced.iter().collect::<Vec<_>>(), precision).into_iter();
         (0..subjects.len())
             .map(|k| {
                 let lr = if needs_lr(k) { reduced.next().map(|reduced| self.lr(&fits[k], &reduced)) } else { None };
@@ -224,8 +238,33 @@ impl Regression {
             .collect()
     }
 
-    fn fit_each(&self, subjects: &[&Subject], shape: fn(Batch) -> Batch) -> Vec<Fit> {
-        subjects.chunks(LANES).flat_map(|batch| newton::fit(self, &shape(Batch::new(self.samples, batch)))).collect()
+    fn fit_each(&self, subjects: &[&Subject], precision: Precision) -> Vec<Fit> {
+        let starts = |subjects: &[&Subject]| subjects.iter().map(|subject| self.start_for(subject)).collect();
+        subjects
+            .chunks(LANES)
+            .flat_map(|batch| newton::fit(self, &Batch::new(self.samples, batch), starts(batch), precision))
+            .collect()
+    }
+
+    /// Where a subject has only a risk group, a few sums give nearly Newton's first step, and so save a pass.
+    fn start_for(&self, subject: &Subject) -> Vec<f64> {
+        let mut start = self.start.clone();
+        start.resize(self.shared_terms + subject.terms.len(), 0.0);
+        if let (Some([residuals, weights]), [[group, twos]]) = (&self.sums, &subject.terms[..])
+            && twos.iter().all(|&word| word == 0)
+        {
+            let [(own, own_weight), (all, weight)] =
+                [group, &subject.included].map(|set| (residuals.sum(self.isa, set), weights.sum(self.isa, set)));
+            let share = own_weight / weight;
+            let step = (own - share * all) / (own_weight * (1.0 - share));
+            if step.abs() < 1.0 {
+                start[self.shared_terms] = step;
+                if !matches!(self.response, Response::Cox(_)) {
+                    start[0] += all / weight - share * step;
+                }
+            }
+        }
+        start
     }
 
     fn last_is_determined(&self, subjects: &[&Subject]) -> Vec<bool> {
@@ -239,7 +278,7 @@ impl Regression {
         };
         let column = |term| self.shared.iter().skip(term).step_by(self.shared_terms).copied().collect();
         let covariates: Vec<Vec<f64>> = (first..self.shared_terms).map(column).collect();
-        let fits = Self::geometry(self.isa, self.samples, &covariates).fit_each(subjects, |batch| batch);
+        let fits = Self::geometry(self.isa, self.samples, &covariates).fit_each(subjects, Precision::Full);
         // With no residual degree of freedom, the terms determine the trait itself.
         fits.iter()
             .map(|fit| {

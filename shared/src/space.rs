@@ -77,6 +77,16 @@ impl ModelSpace {
         self.first_tail..self.variants()
     }
 
+    /// The first slots, whose variants can change places without changing the set of models.
+    pub fn leading_slots(&self) -> Range<u32> {
+        0..if self.first_tail == 0 { self.head_slots } else { self.first_tail.min(self.head_slots) }
+    }
+
+    pub fn swap(&mut self, a: u32, b: u32) {
+        self.slots.swap(self.places[a as usize] as usize, self.places[b as usize] as usize);
+        self.places.swap(a as usize, b as usize);
+    }
+
     pub fn models(&self) -> u128 {
         self.tail_slots().map(|tail| choose(tail.min(self.head_slots), self.order - 1)).sum()
     }

@@ -1,5 +1,6 @@
 //! Synthetic cohorts for the example, the tests and the benchmarks.
 
+mod awkward;
 mod files;
 
 use std::{ops::Range, sync::Arc};

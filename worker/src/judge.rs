@@ -1,5 +1,7 @@
 //! Evaluates a shard's candidates exactly, and keeps its partial result and cutoffs up to date.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use shared::{
     analysis::{Analysis, Unified},
     cells::Cells,
@@ -7,12 +9,16 @@ use shared::{
     job::Job,
     model::Model,
     partial::{Cutoffs, Partial},
-    regression::{LANES, Subject},
+    regression::{LANES, Precision, Subject},
     stats::rounded,
     top::Scored,
 };
 
 use crate::screen::{Candidate, Screen};
+
+/// The highest cutoff for the top list that any of a worker's threads has reached.
+#[derive(Debug, Default)]
+pub struct SharedCutoff(AtomicU64);
 
 pub struct Judge<'a> {
     job: &'a Job,
@@ -20,16 +26,31 @@ pub struct Judge<'a> {
     screen: Option<&'a Screen>,
     partial: Partial,
     cutoffs: Cutoffs,
+    shared: &'a SharedCutoff,
     /// Models that wait for a full batch of regressions.
     waiting: (Vec<Model>, Vec<Subject>),
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(job: &'a Job, analysis: &'a Analysis, screen: Option<&'a Screen>, cutoffs: Cutoffs) -> Self {
-        Self { job, analysis, screen, partial: Partial::new(job), cutoffs, waiting: Default::default() }
+    pub fn new(
+        job: &'a Job,
+        analysis: &'a Analysis,
+        screen: Option<&'a Screen>,
+        cutoffs: Cutoffs,
+        shared: &'a SharedCutoff,
+    ) -> Self {
+        Self { job, analysis, screen, partial: Partial::new(job), cutoffs, shared, waiting: Default::default() }
     }
 
-    pub fn cutoffs(&self) -> &Cutoffs {
+    /// The cutoffs, after trading with the other threads.
+    pub fn cutoffs(&mut self) -> &Cutoffs {
+        // Positive doubles are ordered as their bits are.
+        let own = self.cutoffs.top.filter(|&top| top > 0.0).map_or(0, f64::to_bits);
+        match self.shared.0.load(Relaxed) {
+            shared if shared > own => self.cutoffs.top = Some(f64::from_bits(shared)),
+            shared if shared < own => _ = self.shared.0.fetch_max(own, Relaxed),
+            _ => {}
+        }
         &self.cutoffs
     }
 
@@ -38,7 +59,7 @@ impl<'a> Judge<'a> {
         let cells = Cells::new(self.job.samples(), variants);
         for candidate in candidates {
             let labels = self.analysis.rule(candidate.view).label(&cells);
-            if self.screen.is_some_and(|screen| !screen.confirms(candidate, &self.cutoffs, &cells, labels)) {
+            if self.screen.is_some_and(|screen| !screen.confirms(candidate, &cells, labels)) {
                 continue;
             }
             self.partial.scored += 1;
@@ -69,7 +90,7 @@ impl<'a> Judge<'a> {
 
     fn fit_waiting(&mut self, unified: &Unified) {
         let (models, subjects) = std::mem::take(&mut self.waiting);
-        for (model, test) in models.into_iter().zip(unified.regression().test(&subjects, false)) {
+        for (model, test) in models.into_iter().zip(unified.regression().test(&subjects, false, Precision::Full)) {
             if let Some(test) = test {
                 self.rank(model, rounded(test.statistic));
             }
@@ -79,7 +100,7 @@ impl<'a> Judge<'a> {
     fn rank(&mut self, model: Model, score: f64) {
         if self.cutoffs.top.is_none_or(|cutoff| score >= cutoff) {
             self.partial.top.insert(Scored { score, model });
-            self.cutoffs.top = self.partial.top.cutoff().or(self.cutoffs.top);
+            self.cutoffs.top = self.partial.top.cutoff().into_iter().chain(self.cutoffs.top).reduce(f64::max);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    ops::Range,
+    ops::{Add, Range},
     sync::{Arc, OnceLock},
 };
 
@@ -17,10 +17,10 @@ use shared::{
 };
 
 use crate::{
-    judge::Judge,
-    kernel::{self, Head, Sums, Tails},
+    judge::{Judge, SharedCutoff},
+    kernel::{self, Counted, Head, Sums, Tails},
     null,
-    screen::{Candidate, Counted, Screen},
+    screen::{Batch, Candidate, Gap, Gaps, Screen, Search},
 };
 
 /// The lists of this many bytes of heads are used against one block before the next block is read.
@@ -31,11 +31,12 @@ const BATCH_BYTES: usize = 2 << 20;
 pub struct Held {
     chunk: Arc<Chunk>,
     tails: OnceLock<Tails>,
+    gaps: OnceLock<Gaps>,
 }
 
 impl Held {
     pub fn new(chunk: Arc<Chunk>) -> Self {
-        Self { chunk, tails: OnceLock::new() }
+        Self { chunk, tails: OnceLock::new(), gaps: OnceLock::new() }
     }
 }
 
@@ -52,11 +53,13 @@ pub struct Scanner {
     job: Arc<Job>,
     analysis: Analysis,
     screen: Option<Screen>,
+    cutoff: SharedCutoff,
 }
 
 /// The scan of one tile.
 struct Scan<'a> {
     job: &'a Job,
+    analysis: &'a Analysis,
     tile: &'a Tile,
     chunks: &'a Chunks,
     judge: Judge<'a>,
@@ -66,7 +69,7 @@ impl Scanner {
     pub fn new(isa: Isa, job: Arc<Job>) -> Result<Self, PerfectFit> {
         let analysis = Analysis::new(isa, &job)?;
         let screen = job.screen.then(|| Screen::new(isa, &job, &analysis));
-        Ok(Self { isa, job, analysis, screen })
+        Ok(Self { isa, job, analysis, screen, cutoff: SharedCutoff::default() })
     }
 
     pub fn job(&self) -> &Job {
@@ -77,8 +80,8 @@ impl Scanner {
         let job = &self.job;
         match (&lease.shard, &self.analysis) {
             (Shard::Scan(tile), analysis) => {
-                let judge = Judge::new(job, analysis, self.screen.as_ref(), lease.cutoffs);
-                let mut scan = Scan { job, tile, chunks, judge };
+                let judge = Judge::new(job, analysis, self.screen.as_ref(), lease.cutoffs, &self.cutoff);
+                let mut scan = Scan { job, analysis, tile, chunks, judge };
                 let models = match &self.screen {
                     Some(screen) => scan.screened(self.isa, screen),
                     None => scan.exhaustive(),
@@ -94,7 +97,12 @@ impl Scanner {
     }
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    fn gaps(&self, screen: &Screen, chunk: u32) -> &'a Gaps {
+        let held = &self.chunks[&chunk];
+        held.gaps.get_or_init(|| screen.gaps(self.analysis, &held.chunk))
+    }
+
     /// The tails that a head has in a range of chunks.
     fn tails(&self, head: &[u32], chunks: Range<u32>) -> Range<u32> {
         let slot = |chunk: u32| (chunk * CHUNK as u32).min(self.job.space.variants());
@@ -110,7 +118,7 @@ impl Scan<'_> {
 
     /// Evaluates every model, without the kernel. Returns their number.
     fn exhaustive(&mut self) -> u64 {
-        let views = self.tile.views.clone().map(|view| Candidate { lane: 0, view, allowance: f32::INFINITY });
+        let views = self.tile.views.clone().map(|view| Candidate::new(0, view));
         let (candidates, mut models) = (views.collect::<Vec<_>>(), 0);
         for head in self.tile.heads.clone().map(|number| self.job.space.head(number)) {
             for tail in self.tails(&head, self.tile.tail_chunks.clone()) {
@@ -125,7 +133,7 @@ impl Scan<'_> {
     fn screened(&mut self, isa: Isa, screen: &Screen) -> u64 {
         // With many samples a block outgrows the caches, and more heads must share each pass over it.
         let together = (self.job.samples() / 1024).clamp(4, 32);
-        let (mut sums, mut found, mut models) = (vec![Sums::default(); together], Vec::new(), 0);
+        let (mut sums, mut search, mut models) = (vec![Sums::default(); together], Search::default(), 0);
         let mut numbers = self.tile.heads.clone();
         while !numbers.is_empty() {
             let (mut slots, mut heads, mut bytes) = (Vec::new(), Vec::new(), 0);
@@ -134,26 +142,32 @@ impl Scan<'_> {
             {
                 let head = self.job.space.head(number);
                 let variants: Vec<_> = head.iter().map(|&slot| calls(self.chunks, slot)).collect();
-                let lists = Head::new(isa, &screen.weights, &variants);
+                let lists = Head::new(isa, screen.weights(), &variants);
                 bytes += lists.bytes() + size_of::<Head>();
                 heads.push(lists);
                 slots.push(head);
             }
             for chunk in self.tile.tail_chunks.clone() {
                 let held = &self.chunks[&chunk];
-                let tails = held.tails.get_or_init(|| Tails::new(isa, &screen.weights, &held.chunk));
-                let first = chunk * CHUNK as u32;
+                let tails = held.tails.get_or_init(|| Tails::new(isa, screen.weights(), &held.chunk));
+                let (first, tail_gaps) = (chunk * CHUNK as u32, self.gaps(screen, chunk));
                 for (heads, slots) in heads.chunks(together).zip(slots.chunks(together)) {
                     kernel::count(isa, &tails.block, heads, &mut sums);
                     for ((head, slots), sums) in heads.iter().zip(slots).zip(&sums) {
                         let own = self.tails(slots, chunk..chunk + 1);
                         let lanes = (own.start - first) as usize..(own.end - first) as usize;
                         models += lanes.len() as u64;
-                        let counted = Counted { head, sums, tails, lanes, views: self.tile.views.clone() };
-                        found.clear();
-                        screen.candidates(&counted, self.judge.cutoffs(), &mut found);
-                        found.sort_by_key(|candidate| candidate.lane);
-                        for candidates in found.chunk_by(|a, b| a.lane == b.lane) {
+                        let gap = |&slot: &u32| self.gaps(screen, slot / CHUNK as u32).of(slot as usize % CHUNK);
+                        let head_gap = slots.iter().map(gap).fold(Gap::default(), Add::add);
+                        let batch = Batch {
+                            counted: Counted { head, sums, tails },
+                            head_gap,
+                            tail_gaps,
+                            lanes,
+                            views: self.tile.views.clone(),
+                        };
+                        screen.search(&batch, self.judge.cutoffs(), &mut search);
+                        for candidates in search.found.chunk_by(|a, b| a.lane == b.lane) {
                             self.consider(slots, first + candidates[0].lane as u32, candidates);
                         }
                     }

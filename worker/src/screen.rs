@@ -5,48 +5,56 @@
 mod quantise;
 mod score;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
+pub use score::{Gap, Gaps};
 use shared::{
     analysis::{Analysis, Score},
+    bits,
     cells::{Cells, Labels},
+    chunk::Chunk,
     isa::Isa,
-    job::{Job, Outcome},
+    job::Job,
     method::ScoreKind,
     pareto::Point,
     partial::Cutoffs,
-    regression::{NullKind, NullModel},
-    stats::survival::RiskSets,
 };
 
-use self::{score::ScoreScreen, table::TableScreen};
-use crate::kernel::{Head, Sums, Tails, Weights};
-
-/// Log-rank variance is taken only from times with this many at risk. Later, one group can be most of the risk set,
-/// and then has far less variance than its expected events suggest.
-const FEWEST_AT_RISK: f64 = 12.0;
+use self::{
+    score::{Need, ScoreScreen},
+    table::TableScreen,
+};
+use crate::kernel::{Counted, Tables, Weights};
 
 /// A model that may reach a view's cutoff.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
     pub lane: usize,
     pub view: usize,
-    /// The most by which the statistic can exceed its simple approximation; infinite where that is not known.
-    pub allowance: f32,
+    need: Need,
 }
 
-/// One head's sums against one chunk.
-pub struct Counted<'a> {
-    pub head: &'a Head,
-    pub sums: &'a Sums,
-    pub tails: &'a Tails,
+impl Candidate {
+    pub fn new(lane: usize, view: usize) -> Self {
+        Self { lane, view, need: Need::default() }
+    }
+}
+
+/// The models of one head and one chunk.
+pub struct Batch<'a> {
+    pub counted: Counted<'a>,
+    /// The sum over the head's variants.
+    pub head_gap: Gap,
+    pub tail_gaps: &'a Gaps,
     /// The lanes that hold models.
     pub lanes: Range<usize>,
     pub views: Range<usize>,
 }
 
-impl Counted<'_> {
+impl Batch<'_> {
     /// The first lane of each vector that holds a model.
     fn vectors(&self, width: usize) -> impl Iterator<Item = usize> + use<> {
         (self.lanes.start / width * width..self.lanes.end).step_by(width)
@@ -54,69 +62,88 @@ impl Counted<'_> {
 
     /// The lanes that hold models, among those that `mask` picks from `first` on.
     fn picked(&self, first: usize, mask: u64) -> impl Iterator<Item = usize> {
-        shared::bits::ones(mask).map(move |bit| first + bit).filter(|lane| self.lanes.contains(lane))
+        bits::ones(mask).map(move |bit| first + bit).filter(|lane| self.lanes.contains(lane))
     }
+}
+
+/// What a search reuses from one batch to the next.
+#[derive(Debug, Default)]
+pub struct Search {
+    tables: Vec<Tables>,
+    /// The last batch's candidates.
+    pub found: Vec<Candidate>,
 }
 
 #[derive(Debug)]
 enum Bound {
     Table(TableScreen),
-    Score(ScoreScreen),
+    Score(Box<ScoreScreen>),
 }
 
 #[derive(Debug)]
 pub struct Screen {
     isa: Isa,
     kind: ScoreKind,
-    pub weights: Weights,
     bound: Bound,
+}
+
+/// One column of weights for each fold and each of `columns`, zero outside the fold.
+fn by_fold(job: &Job, columns: &[Vec<i32>]) -> Weights {
+    let in_fold = |fold: usize, column: &Vec<i32>| {
+        let keep = |sample: usize| job.folds.get(sample).is_none_or(|&own| usize::from(own) == fold);
+        column.iter().enumerate().map(|(sample, &weight)| if keep(sample) { weight } else { 0 }).collect()
+    };
+    let folds = 0..job.fold_count().max(1);
+    Weights::new(
+        job.samples(),
+        &folds.flat_map(|fold| columns.iter().map(move |column| in_fold(fold, column))).collect::<Vec<_>>(),
+    )
 }
 
 impl Screen {
     pub fn new(isa: Isa, job: &Job, analysis: &Analysis) -> Self {
-        let by_table = |values: &[f64]| {
-            let (screen, weights) = TableScreen::new(job, values);
-            (Bound::Table(screen), weights)
+        let score = if let Analysis::Validated(validated) = analysis { Some(validated.score()) } else { None };
+        let bound = match score {
+            Some(Score::Table(classes)) => {
+                let sign = |sample| if bits::contains(&classes.cases, sample) { 1.0 } else { -1.0 };
+                Bound::Table(TableScreen::new(job, &(0..job.samples()).map(sign).collect::<Vec<_>>()))
+            }
+            Some(Score::WeightedAccuracy { residuals, .. }) => Bound::Table(TableScreen::new(job, residuals)),
+            Some(Score::LogRank(_) | Score::T(_)) | None => Bound::Score(Box::new(ScoreScreen::new(job, analysis))),
         };
-        let by_score = |models: Vec<NullModel>| {
-            let (screen, weights) = ScoreScreen::new(job, models);
-            (Bound::Score(screen), weights)
-        };
-        let (bound, weights) = match analysis {
-            Analysis::Unified(unified) => by_score(vec![unified.regression().null_model()]),
-            Analysis::Validated(validated) => match validated.score() {
-                Score::Table(classes) => {
-                    let sign = |sample| if shared::bits::contains(&classes.cases, sample) { 1.0 } else { -1.0 };
-                    by_table(&(0..job.samples()).map(sign).collect::<Vec<_>>())
-                }
-                Score::WeightedAccuracy { residuals, .. } => by_table(residuals),
-                Score::LogRank(_) | Score::T(_) => {
-                    by_score(validated.rules().iter().map(|rule| null_model(&job.outcome, rule.training())).collect())
-                }
-            },
-        };
-        Self { isa, kind: job.method.score, weights, bound }
+        Self { isa, kind: job.method.score, bound }
     }
 
-    /// Adds to `found` each model that may reach a cutoff.
-    pub fn candidates(&self, counted: &Counted, cutoffs: &Cutoffs, found: &mut Vec<Candidate>) {
+    /// What the kernel must sum.
+    pub fn weights(&self) -> &Weights {
         match &self.bound {
-            Bound::Table(screen) => {
-                screen.candidates(self.isa, counted, &|view| self.table_cutoff(cutoffs, view), found)
-            }
-            Bound::Score(screen) => {
-                screen.candidates(self.isa, &self.weights, counted, &|view| self.score_cutoff(cutoffs, view), found);
-            }
+            Bound::Table(screen) => &screen.weights,
+            Bound::Score(screen) => screen.weights(),
         }
     }
 
+    pub fn gaps(&self, analysis: &Analysis, chunk: &Chunk) -> Gaps {
+        match &self.bound {
+            Bound::Table(_) => Gaps::default(),
+            Bound::Score(screen) => screen.gaps(self.isa, analysis, chunk),
+        }
+    }
+
+    /// Finds the batch's models that may reach a cutoff, in order of their lanes.
+    pub fn search(&self, batch: &Batch, cutoffs: &Cutoffs, search: &mut Search) {
+        search.found.clear();
+        match &self.bound {
+            Bound::Table(screen) => screen.search(self.isa, batch, &|view| self.table_cutoff(cutoffs, view), search),
+            Bound::Score(screen) => screen.search(self.isa, batch, &|view| self.score_cutoff(cutoffs, view), search),
+        }
+        search.found.sort_by_key(|candidate| candidate.lane);
+    }
+
     /// Whether a candidate may still reach its cutoff, now that its labels are known.
-    pub fn confirms(&self, candidate: &Candidate, cutoffs: &Cutoffs, cells: &Cells, labels: Labels) -> bool {
+    pub fn confirms(&self, candidate: &Candidate, cells: &Cells, labels: Labels) -> bool {
         match &self.bound {
             Bound::Table(_) => true,
-            Bound::Score(screen) => {
-                screen.confirms(self.isa, candidate, self.score_cutoff(cutoffs, candidate.view), cells, labels)
-            }
+            Bound::Score(screen) => screen.confirms(self.isa, candidate, cells, labels),
         }
     }
 
@@ -135,18 +162,5 @@ impl Screen {
     fn score_cutoff(&self, cutoffs: &Cutoffs, view: usize) -> f64 {
         let cutoff = (cutoffs.first_objective(view).unwrap_or(0.0) - 1e-7).max(0.0);
         if self.kind == ScoreKind::T { cutoff * cutoff } else { cutoff }
-    }
-}
-
-/// The pieces of the log-rank or t test on a view's training samples.
-fn null_model(outcome: &Outcome, training: &[u64]) -> NullModel {
-    match outcome {
-        Outcome::Survival { times, events } => {
-            let risk_sets = RiskSets::new(times, events, training.to_vec());
-            let (residuals, weights) = (risk_sets.residuals(), risk_sets.variance_shares(FEWEST_AT_RISK));
-            NullModel { residuals, weights, loadings: Vec::new(), kind: NullKind::LogRank }
-        }
-        Outcome::Quantitative(values) => NullModel::of_mean(values, |sample| shared::bits::contains(training, sample)),
-        Outcome::Binary(_) => unreachable!("a case-control trait is scored by a table"),
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     method::ScoreKind,
     partial::NullSum,
     random,
-    regression::{LANES, PerfectFit, Regression, Subject},
+    regression::{LANES, PerfectFit, Precision, Regression, Subject},
 };
 
 #[derive(Debug)]
@@ -74,7 +74,11 @@ impl Unified {
             if batch.is_empty() {
                 return sum;
             }
-            self.regression.test(&batch, false).into_iter().flatten().for_each(|test| sum.add(test.statistic));
+            self.regression
+                .test(&batch, false, Precision::Rough)
+                .into_iter()
+                .flatten()
+                .for_each(|test| sum.add(test.statistic));
         }
     }
 }

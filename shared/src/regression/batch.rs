@@ -7,6 +7,8 @@ use super::{
     lanes::{LANES, Lanes},
 };
 
+use crate::stats::ldl::Ldl;
+
 /// One model's part of a regression.
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -19,7 +21,6 @@ pub struct Subject {
 /// Subjects side by side: each sample has one byte for each set, with a bit for each lane.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    pub subjects: usize,
     pub included: Vec<u8>,
     terms: Vec<[Vec<u8>; 2]>,
 }
@@ -53,15 +54,9 @@ impl Batch {
         };
         let term = |term: usize| [0, 1].map(|bit| side_by_side(&|subject| &subject.terms[term][bit]));
         Self {
-            subjects: subjects.len(),
             included: side_by_side(&|subject| &subject.included),
             terms: (0..subjects[0].terms.len()).map(term).collect(),
         }
-    }
-
-    pub fn without_last_term(mut self) -> Self {
-        self.terms.pop();
-        self
     }
 
     pub fn own_terms(&self) -> usize {
@@ -73,9 +68,20 @@ impl Batch {
 #[derive(Clone, Debug, Default)]
 pub struct Evaluation {
     pub loglik: Lanes,
-    pub score: Vec<Lanes>,
+    score: Vec<Lanes>,
     /// Row-major, filled on and below the diagonal.
-    pub information: Vec<Lanes>,
+    information: Vec<Lanes>,
+}
+
+impl Evaluation {
+    pub fn score(&self, lane: usize) -> Vec<f64> {
+        self.score.iter().map(|score| score.0[lane]).collect()
+    }
+
+    pub fn information(&self, lane: usize, tolerance: f64) -> Ldl {
+        let terms = self.score.len();
+        Ldl::new(terms, tolerance, |row, column| self.information[row * terms + column].0[lane])
+    }
 }
 
 /// What one sample contributes, in the first lane.

@@ -122,8 +122,11 @@ pub fn evaluate<S: Simd, T: PerTerm<S>>(
             let residual = included.select(pass.splat(f64::from(event)), zero) - expected;
             pass.add(residual, expected);
             if let Some(contribution) = contributions.get_mut(sample) {
-                *contribution =
-                    Contribution { predictor: pass.predictor()[0], residual: residual[0], weight: expected[0] };
+                *contribution = Contribution {
+                    predictor: lanes::bounded(pass.predictor())[0],
+                    residual: residual[0],
+                    weight: expected[0],
+                };
             }
         }
     }

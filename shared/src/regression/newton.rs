@@ -11,10 +11,24 @@ use super::{
 use crate::stats::ldl::Ldl;
 
 const MAX_PASSES: usize = 100;
-/// A fit has converged once Newton's step would gain less than half this in log-likelihood.
-const CONVERGED: f64 = 1e-13;
 /// The longest first step of any coefficient. Newton's own overshoots by far for a small group with early events.
 const FIRST_RADIUS: f64 = 4.0;
+
+/// How closely a fit is taken to its maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// To eight digits of the statistic.
+    Full,
+    /// To about four, which is ample for the mean of a null distribution, and saves a pass.
+    Rough,
+}
+
+impl Precision {
+    /// A fit has converged once Newton's step would gain less than half this in log-likelihood.
+    fn decrement(self) -> f64 {
+        if self == Self::Full { 1e-13 } else { 1e-4 }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Fit {
@@ -49,8 +63,8 @@ impl Search {
         self.fit.coefficients.iter().zip(&self.step).map(|(at, step)| at + scale * step).collect()
     }
 
-    fn advance(&mut self, evaluation: &Evaluation, lane: usize, tolerance: f64) {
-        let (loglik, terms) = (evaluation.loglik.0[lane], self.step.len());
+    fn advance(&mut self, evaluation: &Evaluation, lane: usize, tolerance: f64, precision: Precision) {
+        let loglik = evaluation.loglik.0[lane];
         let no_worse = loglik >= self.fit.loglik - 1e-12 * (1.0 + self.fit.loglik.abs());
         if !no_worse {
             self.radius = self.radius.min(self.longest()) / 2.0;
@@ -60,27 +74,26 @@ impl Search {
         if self.longest() > self.radius {
             self.radius *= 2.0;
         }
-        let score: Vec<f64> = evaluation.score.iter().map(|score| score.0[lane]).collect();
-        self.fit.loglik = loglik;
-        self.fit.information =
-            Ldl::new(terms, tolerance, |row, column| evaluation.information[row * terms + column].0[lane]);
+        let score = evaluation.score(lane);
+        (self.fit.loglik, self.fit.information) = (loglik, evaluation.information(lane, tolerance));
         self.step = self.fit.information.solve(score.clone());
-        if score.iter().zip(&self.step).map(|(score, step)| score * step).sum::<f64>() < CONVERGED {
+        if score.iter().zip(&self.step).map(|(score, step)| score * step).sum::<f64>() < precision.decrement() {
             self.fit.coefficients = self.trial();
             self.fit.converged = true;
         }
     }
 }
 
-pub fn fit(regression: &Regression, batch: &Batch) -> Vec<Fit> {
+/// `starts` has each subject's first coefficients.
+pub fn fit(regression: &Regression, batch: &Batch, starts: Vec<Vec<f64>>, precision: Precision) -> Vec<Fit> {
     let terms = regression.shared_terms + batch.own_terms();
-    let mut start = regression.start.clone();
-    start.resize(terms, 0.0);
     let radius = if matches!(regression.response, Response::Linear(_)) { f64::INFINITY } else { FIRST_RADIUS };
-    let mut searches: Vec<Search> = (0..batch.subjects)
-        .map(|lane| {
+    let mut searches: Vec<Search> = starts
+        .into_iter()
+        .enumerate()
+        .map(|(lane, coefficients)| {
             let samples = batch.included.iter().map(|lanes| u32::from(lanes >> lane & 1)).sum::<u32>() as usize;
-            let (coefficients, information) = (start.clone(), Ldl::default());
+            let information = Ldl::default();
             let fit = Fit { samples, coefficients, loglik: f64::NEG_INFINITY, information, converged: false };
             Search { fit, step: vec![0.0; terms], radius }
         })
@@ -94,7 +107,7 @@ pub fn fit(regression: &Regression, batch: &Batch) -> Vec<Fit> {
         }
         let evaluation = evaluator.evaluate(&at, &mut []);
         for (lane, search) in searches.iter_mut().enumerate().filter(|(_, search)| !search.fit.converged) {
-            search.advance(evaluation, lane, regression.tolerance);
+            search.advance(evaluation, lane, regression.tolerance, precision);
         }
         if searches.iter().all(|search| search.fit.converged) {
             break;

@@ -1,12 +1,14 @@
 //! The covariate-only fit, sample by sample: the residuals that label cells, and the pieces of a score test.
 
+use std::ops::Range;
+
 use super::{
     Regression, Response,
-    batch::Contribution,
+    batch::{Batch, Contribution, Subject},
     lanes::{LANES, Lanes},
     newton::Evaluator,
 };
-use crate::stats::tails::ln_normal_tail;
+use crate::stats::{survival::RiskSets, tails::ln_normal_tail};
 
 /// The pieces of the score test of any group of samples, each a sum over the group.
 ///
@@ -26,9 +28,15 @@ pub struct NullModel {
 #[derive(Clone, Debug)]
 pub enum NullKind {
     /// Each residual is 0 or 1 less its weight, and the deviance of a group without events is twice its weight.
-    Cox,
-    /// The statistic is the score test itself.
-    LogRank,
+    Hazard {
+        /// The mean over events of the inverse effective size of the risk set, which is the share of a typical
+        /// group's variance that the baseline hazard takes.
+        dominance: f64,
+        /// The variance over events of the risk set's mean log hazard ratio.
+        trend: f64,
+        /// For the log-rank test, the least share of a sample's weight that ties leave as variance.
+        log_rank_ties: Option<f64>,
+    },
     Logistic {
         deviances: Vec<f64>,
     },
@@ -40,6 +48,14 @@ pub enum NullKind {
 }
 
 impl NullModel {
+    /// For the log-rank test on a set of samples.
+    pub fn of_log_rank(times: &[f64], events: &[bool], members: &[u64]) -> Self {
+        let risk_sets = RiskSets::new(times, events, members.to_vec());
+        let kind =
+            NullKind::Hazard { dominance: risk_sets.dominance(), trend: 0.0, log_rank_ties: Some(risk_sets.ties()) };
+        Self { residuals: risk_sets.residuals(), weights: risk_sets.expected(), loadings: Vec::new(), kind }
+    }
+
     /// For a comparison of means, on the samples that `included` accepts.
     pub fn of_mean(values: &[f64], included: impl Fn(usize) -> bool) -> Self {
         let kept: Vec<f64> =
@@ -52,11 +68,81 @@ impl NullModel {
     }
 }
 
+fn in_all_lanes(coefficients: &[f64]) -> Vec<Lanes> {
+    coefficients.iter().map(|&coefficient| Lanes([coefficient; LANES])).collect()
+}
+
+/// What the covariates make of the risk set at one time with events.
+struct RiskSet {
+    events: f64,
+    hazard: f64,
+    /// The mean log hazard ratio, weighted by risk.
+    mean: f64,
+    /// The inverse of its effective size.
+    dominance: f64,
+}
+
+fn risk_sets(groups: &[Range<usize>], fitted: &[Contribution]) -> Vec<RiskSet> {
+    let (mut risks, mut squares, mut moment, mut next) = (0.0, 0.0, 0.0, 0);
+    let risk_set = |group: &Range<usize>| {
+        for Contribution { predictor, .. } in &fitted[std::mem::replace(&mut next, group.end)..group.end] {
+            let risk = libm::exp(*predictor);
+            (risks, squares, moment) = (risks + risk, squares + risk * risk, moment + risk * predictor);
+        }
+        let events = group.len() as f64;
+        RiskSet { events, hazard: events / risks, mean: moment / risks, dominance: squares / (risks * risks) }
+    };
+    groups.iter().map(risk_set).collect()
+}
+
+/// Strong covariates sort the samples in time, so a group that is correlated with them also loses variance to the
+/// baseline hazard. That shows as a loading on the trend in the risk sets' mean, which is added where it is large.
+fn cox_kind(groups: &[Range<usize>], fitted: &[Contribution], loadings: &mut Vec<Vec<f64>>) -> NullKind {
+    const LARGE_TREND: f64 = 0.3;
+    let risk_sets = risk_sets(groups, fitted);
+    let events: f64 = risk_sets.iter().map(|set| set.events).sum();
+    let average =
+        |value: &dyn Fn(&RiskSet) -> f64| risk_sets.iter().map(|set| set.events * value(set)).sum::<f64>() / events;
+    let centre = average(&|set| set.mean);
+    let trend = average(&|set| (set.mean - centre) * (set.mean - centre));
+    if trend > LARGE_TREND {
+        let (mut column, mut hazard, mut moment) = (vec![0.0; fitted.len()], 0.0, 0.0);
+        for (index, set) in risk_sets.iter().enumerate().rev() {
+            (hazard, moment) = (hazard + set.hazard, moment + set.hazard * (set.mean - centre));
+            for sample in index.checked_sub(1).map_or(0, |later| groups[later].end)..groups[index].end {
+                column[sample] = fitted[sample].weight * moment / hazard / (trend * events).sqrt();
+            }
+        }
+        loadings.push(column);
+    }
+    NullKind::Hazard { dominance: average(&|set| set.dominance), trend, log_rank_ties: None }
+}
+
 impl Regression {
-    fn contributions(&self, coefficients: &[f64]) -> Vec<Contribution> {
-        let at: Vec<Lanes> = coefficients.iter().map(|&coefficient| Lanes([coefficient; LANES])).collect();
+    /// For each set of samples, the score statistic of the shared terms there, at their fit on all samples. It shows
+    /// how far leaving out the other samples moves that fit.
+    pub fn drifts(&self, sets: Vec<Vec<u64>>) -> Vec<f64> {
+        let fit = self.fit_all_samples();
+        let variance = if let Response::Linear(_) = self.response {
+            self.residual_squares(&fit) / self.samples as f64
+        } else {
+            1.0
+        };
+        let subjects: Vec<_> = sets.into_iter().map(|included| Subject { included, terms: Vec::new() }).collect();
+        let mut drifts = Vec::new();
+        for subjects in subjects.chunks(LANES) {
+            let batch = Batch::new(self.samples, &subjects.iter().collect::<Vec<_>>());
+            let mut evaluator = Evaluator::new(self, &batch);
+            let evaluation = evaluator.evaluate(&in_all_lanes(&self.start), &mut []);
+            let drift = |lane| evaluation.information(lane, self.tolerance).norm(evaluation.score(lane)) / variance;
+            drifts.extend((0..subjects.len()).map(drift));
+        }
+        drifts
+    }
+
+    pub(super) fn contributions(&self, coefficients: &[f64]) -> Vec<Contribution> {
         let mut contributions = vec![Contribution::default(); self.samples];
-        Evaluator::new(self, &self.all_samples()).evaluate(&at, &mut contributions);
+        Evaluator::new(self, &self.all_samples()).evaluate(&in_all_lanes(coefficients), &mut contributions);
         contributions
     }
 
@@ -70,8 +156,9 @@ impl Regression {
     pub fn null_model(&self) -> NullModel {
         let fitted = self.contributions(&self.start);
         let mut residuals: Vec<f64> = fitted.iter().map(|c| c.residual).collect();
+        let mut loadings = self.loadings();
         let kind = match &self.response {
-            Response::Cox(_) => NullKind::Cox,
+            Response::Cox(groups) => cox_kind(groups, &fitted, &mut loadings),
             Response::Logistic(cases) => {
                 let against = |(c, &case): (&Contribution, &bool)| if case { -c.predictor } else { c.predictor };
                 let deviance = |odds: f64| 2.0 * (odds.max(0.0) + libm::log1p(libm::exp(-odds.abs())));
@@ -88,7 +175,7 @@ impl Regression {
                 NullKind::LogNormal { deviances: fitted.iter().zip(events).map(deviance).collect() }
             }
         };
-        NullModel { residuals, weights: fitted.iter().map(|c| c.weight).collect(), loadings: self.loadings(), kind }
+        NullModel { residuals, weights: fitted.iter().map(|c| c.weight).collect(), loadings, kind }
     }
 
     /// A sample's cross-information with a coefficient is the rate at which its residual falls as that grows.

@@ -27,8 +27,6 @@ struct Step {
     /// The Nelson-Aalen increment d / n.
     hazard: f64,
     at_risk: f64,
-    /// The hypergeometric variance for each pair of a group's member and a non-member at risk.
-    variance: f64,
 }
 
 /// The risk sets of a set of samples.
@@ -72,21 +70,19 @@ impl RiskSets {
         for group in event_groups(times, events) {
             let (at_risk, deaths) = prefix.at_risk_and_deaths(&group);
             if deaths > 0.0 {
-                let hazard = deaths / at_risk;
-                let variance = hazard * (1.0 - hazard) / (at_risk - 1.0).max(1.0);
-                steps.push(Step { end: group.end as u32, hazard, at_risk, variance });
+                steps.push(Step { end: group.end as u32, hazard: deaths / at_risk, at_risk });
             }
         }
         Self { samples: times.len(), events: bits::set_of(events.len(), |sample| events[sample]), members, steps }
     }
 
-    /// For each member, the sum of `increment` over the times at which it is at risk.
-    fn cumulative(&self, increment: impl Fn(&Step) -> f64) -> Vec<f64> {
+    /// Each member's cumulative hazard. Non-members get 0.
+    pub fn expected(&self) -> Vec<f64> {
         let (mut values, mut sum) = (vec![0.0; self.samples], 0.0);
         let mut steps = self.steps.iter().rev().peekable();
         for sample in (0..self.samples).rev() {
             while let Some(step) = steps.next_if(|step| sample < step.end as usize) {
-                sum += increment(step);
+                sum += step.hazard;
             }
             values[sample] = if bits::contains(&self.members, sample) { sum } else { 0.0 };
         }
@@ -96,12 +92,24 @@ impl RiskSets {
     /// Martingale residuals from the Nelson-Aalen hazard, which are also the log-rank scores. Non-members get 0.
     pub fn residuals(&self) -> Vec<f64> {
         let observed = |s| f64::from(bits::contains(&self.events, s) && bits::contains(&self.members, s));
-        self.cumulative(|step| step.hazard).iter().enumerate().map(|(s, expected)| observed(s) - expected).collect()
+        self.expected().iter().enumerate().map(|(s, expected)| observed(s) - expected).collect()
     }
 
-    /// Each member's share of the log-rank variance of a small group, from the times with at least `at_risk` members.
-    pub fn variance_shares(&self, at_risk: f64) -> Vec<f64> {
-        self.cumulative(|step| if step.at_risk >= at_risk { step.variance * step.at_risk } else { 0.0 })
+    /// The mean over events of the inverse size of the risk set.
+    pub fn dominance(&self) -> f64 {
+        let sum = |value: fn(&Step) -> f64| self.steps.iter().map(value).sum::<f64>();
+        sum(|step| step.hazard) / sum(|step| step.hazard * step.at_risk).max(1.0)
+    }
+
+    /// The least share of any member's cumulative hazard that the correction for ties leaves as log-rank variance.
+    pub fn ties(&self) -> f64 {
+        let (mut hazard, mut variance, mut least) = (0.0, 0.0, 1f64);
+        for step in self.steps.iter().rev().filter(|step| step.at_risk > 1.0) {
+            hazard += step.hazard;
+            variance += step.hazard * (1.0 - step.hazard) * step.at_risk / (step.at_risk - 1.0);
+            least = least.min(variance / hazard);
+        }
+        least
     }
 
     /// The members' events before their Kaplan-Meier median, and whether there is a median. Without one, it is infinite.
@@ -122,6 +130,26 @@ impl RiskSets {
 /// Taking tied events one at a time gives the same product, so ties need no care.
 #[inline(always)]
 pub fn reaches_median(cell: &[u64], members: &[u64], events: &[u64]) -> bool {
+    // Within a word, the estimate is highest if the events come before all censoring, and lowest if they come after.
+    // That settles most cells without visiting a sample.
+    let (mut highest, mut lowest, mut before) = (1.0, 1.0, 0);
+    for ((cell, members), &events) in cell.iter().zip(members).zip(events) {
+        let size = (cell & members).count_ones();
+        if events != 0 {
+            let deaths = (cell & members & events).count_ones();
+            highest *= 1.0 - f64::from(deaths) / f64::from((before + size).max(1));
+            lowest *= 1.0 - f64::from(deaths) / f64::from((before + deaths).max(1));
+        }
+        before += size;
+    }
+    if lowest > HALF + 1e-10 || highest < HALF - 1e-10 {
+        return highest < HALF;
+    }
+    kaplan_meier(cell, members, events) <= HALF
+}
+
+#[inline(always)]
+fn kaplan_meier(cell: &[u64], members: &[u64], events: &[u64]) -> f64 {
     let (mut surviving, mut before) = (1.0, 0);
     for ((cell, members), events) in cell.iter().zip(members).zip(events) {
         let cell = cell & members;
@@ -131,7 +159,7 @@ pub fn reaches_median(cell: &[u64], members: &[u64], events: &[u64]) -> bool {
         }
         before += cell.count_ones();
     }
-    surviving <= HALF
+    surviving
 }
 
 /// The log-rank chi-square of `high` against the rest of `members`; 0 with one group or no variance.
@@ -153,6 +181,8 @@ pub fn log_rank(groups: &[Range<usize>], members: &[u64], high: &[u64]) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
     use super::*;
 
     const TIMES: [f64; 6] = [9.0, 8.0, 6.0, 6.0, 1.0, 1.0];
@@ -174,6 +204,17 @@ mod tests {
         assert!(reaches_median(&[0b100001], &[0b111111], &early));
         assert!(!reaches_median(&[0b110001], &[0b111111], &early));
         assert!(!RiskSets::new(&TIMES, &EVENTS, vec![0b110010]).events_before_median().1);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_short_cut_agrees_with_the_estimate(sets in vec(any::<[u64; 3]>(), 1..6), first in 0usize..320) {
+            let [cell, members, events] = [0, 1, 2].map(|k| sets.iter().map(|words| words[k]).collect::<Vec<_>>());
+            let events = bits::set_of(64 * sets.len(), |sample| sample >= first && bits::contains(&events, sample));
+            prop_assert_eq!(reaches_median(&cell, &members, &events), kaplan_meier(&cell, &members, &events) <= HALF);
+        }
     }
 
     #[test]

@@ -58,7 +58,10 @@ unsafe fn add_group<S: Simd>(
     bits: &mut [S::u16s; 8],
 ) -> S::u16s {
     let mut row = [bits[0]; GROUP];
-    for (row, &entry) in row.iter_mut().zip(group) {
+    for (row, entry) in row.iter_mut().zip(group) {
+        // SAFETY: the pointer comes from a reference. A plain read would be merged into a vector load, and taking
+        // the entries out of that again costs more than the additions do.
+        let entry = unsafe { std::ptr::read_volatile(entry) };
         debug_assert!(usize::from(entry) % STRIDE == 0 && usize::from(entry) / STRIDE < rows.len());
         // SAFETY: the caller vouches that the entry names a row of `rows`, and that the words lie within it.
         let words = unsafe {
@@ -114,15 +117,18 @@ pub unsafe fn add<S: Simd>(simd: S, rows: &[Row], list: &[[u16; GROUP]], effect:
 /// Turns eight vectors of bits into bytes, by transposing each 8 x 8 bit matrix that they hold.
 #[inline(always)]
 fn to_bytes<S: Simd>(bits: &mut [S::u16s; 8]) {
-    for (width, low_halves) in [(4, 0x0f0f), (2, 0x3333), (1, 0x5555)] {
-        for upper in 0..8 {
-            if upper & width == 0 {
-                let change = ((bits[upper] >> width as u32) ^ bits[upper + width]) & low_halves;
-                bits[upper] ^= change << width as u32;
-                bits[upper + width] ^= change;
-            }
+    #[inline(always)]
+    fn swap_blocks<S: Simd>(bits: &mut [S::u16s; 8], width: usize, low_halves: u16) {
+        for pair in 0..4 {
+            let upper = pair / width * 2 * width + pair % width;
+            let change = ((bits[upper] >> width as u32) ^ bits[upper + width]) & low_halves;
+            bits[upper] ^= change << width as u32;
+            bits[upper + width] ^= change;
         }
     }
+    swap_blocks::<S>(bits, 4, 0x0f0f);
+    swap_blocks::<S>(bits, 2, 0x3333);
+    swap_blocks::<S>(bits, 1, 0x5555);
 }
 
 #[inline(always)]

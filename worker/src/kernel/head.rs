@@ -15,7 +15,7 @@ use super::{
 struct Run {
     groups: u16,
     effect: Effect,
-    /// The tally and the row.
+    /// The counters of its row and tally in the first plane.
     target: u32,
 }
 
@@ -31,8 +31,9 @@ struct StepRuns {
 pub struct Head {
     samples: usize,
     rows: usize,
+    tallies: usize,
     has_missing: bool,
-    /// Each tally's sum over each row.
+    /// For each row, each tally's sum over it.
     totals: Vec<i32>,
     steps: Vec<StepRuns>,
     runs: Vec<Run>,
@@ -59,11 +60,13 @@ impl Head {
     }
 
     fn of_rows(isa: Isa, weights: &Weights, rows: &[&[u64]]) -> Self {
+        let tallies = weights.shifts.len();
         let mut head = Self {
             samples: weights.samples,
             rows: rows.len(),
+            tallies,
             has_missing: false,
-            totals: vec![0; weights.tally_count * rows.len()],
+            totals: vec![0; tallies * rows.len()],
             steps: Vec::with_capacity(weights.steps.len()),
             runs: Vec::new(),
             entries: Vec::new(),
@@ -74,17 +77,17 @@ impl Head {
             for step in &weights.steps {
                 let (first_run, first_entry) = (head.runs.len(), head.entries.len());
                 for (row, set) in rows.iter().enumerate() {
-                    let target = step.tally * rows.len() + row;
+                    let (total, target) = (row * tallies + step.tally, row * PLANES * tallies + step.tally);
                     for term in &step.terms {
                         let first_row = 1 + 64 * step.words.start - PAGE * step.page;
                         let length = list_both(simd, &set[step.words.clone()], &term.samples, first_row, &mut list);
-                        head.totals[target] += i32::from(term.amount) * length as i32;
+                        head.totals[total] += i32::from(term.amount) * length as i32;
                         for list in list[..length].chunks(LONGEST_LIST) {
-                            let fresh = !std::mem::replace(&mut written[target], true);
+                            let fresh = !std::mem::replace(&mut written[total], true);
                             head.push(list, Effect { amount: term.amount, fresh }, target);
                         }
                     }
-                    if !std::mem::replace(&mut written[target], true) {
+                    if !std::mem::replace(&mut written[total], true) {
                         head.push(&[], Effect { amount: 1, fresh: true }, target);
                     }
                 }
@@ -109,7 +112,7 @@ impl Head {
     }
 
     pub fn tallies(&self) -> usize {
-        self.totals.len() / self.rows.max(1)
+        self.tallies
     }
 
     pub fn steps(&self) -> usize {
@@ -121,8 +124,8 @@ impl Head {
     }
 
     #[inline(always)]
-    pub fn total(&self, tally: usize, row: usize) -> i32 {
-        self.totals[tally * self.rows + row]
+    pub fn totals(&self, row: usize) -> &[i32] {
+        &self.totals[row * self.tallies..][..self.tallies]
     }
 
     #[inline(always)]
@@ -138,7 +141,7 @@ impl Head {
                 // SAFETY: each entry is padding, which names row 0, or names a sample of one of the step's terms.
                 // Those lie within the step's page, and the assertion above shows that `rows` holds that whole page.
                 unsafe {
-                    adder::add(simd, rows, list, run.effect, &mut counters[run.target as usize * PLANES + plane])
+                    adder::add(simd, rows, list, run.effect, &mut counters[run.target as usize + plane * self.tallies])
                 };
             }
         }

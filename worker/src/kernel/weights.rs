@@ -5,15 +5,9 @@
 
 use std::ops::Range;
 
-use super::PAGE;
+use fearless_simd::prelude::*;
 
-/// One of the 16-bit sums that make up a weight's sum.
-#[derive(Clone, Copy, Debug)]
-pub struct Tally {
-    pub index: usize,
-    /// It counts in units of 2 to this power.
-    pub shift: u32,
-}
+use super::{Counters, PAGE};
 
 /// The samples of a stretch that add one amount to a tally.
 #[derive(Debug)]
@@ -37,20 +31,22 @@ pub struct Weights {
     pub(super) samples: usize,
     /// In the order of their samples. Every tally has at least one.
     pub(super) steps: Vec<Step>,
-    pub(super) tally_count: usize,
-    tallies: Vec<Vec<Tally>>,
+    /// Each tally counts in units of 2 to this power.
+    pub(super) shifts: Vec<u32>,
+    /// Each weight's tallies.
+    tallies: Vec<Range<usize>>,
 }
 
 const CAPACITY: u32 = i16::MAX as u32;
 
 impl Weights {
     pub fn new(samples: usize, columns: &[Vec<i32>]) -> Self {
-        let mut weights = Self { samples, steps: Vec::new(), tally_count: 0, tallies: Vec::new() };
+        let mut weights = Self { samples, steps: Vec::new(), shifts: Vec::new(), tallies: Vec::new() };
         // The widest digit whose average sums to about one tally.
         let digit_bits = (2 * CAPACITY as usize / samples).clamp(2, 1 << 14).ilog2();
         for column in columns {
             let bits = column.iter().map(|weight| weight.unsigned_abs()).max().unwrap_or(0).max(1).ilog2() + 1;
-            let (mut tallies, mut shift) = (Vec::new(), 0);
+            let (first, mut shift) = (weights.shifts.len(), 0);
             while shift < bits {
                 // High digits are mostly zero, so all that are left may fit one tally.
                 let rest: u64 = column.iter().map(|weight| u64::from(weight.unsigned_abs() >> shift)).sum();
@@ -58,19 +54,20 @@ impl Weights {
                 let digit =
                     |weight: &i32| weight.signum() * (weight.unsigned_abs() >> shift & ((1 << width) - 1)) as i32;
                 let digits: Vec<i32> = column.iter().map(digit).collect();
-                tallies.extend(
-                    parts(&digits).into_iter().map(|part| Tally { index: weights.add(&digits, part, width), shift }),
-                );
+                for part in parts(&digits) {
+                    weights.add(&digits, part, width);
+                    weights.shifts.push(shift);
+                }
                 shift += width;
             }
-            weights.tallies.push(tallies);
+            weights.tallies.push(first..weights.shifts.len());
         }
         weights.steps.sort_by_key(|step| step.words.start);
         weights
     }
 
-    /// Makes a tally of the digits in `part`.
-    fn add(&mut self, digits: &[i32], part: Range<usize>, width: u32) -> usize {
+    /// Adds the steps of the next tally, which sums the digits in `part`.
+    fn add(&mut self, digits: &[i32], part: Range<usize>, width: u32) {
         for page in part.start / PAGE..part.end.div_ceil(PAGE).max(part.start / PAGE + 1) {
             let samples = part.start.max(page * PAGE)..part.end.min((page + 1) * PAGE);
             let words = samples.start / 64..samples.end.div_ceil(64);
@@ -82,14 +79,31 @@ impl Weights {
                     terms.push(Term { amount: (sign << bit) as i16, samples: set });
                 }
             }
-            self.steps.push(Step { tally: self.tally_count, page, words, terms });
+            self.steps.push(Step { tally: self.shifts.len(), page, words, terms });
         }
-        self.tally_count += 1;
-        self.tally_count - 1
     }
 
-    pub fn tallies(&self, weight: usize) -> &[Tally] {
-        &self.tallies[weight]
+    /// A weight's sum, from the sums of all tallies.
+    #[inline(always)]
+    pub fn total(&self, weight: usize, totals: &[i32]) -> i32 {
+        self.tallies[weight].clone().map(|tally| totals[tally] << self.shifts[tally]).sum()
+    }
+
+    /// A weight's sums for the tails from `first` on, from the counters of all tallies.
+    #[inline(always)]
+    pub fn sums<S: Simd, V: SimdInt<S, Element = i32>, const LANES: usize>(
+        &self,
+        simd: S,
+        weight: usize,
+        counters: &[Counters],
+        first: usize,
+    ) -> V {
+        let mut sums = V::splat(simd, 0);
+        for tally in self.tallies[weight].clone() {
+            let lanes = counters[tally].lanes::<LANES>(first);
+            sums += V::from_fn(simd, |lane| lanes[lane].into()) << V::splat(simd, self.shifts[tally] as i32);
+        }
+        sums
     }
 }
 

@@ -50,13 +50,17 @@ impl Quantised {
         }
     }
 
+    pub fn reals(&self) -> impl Iterator<Item = f64> {
+        self.values.iter().map(|&value| f64::from(value) * self.step)
+    }
+
     pub fn errors(&self, values: &[f64]) -> Vec<f64> {
-        values.iter().zip(&self.values).map(|(value, &rounded)| value - f64::from(rounded) * self.step).collect()
+        values.iter().zip(self.reals()).map(|(value, rounded)| value - rounded).collect()
     }
 
     /// The most by which rounding can move the root of the sum, over any disjoint groups, of (sum of values)^2 / (sum
     /// of weights). That root is a norm, and by Cauchy-Schwarz the errors' norm is largest with one sample a group.
-    pub fn slack(&self, values: &[f64], weights: &[f64]) -> f64 {
+    fn slack(&self, values: &[f64], weights: &[f64]) -> f64 {
         let errors = self.errors(values);
         weighted_product(&errors, &errors, weights).sqrt()
     }

@@ -7,348 +7,299 @@
 //! 2. X of the best split, which is a cut of the cells ordered by U / E, because X is convex;
 //! 3. once the cells are labelled, X of the model's own split, from unrounded sums.
 //!
-//! Each multiplies X by the model's *allowance*, for all that makes the statistic exceed X: variance taken by the
-//! covariates, a large effect, few events, and what the missing calls remove. A group with no finite effect is
-//! reported by its likelihood ratio, which can be twice X, so cells that could form one are bounded by their deviance.
+//! The statistic can exceed X, so the X that a model needs is the cutoff less an allowance for each cause: variance
+//! taken by the covariates and the baseline hazard, a large effect, few events, outliers, and what the missing calls
+//! remove. A group with no finite effect is reported by its likelihood ratio, which can be twice X, so the cells that
+//! could form one (the *collapsed* cells) are bounded by their deviance.
+//!
+//! The allowances for rounding and for the covariates are bounds. The constants below are not: they come from the
+//! leading terms of the statistics, and the tests hold them to every model of many awkward cohorts.
+
+mod confirm;
+mod gaps;
+mod null;
 
 use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
-use shared::{
-    bits::{self, Values},
-    cells::{self, Cells, Labels},
-    isa::Isa,
-    job::Job,
-    regression::{NullKind, NullModel},
-    stats::ldl::Ldl,
-};
+pub use gaps::{Gap, Gaps};
+use shared::{analysis::Analysis, isa::Isa, job::Job};
 
-use super::{
-    Candidate, Counted,
-    quantise::{self, Quantised},
-};
-use crate::kernel::{Grid, PLANES, Shape, Source, Weights};
+use self::null::{Collapse, Column, Null, View};
+use super::{Batch, Candidate, Search};
+use crate::kernel::{Shape, Tables, Weights};
 
-/// The most by which rounding the residuals may move the root of X.
-const RESIDUAL_SLACK: f64 = 0.25;
-/// The most by which rounding a covariate's loadings may move its correlation with a group.
-const LOADING_SLACK: f64 = 0.08;
-/// The allowance is at least this, plus `FEW_EVENTS` over the root of the total weight.
-const MARGIN: f32 = 1.05;
+/// The statistic may exceed X by this factor, plus `FEW_EVENTS` over the root of the total weight.
+const MARGIN: f32 = 1.02;
 const FEW_EVENTS: f32 = 2.0;
+/// The most by which the rounded weights of a group exceed its real ones.
+const WEIGHT_ROUNDING: f32 = 1.0 / 32.0;
+/// A group's variance falls by its squared correlation with the covariates, and by about X over the total weight.
+/// Both are allowed for this many times over.
+const LOST_VARIANCE: f32 = 2.0;
+/// With missing calls, the statistic may gain this times one more than X of the samples that lack them.
+const REFIT: f32 = 0.3;
+/// A few samples far from the null model can hold it in place, and once a model frees or drops them, nothing about
+/// the rest is near quadratic. The statistic may gain the fourth power of their X over this.
+const OUTLYING: f32 = 8.0;
+/// A cell with this share fewer events than expected could be part of a group that outlives all others.
+const DEPLETED: f32 = 0.6;
 /// Keeps an empty cell from dividing zero by zero.
 const EMPTY: f32 = 1e-9;
 
-/// One of the kernel's weights, and the real size of its unit.
-#[derive(Clone, Copy, Debug)]
-struct Column {
-    weight: usize,
-    step: f32,
-}
-
-/// When a cell could be part of a group with no finite effect: its residual is at least this many times its weight,
-/// downwards and upwards.
-#[derive(Clone, Copy, Debug)]
-struct Collapse {
-    down: f32,
-    up: f32,
-}
-
-/// One view's null model, as weights for the kernel.
-#[derive(Debug)]
-struct View {
-    residual: Column,
-    weight: Column,
-    /// Whether `residual` counts events, from which the weights must be taken.
-    counts_events: bool,
-    /// Rounded up. Without one, a collapsed cell's deviance is twice its weight.
-    deviance: Option<Column>,
-    /// Where each model estimates a variance anew, the deviance of all samples.
-    total_deviance: Option<f32>,
-    loadings: Vec<Column>,
-    collapse: Collapse,
-    residual_slack: f32,
-    loading_slack: f32,
-    exact_residuals: Values,
-    exact_weights: Values,
+/// The X that a candidate needs to reach its cutoff.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Need {
+    /// If its groups have no correlation with the covariates.
+    uncorrelated: f32,
+    /// What each unit of squared correlation takes off that.
+    per_correlation: f32,
+    /// The most that the squared correlation can be, for any contrast of the cells.
+    correlation: f32,
 }
 
 #[derive(Debug)]
 pub struct ScoreScreen {
-    views: Vec<View>,
+    null: Null,
     order: usize,
     adjust_main: bool,
 }
 
-impl View {
-    fn new(model: NullModel, columns: &mut Vec<Vec<i32>>) -> Self {
-        let NullModel { residuals, weights, loadings, kind } = model;
-        let mut add = |quantised: Quantised| {
-            columns.push(quantised.values);
-            Column { weight: columns.len() - 1, step: quantised.step as f32 }
-        };
-        let counts_events = matches!(kind, NullKind::Cox);
-        let (residual, weight, residual_slack) = if counts_events {
-            // One fine column serves as both weight and residual. Small weights go down, to keep them from doubling.
-            let round = |weight: f64| if weight < 16.0 { weight.floor() } else { weight.round() };
-            let expected = Quantised::within(RESIDUAL_SLACK, &weights, &weights, round);
-            let events: Vec<f64> = residuals.iter().zip(&weights).map(|(residual, weight)| residual + weight).collect();
-            let slack = expected.slack(&weights, &weights);
-            (Quantised::new(&events, 1.0, f64::round), expected, slack)
-        } else {
-            let rounded = Quantised::within(RESIDUAL_SLACK, &residuals, &weights, f64::round);
-            let slack = rounded.slack(&residuals, &weights);
-            (rounded, Quantised::from_below(&weights), slack)
-        };
+/// One value for each cell, and lastly for the samples in none.
+type PerCell<'a, S> = &'a mut [f32x16<S>];
 
-        let rounded: Vec<_> =
-            loadings.iter().map(|g| Quantised::within(LOADING_SLACK, g, &weights, f64::round)).collect();
-        let errors: Vec<_> =
-            rounded.iter().zip(&loadings).map(|(rounded, loadings)| rounded.errors(loadings)).collect();
-        // Gershgorin's bound on the largest eigenvalue of the errors' cross products.
-        let row_sum =
-            |a: &Vec<f64>| errors.iter().map(|b| quantise::weighted_product(a, b, &weights).abs()).sum::<f64>();
-        let loading_slack = errors.iter().map(row_sum).fold(0.0, f64::max).sqrt();
-
-        const NEVER: f32 = 1e30;
-        let (deviances, free_scale, collapse) = match kind {
-            NullKind::Cox | NullKind::LogRank => (None, false, Collapse { down: 0.66, up: NEVER }),
-            NullKind::Logistic { deviances } => (Some(deviances), false, Collapse { down: 0.66, up: 0.66 }),
-            NullKind::Linear => {
-                (Some(residuals.iter().map(|r| r * r).collect()), true, Collapse { down: NEVER, up: NEVER })
-            }
-            NullKind::LogNormal { deviances } => (Some(deviances), true, Collapse { down: 0.25, up: NEVER }),
-        };
-        let from_above = |values: &Vec<f64>| Quantised::new(values, quantise::typical(values) / 2.0, f64::ceil);
-        Self {
-            residual: add(residual),
-            weight: add(weight),
-            counts_events,
-            deviance: deviances.as_ref().map(from_above).map(&mut add),
-            total_deviance: deviances.filter(|_| free_scale).map(|deviances| deviances.iter().sum::<f64>() as f32),
-            loadings: rounded.into_iter().map(add).collect(),
-            collapse,
-            residual_slack: residual_slack as f32,
-            loading_slack: loading_slack as f32,
-            exact_residuals: Values::new(&residuals),
-            exact_weights: Values::new(&weights),
-        }
-    }
-}
-
-/// Reads a column's sums for 16 models.
-struct Reader<'a, S: Simd> {
+/// The search of one vector of models on one view.
+struct Lanes<'a, S: Simd> {
     simd: S,
     shape: Shape,
-    weights: &'a Weights,
-    counted: &'a Counted<'a>,
-    first: usize,
-}
-
-impl<S: Simd> Reader<'_, S> {
-    #[inline(always)]
-    fn sum(&self, column: Column, row: usize, plane: usize) -> i32x16<S> {
-        let source = Source::of(row, self.shape, self.counted.head, self.counted.sums, self.counted.tails);
-        let mut sum = i32x16::splat(self.simd, 0);
-        for tally in self.weights.tallies(column.weight) {
-            sum += if plane == PLANES {
-                i32x16::splat(self.simd, source.total(tally.index) << tally.shift)
-            } else {
-                let lanes = source.lanes::<16>(tally.index, plane, self.first);
-                i32x16::from_fn(self.simd, |lane| lanes[lane].into()) << tally.shift
-            };
-        }
-        sum
-    }
-
-    /// Fills `cells` with each cell's sum, and lastly that of the samples in no cell.
-    #[inline(always)]
-    fn read(&self, column: Column, cells: &mut [f32x16<S>]) {
-        let grid = Grid::new(
-            self.shape,
-            #[inline(always)]
-            |row, plane| self.sum(column, row, plane),
-        );
-        let mut next = 0;
-        grid.for_each_cell(
-            #[inline(always)]
-            |sum| {
-                cells[next] = sum.to_float::<f32x16<S>>() * column.step;
-                next += 1;
-            },
-        );
-        let missing = self.sum(column, self.shape.rows() - 1, PLANES) - grid.called();
-        cells[next] = missing.to_float::<f32x16<S>>() * column.step;
-    }
-}
-
-/// For each cell and then the samples in none: U, E, 1 / E, and room for one more sum.
-struct Sums<'a, S: Simd> {
-    residuals: &'a mut [f32x16<S>],
-    weights: &'a mut [f32x16<S>],
-    inverses: &'a mut [f32x16<S>],
-    other: &'a mut [f32x16<S>],
+    null: &'a Null,
+    view: &'a View,
+    tables: &'a [Tables],
+    residuals: PerCell<'a, S>,
+    weights: PerCell<'a, S>,
+    /// Each cell's deviance if it is collapsed, and otherwise 0.
+    deviances: PerCell<'a, S>,
+    other: PerCell<'a, S>,
 }
 
 impl ScoreScreen {
-    /// `models` has one null model for each view.
-    pub fn new(job: &Job, models: Vec<NullModel>) -> (Self, Weights) {
-        let mut columns = Vec::new();
-        let views = models.into_iter().map(|model| View::new(model, &mut columns)).collect();
-        (Self { views, order: job.space.order(), adjust_main: job.adjust_main }, Weights::new(job.samples(), &columns))
+    pub fn new(job: &Job, analysis: &Analysis) -> Self {
+        Self { null: Null::new(job, analysis), order: job.space.order(), adjust_main: job.adjust_main }
+    }
+
+    pub fn weights(&self) -> &Weights {
+        &self.null.weights
     }
 
     /// The first two tiers.
-    pub fn candidates(
-        &self,
-        isa: Isa,
-        weights: &Weights,
-        counted: &Counted,
-        cutoff: &dyn Fn(usize) -> f64,
-        found: &mut Vec<Candidate>,
-    ) {
-        let shape = Shape::of(counted.head, &counted.tails.block);
-        let length = 3 * (shape.cells + 1) + 1;
-        dispatch!(isa.level(), simd => {
-            let mut scratch = vec![f32x16::splat(simd, 0.0); 4 * length];
-            let (first_half, second_half) = scratch.split_at_mut(2 * length);
-            let ((residuals, cell_weights), (inverses, other)) = (first_half.split_at_mut(length), second_half.split_at_mut(length));
-            let mut sums = Sums { residuals, weights: cell_weights, inverses, other };
-            for view in counted.views.clone() {
-                let cutoff = cutoff(view) as f32;
-                for first in counted.vectors(16) {
-                    let reader = Reader { simd, shape, weights, counted, first };
-                    let (passed, allowances) = self.search(&self.views[view], &reader, &mut sums, cutoff);
-                    if passed != 0 {
-                        let allowances = allowances.to_array();
-                        let candidate = |lane| Candidate { lane, view, allowance: allowances[lane - first] };
-                        found.extend(counted.picked(first, passed).map(candidate));
-                    }
-                }
-            }
+    pub fn search(&self, isa: Isa, batch: &Batch, cutoff: &dyn Fn(usize) -> f64, search: &mut Search) {
+        dispatch!(isa.level(), simd => match batch.counted.shape() {
+            Shape::COMPLETE_PAIR => self.search_with(simd, Shape::COMPLETE_PAIR, batch, cutoff, search),
+            Shape::INCOMPLETE_PAIR => self.search_with(simd, Shape::INCOMPLETE_PAIR, batch, cutoff, search),
+            shape => self.search_with(simd, shape, batch, cutoff, search),
         });
     }
 
-    /// The lanes that may reach the cutoff, and their allowances.
     #[inline(always)]
-    fn search<S: Simd>(&self, view: &View, reader: &Reader<S>, sums: &mut Sums<S>, cutoff: f32) -> (u64, f32x16<S>) {
-        let (zero, one) = (f32x16::splat(reader.simd, 0.0), f32x16::splat(reader.simd, 1.0));
-        let cells = sums.weights.len() - 1;
-        reader.read(view.residual, sums.residuals);
-        reader.read(view.weight, sums.weights);
-        if let Some(column) = view.deviance {
-            reader.read(column, sums.other);
+    fn search_with<S: Simd>(
+        &self,
+        simd: S,
+        shape: Shape,
+        batch: &Batch,
+        cutoff: &dyn Fn(usize) -> f64,
+        search: &mut Search,
+    ) {
+        let Null { weights, columns, parts, .. } = &self.null;
+        search.tables.resize_with(*columns, Default::default);
+        for (column, tables) in search.tables.iter_mut().enumerate() {
+            tables.begin(
+                simd,
+                shape,
+                batch.counted,
+                *parts,
+                #[inline(always)]
+                |totals, part| i32x16::splat(simd, weights.total(part * columns + column, totals)),
+            );
         }
-
-        // A cell of a few early events has a huge term, but bends the likelihood of the rest no more than they can.
-        let most_spent = if view.total_deviance.is_some() { 1e20 } else { 4.0 };
-        let (mut all_cells, mut collapsed, mut total, mut spent) = (zero, zero, zero, zero);
-        for cell in 0..cells + 1 {
-            let weight = sums.weights[cell];
-            let residual = if view.counts_events { sums.residuals[cell] - weight } else { sums.residuals[cell] };
-            let inverse = one / (weight + EMPTY);
-            (sums.residuals[cell], sums.inverses[cell]) = (residual, inverse);
-            let term = residual * residual * inverse;
-            spent += term.min((weight + residual.abs()) * most_spent);
-            if cell < cells {
-                let deviance = if view.deviance.is_some() { sums.other[cell] } else { weight + weight };
-                let collapses =
-                    residual.simd_le(weight * -view.collapse.down) | residual.simd_ge(weight * view.collapse.up);
-                collapsed += collapses.select(deviance, zero);
-                all_cells += term;
-                total += weight;
+        let cutoffs: Vec<f32> = batch.views.clone().map(|view| cutoff(view) as f32).collect();
+        let mut scratch = vec![f32x16::splat(simd, 0.0); 4 * (shape.cells() + 1)];
+        for first in batch.vectors(16) {
+            for (column, tables) in search.tables.iter_mut().enumerate() {
+                tables.load(
+                    simd,
+                    shape,
+                    batch.counted,
+                    #[inline(always)]
+                    |counters, part| weights.sums::<S, _, 16>(simd, part * columns + column, counters, first),
+                );
+            }
+            let gap = batch.tail_gaps.plus(simd, first, batch.head_gap);
+            for (view, &cutoff) in batch.views.clone().zip(&cutoffs) {
+                let (residuals, rest) = scratch.split_at_mut(shape.cells() + 1);
+                let (weights, rest) = rest.split_at_mut(shape.cells() + 1);
+                let (deviances, rest) = rest.split_at_mut(shape.cells() + 1);
+                let (null, tables, other) = (&self.null, &search.tables[..], &mut rest[..shape.cells() + 1]);
+                let mut lanes =
+                    Lanes { simd, shape, null, view: &null.views[view], tables, residuals, weights, deviances, other };
+                let (passed, needs) = lanes.search(gap, cutoff, self.adjust_main);
+                if passed != 0 {
+                    let needs = [needs[0].to_array(), needs[1].to_array(), needs[2].to_array()];
+                    search.found.extend(batch.picked(first, passed).map(|lane| {
+                        let [uncorrelated, per_correlation, correlation] = [0, 1, 2].map(|k| needs[k][lane - first]);
+                        Candidate { lane, view, need: Need { uncorrelated, per_correlation, correlation } }
+                    }));
+                }
             }
         }
-        let per_weight = one / (total + EMPTY);
-
-        // The share of the simple variance that is sure to remain.
-        let mut room = one;
-        if let Some(deviance) = view.total_deviance {
-            room =
-                room.min((one - sums.other[cells] / (deviance + EMPTY)) * (total + sums.weights[cells]) * per_weight);
-        }
-        // No group's squared correlation with the covariates exceeds the sum of the cells'.
-        let mut explained = zero;
-        for &column in &view.loadings {
-            reader.read(column, sums.other);
-            for (loading, inverse) in sums.other.iter().zip(sums.inverses.iter()) {
-                explained += *loading * *loading * *inverse;
-            }
-        }
-        let correlation = explained.sqrt() + view.loading_slack;
-        room -= (correlation * correlation + spent * per_weight) * 2.0;
-        let allowance =
-            room.simd_gt(0.0).select((per_weight.sqrt() * FEW_EVENTS + MARGIN) / room, zero + f32::INFINITY);
-
-        let needed = (one * cutoff / allowance).sqrt() - view.residual_slack;
-        let needed = needed.max(0.0) * needed.max(0.0);
-        let (mut passes, separates) = (!all_cells.simd_lt(needed), !collapsed.simd_lt(needed));
-        if self.adjust_main {
-            // Beside main effects, S can single out any contrast of cells, and some of them may be collapsed.
-            passes = !(all_cells * 1.5 + collapsed).simd_lt(needed);
-        } else if passes.any_true() {
-            passes &= !best_split(reader.simd, sums).simd_lt(needed);
-        }
-        ((passes | separates).to_bitmask(), allowance)
-    }
-
-    /// The third tier.
-    pub fn confirms(&self, isa: Isa, candidate: &Candidate, cutoff: f64, cells: &Cells, labels: Labels) -> bool {
-        let view = &self.views[candidate.view];
-        let sums = |set: &[u64]| (view.exact_residuals.sum(isa, set), view.exact_weights.sum(isa, set));
-        let collapses = |&(residual, weight): &(f64, f64)| {
-            residual < -f64::from(view.collapse.down) * weight || residual > f64::from(view.collapse.up) * weight
-        };
-        let needed = cutoff / f64::from(candidate.allowance);
-        if self.adjust_main {
-            let cells: Vec<_> = cells.iter().map(sums).collect();
-            return self.beyond_main_effects(&cells, labels, cells.iter().any(collapses)) >= needed;
-        }
-        let high = cells.high_risk(labels);
-        let low = bits::intersection(cells.called(), &high.iter().map(|word| !word).collect::<Vec<_>>());
-        let groups = [sums(&high), sums(&low)];
-        let split: f64 =
-            groups.iter().map(|(residual, weight)| residual * residual / (weight + f64::from(EMPTY))).sum();
-        split >= needed || groups.iter().any(collapses)
-    }
-
-    /// The most that X for the labels can be once the allele counts are fitted, from each cell's U and E.
-    fn beyond_main_effects(&self, cells: &[(f64, f64)], labels: Labels, collapsed: bool) -> f64 {
-        let row = |cell| {
-            let counts = cells::genotypes_of(cell, self.order).map(|count| count as f64);
-            [1.0].into_iter().chain(counts).chain([f64::from(labels.is_high(cell))]).collect::<Vec<_>>()
-        };
-        let (rows, terms): (Vec<_>, _) = ((0..cells.len()).map(row).collect(), self.order + 2);
-        let information = Ldl::new(terms, 0.0, |a, b| rows.iter().zip(cells).map(|(x, (_, e))| x[a] * x[b] * e).sum());
-        if information.pivots().iter().any(|&pivot| pivot < 1.0) {
-            return f64::INFINITY;
-        }
-        let scores =
-            information.whiten((0..terms).map(|a| rows.iter().zip(cells).map(|(x, (u, _))| x[a] * u).sum()).collect());
-        // The main effects move every cell's weight, and so the score, by an amount that grows with their own size.
-        let main: f64 = scores[..terms - 1].iter().map(|score| score * score).sum();
-        let root = scores[terms - 1].abs() + 0.3 * main.sqrt();
-        root * root * if collapsed { 2.0 } else { 1.3 }
     }
 }
 
-/// The largest X of any split of the cells in two.
-#[inline(always)]
-fn best_split<S: Simd>(simd: S, sums: &mut Sums<S>) -> f32x16<S> {
-    let (zero, cells) = (f32x16::splat(simd, 0.0), sums.weights.len() - 1);
-    let (residuals, weights, rates) = (&sums.residuals[..cells], &sums.weights[..cells], &mut sums.other[..cells]);
-    for cell in 0..cells {
-        rates[cell] = residuals[cell] * sums.inverses[cell];
+impl View {
+    /// A group's part of X, with its weight lowered where its events are far from those expected.
+    #[inline(always)]
+    fn term<S: Simd>(&self, residual: f32x16<S>, weight: f32x16<S>) -> f32x16<S> {
+        let lowered = weight - (residual * self.per_excess).max(residual * -self.per_deficit);
+        residual * residual / (lowered * self.ties).max(EMPTY)
     }
-    let mut best = zero;
-    for cut in 0..cells {
-        let (mut above, mut below) = ([zero, zero + EMPTY], [zero, zero + EMPTY]);
-        for cell in 0..cells {
-            let is_above = rates[cell].simd_ge(rates[cut]);
-            for (k, value) in [residuals[cell], weights[cell]].into_iter().enumerate() {
-                above[k] = is_above.select(above[k] + value, above[k]);
-                below[k] = is_above.select(below[k], below[k] + value);
+}
+
+/// Fills `cells` with a column's sums on a view.
+#[inline(always)]
+fn read<S: Simd>(simd: S, shape: Shape, tables: &[Tables], view: &View, column: Column, cells: PerCell<S>) {
+    let (grid, mut next) = (tables[column.index].grid(simd, shape, view.left_out), 0);
+    grid.for_each_cell(
+        #[inline(always)]
+        |sum| {
+            cells[next] = sum.to_float::<f32x16<S>>() * column.step;
+            next += 1;
+        },
+    );
+    cells[next] = (grid.total() - grid.called()).to_float::<f32x16<S>>() * column.step;
+}
+
+impl<S: Simd> Lanes<'_, S> {
+    /// Fills the residuals, the weights and the deviances.
+    #[inline(always)]
+    fn read_cells(&mut self) {
+        let Self { simd, shape, null, view, tables, .. } = *self;
+        let zero = f32x16::splat(simd, 0.0);
+        read(
+            simd,
+            shape,
+            tables,
+            view,
+            Column { step: null.residual.step * view.scale, ..null.residual },
+            self.residuals,
+        );
+        read(simd, shape, tables, view, null.weight, self.weights);
+        match &null.collapse {
+            Collapse::Never => self.deviances.fill(zero),
+            Collapse::Depleted => {
+                for cell in 0..shape.cells() + 1 {
+                    let weight = self.weights[cell];
+                    self.residuals[cell] -= weight;
+                    self.deviances[cell] =
+                        self.residuals[cell].simd_le(weight * -DEPLETED).select(weight + weight, zero);
+                }
+            }
+            Collapse::Lacking { classes, deviance } => {
+                self.deviances.fill(zero + 1.0);
+                for &(class, _) in classes {
+                    read(simd, shape, tables, view, class, self.other);
+                    for cell in 0..shape.cells() {
+                        self.deviances[cell] = self.deviances[cell].min(self.other[cell]);
+                    }
+                }
+                read(simd, shape, tables, view, *deviance, self.other);
+                for cell in 0..shape.cells() {
+                    self.deviances[cell] = self.deviances[cell].simd_gt(0.0).select(zero, self.other[cell]);
+                }
             }
         }
-        best = best.max(above[0] * above[0] / above[1] + below[0] * below[0] / below[1]);
     }
-    best
+
+    /// The most that a group's squared correlation with the covariates can be: the sum of the cells'.
+    #[inline(always)]
+    fn correlation(&mut self) -> f32x16<S> {
+        let mut explained = f32x16::splat(self.simd, 0.0);
+        for &column in &self.null.loadings {
+            read(self.simd, self.shape, self.tables, self.view, column, self.other);
+            for cell in 0..self.shape.cells() + 1 {
+                explained += self.other[cell] * self.other[cell] / (self.weights[cell] + EMPTY);
+            }
+        }
+        let root = explained.sqrt() + self.null.loading_slack;
+        root * root
+    }
+
+    /// The lanes that may reach the cutoff, and the fields of their [`Need`].
+    #[inline(always)]
+    fn search(&mut self, [drift, loss]: [f32x16<S>; 2], cutoff: f32, adjust_main: bool) -> (u64, [f32x16<S>; 3]) {
+        let (zero, one, cells, view) =
+            (f32x16::splat(self.simd, 0.0), f32x16::splat(self.simd, 1.0), self.shape.cells(), self.view);
+        self.read_cells();
+        // A cell of a few early events has a huge term, but bends the likelihood of the rest no more than they can.
+        let most_spent = if self.null.estimates_variance { 1e20 } else { 4.0 };
+        let [mut all_cells, mut collapsed, mut outlying, mut total, mut spent] = [zero; 5];
+        for cell in 0..cells {
+            let (residual, weight) = (self.residuals[cell], self.weights[cell]);
+            let term = view.term(residual, weight);
+            all_cells += term;
+            total += weight;
+            spent += term.min((weight + residual.abs()) * most_spent);
+            collapsed += self.deviances[cell];
+            outlying += self.deviances[cell].min(term);
+        }
+        let per_weight = one / (total + EMPTY);
+
+        // The share of the simple variance that is sure to remain, and what the statistic may gain besides.
+        let (mut room, mut gain) = (one * view.room, zero);
+        if !self.shape.is_complete() {
+            let (residual, weight) = (self.residuals[cells], self.weights[cells]);
+            let missing = (residual * residual / (weight + EMPTY)).min((weight + residual.abs()) * most_spent);
+            gain = (missing + 1.0) * REFIT + drift * drift;
+            outlying += missing + drift * drift;
+            spent += missing;
+            if self.null.estimates_variance {
+                room = room.min((one - loss) * (total + weight) * per_weight);
+            }
+        }
+        let outlying = outlying * outlying * (1.0 / (OUTLYING * OUTLYING));
+        let scale = one * cutoff / (per_weight.sqrt() * FEW_EVENTS + MARGIN);
+        let uncorrelated = scale * (room - spent * per_weight * LOST_VARIANCE) - gain - outlying * outlying;
+        let (per_correlation, correlation) = (scale * LOST_VARIANCE, self.correlation());
+
+        let needed = (uncorrelated - per_correlation * correlation) * (1.0 - WEIGHT_ROUNDING);
+        let root = (needed.max(0.0).sqrt() - view.slack).max(0.0);
+        let needed = root * root;
+        let mut passes = !all_cells.simd_lt(needed);
+        if adjust_main {
+            // Beside main effects, S can single out any contrast of cells, and some of them may be collapsed.
+            passes = !((all_cells + collapsed) * 1.5).simd_lt(needed);
+        } else if passes.any_true() {
+            passes &= !self.best_split().simd_lt(needed);
+        }
+        ((passes | !collapsed.simd_lt(needed)).to_bitmask(), [uncorrelated, per_correlation, correlation])
+    }
+
+    /// The largest X of any split of the cells in two.
+    #[inline(always)]
+    fn best_split(&mut self) -> f32x16<S> {
+        let (zero, cells) = (f32x16::splat(self.simd, 0.0), self.shape.cells());
+        let (residuals, weights, rates) = (&self.residuals[..cells], &self.weights[..cells], &mut self.other[..cells]);
+        for cell in 0..cells {
+            rates[cell] = residuals[cell] / (weights[cell] + EMPTY);
+        }
+        let mut best = zero;
+        for cut in 0..cells {
+            let (mut above, mut below) = ([zero; 2], [zero; 2]);
+            for cell in 0..cells {
+                let is_above = rates[cell].simd_ge(rates[cut]);
+                for (k, value) in [residuals[cell], weights[cell]].into_iter().enumerate() {
+                    above[k] = is_above.select(above[k] + value, above[k]);
+                    below[k] = is_above.select(below[k], below[k] + value);
+                }
+            }
+            best = best.max(self.view.term(above[0], above[1]) + self.view.term(below[0], below[1]));
+        }
+        best
+    }
 }

@@ -7,89 +7,64 @@
 //! 2 expected ((1 + x) ln(1 + x) - x), and that is at most expected x^2 for x >= 0, and expected x^2 / (1 + x / 2)
 //! below. So LR is at most Pearson's statistic over 1 - |x| / 2, for the more depleted entry.
 
-use std::ops::{Add, Sub};
-
-use fearless_simd::{dispatch, f32x16, f64x8, i16x16, i16x32, i32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, f64x8, i16x16, i16x32, i32x8, i32x16, prelude::*};
 use shared::{isa::Isa, job::Job, pareto::Point};
 
 use super::{
-    Candidate, Counted,
+    Batch, Candidate, Search, by_fold,
     quantise::{self, Quantised},
 };
-use crate::kernel::{Grid, PLANES, Shape, Source, Tally, Weights};
+use crate::kernel::{Counters, Shape, Weights};
 
 /// Cutoffs are lowered by this share, which is far more than the rounding of a dozen single-precision operations.
 const TOLERANCE: f64 = 1e-5;
 
 #[derive(Debug)]
 pub struct TableScreen {
-    /// For each fold, the tallies of its cases and of its controls.
-    folds: Vec<[Vec<Tally>; 2]>,
+    /// Each fold's cases, and then its controls.
+    pub weights: Weights,
+    folds: usize,
     /// The total size of the rounding errors in the cases' weights and in the controls'.
     errors: [f64; 2],
-    /// Whether each class is one tally a fold, and sums to at most 15 bits over all folds.
+    /// Whether each class sums to at most 15 bits, and so is one tally in each fold.
     packs: bool,
 }
 
-/// The cases and the controls of several models.
-trait Counts<S: Simd>: Copy + Add<Output = Self> + Sub<Output = Self> {
+/// A way to hold the cases and controls of several models in one vector, such that adding vectors adds counts.
+trait Layout<S: Simd>: Copy {
     const LANES: usize;
     type Float: SimdFloat<S>;
+    /// A table's totals, prepared for [`Self::excess_and_size`] and [`Self::add_if_high`].
+    type Ratio: Copy;
 
     fn float(simd: S, value: f64) -> Self::Float;
-    fn splat(simd: S, cases: i32, controls: i32) -> Self;
-    fn load(simd: S, source: Source, fold: &[Vec<Tally>; 2], plane: usize, first: usize) -> Self;
-    fn floats(self) -> [Self::Float; 2];
-    /// Prepares a table's totals for the two methods below.
-    fn ratio(self) -> Self;
+    fn splat(simd: S, cases: i32, controls: i32) -> i32x16<S>;
+    fn load(simd: S, weights: &Weights, counters: &[Counters], fold: usize, first: usize) -> i32x16<S>;
+    fn floats(counts: i32x16<S>) -> [Self::Float; 2];
+    fn ratio(totals: i32x16<S>) -> Self::Ratio;
     /// Cases x all controls - controls x all cases, and cases + controls.
-    fn excess_and_size(self, ratio: Self) -> [Self::Float; 2];
+    fn excess_and_size(counts: i32x16<S>, ratio: Self::Ratio) -> [Self::Float; 2];
     /// Adds `cell` in the lanes where its excess is not negative.
-    fn add_if_high(self, cell: Self, ratio: Self) -> Self;
+    fn add_if_high(sum: i32x16<S>, cell: i32x16<S>, ratio: Self::Ratio) -> i32x16<S>;
 }
 
 /// Cases and controls as the halves of one integer, so that one multiply-add labels a cell.
 #[derive(Clone, Copy)]
-struct Packed<S: Simd>(i32x16<S>);
+struct Packed;
 
-/// For larger counts. Their products are exact in doubles.
+/// For larger counts: eight models' cases, and then their controls. The products are exact in doubles.
 #[derive(Clone, Copy)]
-struct Wide<S: Simd>([f64x8<S>; 2]);
+struct Wide;
 
-macro_rules! lanewise {
-    ($($Operation:ident $operation:ident),*) => {$(
-        impl<S: Simd> $Operation for Packed<S> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $operation(self, other: Self) -> Self {
-                Self(self.0.$operation(other.0))
-            }
-        }
-
-        impl<S: Simd> $Operation for Wide<S> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $operation(self, other: Self) -> Self {
-                Self([self.0[0].$operation(other.0[0]), self.0[1].$operation(other.0[1])])
-            }
-        }
-    )*};
+#[inline(always)]
+fn dot<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
+    a.bitcast::<i16x32<S>>().pairwise_dot_product(b.bitcast::<i16x32<S>>())
 }
 
-lanewise!(Add add, Sub sub);
-
-impl<S: Simd> Packed<S> {
-    #[inline(always)]
-    fn dot(self, other: i32x16<S>) -> i32x16<S> {
-        self.0.bitcast::<i16x32<S>>().pairwise_dot_product(other.bitcast::<i16x32<S>>())
-    }
-}
-
-impl<S: Simd> Counts<S> for Packed<S> {
+impl<S: Simd> Layout<S> for Packed {
     const LANES: usize = 16;
     type Float = f32x16<S>;
+    type Ratio = i32x16<S>;
 
     #[inline(always)]
     fn float(simd: S, value: f64) -> Self::Float {
@@ -97,41 +72,43 @@ impl<S: Simd> Counts<S> for Packed<S> {
     }
 
     #[inline(always)]
-    fn splat(simd: S, cases: i32, controls: i32) -> Self {
-        Self(i32x16::splat(simd, controls << 16 | cases))
+    fn splat(simd: S, cases: i32, controls: i32) -> i32x16<S> {
+        i32x16::splat(simd, controls << 16 | cases)
     }
 
     #[inline(always)]
-    fn load(simd: S, source: Source, fold: &[Vec<Tally>; 2], plane: usize, first: usize) -> Self {
-        let cases = i16x16::load_array_ref(simd, source.lanes(fold[0][0].index, plane, first));
-        let controls = i16x16::load_array_ref(simd, source.lanes(fold[1][0].index, plane, first));
-        Self(cases.combine(cases).zip_low(controls.combine(controls)).bitcast())
+    fn load(simd: S, _: &Weights, counters: &[Counters], fold: usize, first: usize) -> i32x16<S> {
+        let [cases, controls] = &counters.as_chunks().0[fold];
+        let cases = i16x16::load_array_ref(simd, cases.lanes(first));
+        let controls = i16x16::load_array_ref(simd, controls.lanes(first));
+        cases.combine(cases).zip_low(controls.combine(controls)).bitcast()
     }
 
     #[inline(always)]
-    fn floats(self) -> [Self::Float; 2] {
-        [(self.0 & 0xffff).to_float(), (self.0 >> 16).to_float()]
+    fn floats(counts: i32x16<S>) -> [Self::Float; 2] {
+        [(counts & 0xffff).to_float(), (counts >> 16).to_float()]
     }
 
     #[inline(always)]
-    fn ratio(self) -> Self {
-        Self(self.0 >> 16 | -self.0 << 16)
+    fn ratio(totals: i32x16<S>) -> Self::Ratio {
+        totals >> 16 | -totals << 16
     }
 
     #[inline(always)]
-    fn excess_and_size(self, ratio: Self) -> [Self::Float; 2] {
-        [self.dot(ratio.0).to_float(), self.dot(i32x16::splat(self.0.simd, 0x1_0001)).to_float()]
+    fn excess_and_size(counts: i32x16<S>, ratio: Self::Ratio) -> [Self::Float; 2] {
+        [dot(counts, ratio).to_float(), dot(counts, i32x16::splat(counts.simd, 0x1_0001)).to_float()]
     }
 
     #[inline(always)]
-    fn add_if_high(self, cell: Self, ratio: Self) -> Self {
-        Self(cell.dot(ratio.0).simd_lt(0).select(self.0, self.0 + cell.0))
+    fn add_if_high(sum: i32x16<S>, cell: i32x16<S>, ratio: Self::Ratio) -> i32x16<S> {
+        dot(cell, ratio).simd_lt(0).select(sum, sum + cell)
     }
 }
 
-impl<S: Simd> Counts<S> for Wide<S> {
+impl<S: Simd> Layout<S> for Wide {
     const LANES: usize = 8;
     type Float = f64x8<S>;
+    type Ratio = [f64x8<S>; 2];
 
     #[inline(always)]
     fn float(simd: S, value: f64) -> Self::Float {
@@ -139,41 +116,37 @@ impl<S: Simd> Counts<S> for Wide<S> {
     }
 
     #[inline(always)]
-    fn splat(simd: S, cases: i32, controls: i32) -> Self {
-        Self([f64x8::splat(simd, cases.into()), f64x8::splat(simd, controls.into())])
+    fn splat(simd: S, cases: i32, controls: i32) -> i32x16<S> {
+        i32x8::splat(simd, cases).combine(i32x8::splat(simd, controls))
     }
 
     #[inline(always)]
-    fn load(simd: S, source: Source, fold: &[Vec<Tally>; 2], plane: usize, first: usize) -> Self {
-        let mut sums = Self::splat(simd, 0, 0);
-        for (sum, tallies) in sums.0.iter_mut().zip(fold) {
-            for tally in tallies {
-                let lanes = source.lanes::<8>(tally.index, plane, first);
-                *sum += f64x8::from_fn(simd, |lane| lanes[lane].into()) * f64::from(1 << tally.shift);
-            }
-        }
-        sums
+    fn load(simd: S, weights: &Weights, counters: &[Counters], fold: usize, first: usize) -> i32x16<S> {
+        let cases: i32x8<S> = weights.sums::<S, _, 8>(simd, 2 * fold, counters, first);
+        cases.combine(weights.sums::<S, i32x8<S>, 8>(simd, 2 * fold + 1, counters, first))
     }
 
     #[inline(always)]
-    fn floats(self) -> [Self::Float; 2] {
-        self.0
+    fn floats(counts: i32x16<S>) -> [Self::Float; 2] {
+        let (simd, counts) = (counts.simd, counts.to_array());
+        [f64x8::from_fn(simd, |lane| counts[lane].into()), f64x8::from_fn(simd, |lane| counts[8 + lane].into())]
     }
 
     #[inline(always)]
-    fn ratio(self) -> Self {
-        self
+    fn ratio(totals: i32x16<S>) -> Self::Ratio {
+        Self::floats(totals)
     }
 
     #[inline(always)]
-    fn excess_and_size(self, Self(all): Self) -> [Self::Float; 2] {
-        [self.0[0] * all[1] - self.0[1] * all[0], self.0[0] + self.0[1]]
+    fn excess_and_size(counts: i32x16<S>, [all_cases, all_controls]: Self::Ratio) -> [Self::Float; 2] {
+        let [cases, controls] = Self::floats(counts);
+        [cases * all_controls - controls * all_cases, cases + controls]
     }
 
     #[inline(always)]
-    fn add_if_high(self, cell: Self, ratio: Self) -> Self {
-        let (low, sum) = (cell.excess_and_size(ratio)[0].simd_lt(0.0), self + cell);
-        Self([low.select(self.0[0], sum.0[0]), low.select(self.0[1], sum.0[1])])
+    fn add_if_high(sum: i32x16<S>, cell: i32x16<S>, ratio: Self::Ratio) -> i32x16<S> {
+        let low = Self::excess_and_size(cell, ratio)[0].simd_lt(0.0);
+        low.narrow(low).select(sum, sum + cell)
     }
 }
 
@@ -186,8 +159,8 @@ struct Cutoff<F> {
 
 /// The cutoffs in the units of tables with given totals.
 #[derive(Clone, Copy)]
-struct Bar<C, F> {
-    ratio: C,
+struct Bar<R, F> {
+    ratio: R,
     cases: F,
     controls: F,
     excess: F,
@@ -196,149 +169,113 @@ struct Bar<C, F> {
 
 impl TableScreen {
     /// A positive value is a case and a negative one a control, weighted by its size.
-    pub fn new(job: &Job, values: &[f64]) -> (Self, Weights) {
-        let classes = [1.0, -1.0].map(|sign| {
+    pub fn new(job: &Job, values: &[f64]) -> Self {
+        let [(cases, case_error), (controls, control_error)] = [1.0, -1.0].map(|sign| {
             let sizes: Vec<f64> = values.iter().map(|value| (sign * value).max(0.0)).collect();
             let typical = quantise::typical(&sizes);
             let equal = sizes.iter().all(|&size| size == 0.0 || (size / typical - 1.0).abs() < 1e-9);
-            // The error in accuracy is then about a tenth of its standard error.
-            let levels = if equal { 1.0 } else { 2.0 * (values.len() as f64).sqrt() };
+            // The error in accuracy is then about a fifth of its standard error.
+            let levels = if equal { 1.0 } else { (values.len() as f64).sqrt() };
             let quantised = Quantised::new(&sizes, typical / levels, f64::round);
             let error = quantised.errors(&sizes).iter().map(|error| error.abs()).sum::<f64>() / quantised.step;
             (quantised.values, error)
         });
-        let in_fold = |fold: usize, class: &[i32]| {
-            class.iter().zip(&job.folds).map(|(&size, &own)| if usize::from(own) == fold { size } else { 0 }).collect()
-        };
-        let columns: Vec<Vec<i32>> = (0..2 * job.fold_count()).map(|k| in_fold(k / 2, &classes[k % 2].0)).collect();
-        let weights = Weights::new(values.len(), &columns);
-        let folds =
-            (0..job.fold_count()).map(|fold| [0, 1].map(|class| weights.tallies(2 * fold + class).to_vec())).collect();
-        let packs = classes.iter().all(|(sizes, _)| sizes.iter().sum::<i32>() <= i16::MAX.into());
-        (Self { folds, errors: classes.map(|(_, error)| error), packs }, weights)
+        let packs = [&cases, &controls].iter().all(|sizes| sizes.iter().sum::<i32>() <= i16::MAX.into());
+        Self {
+            weights: by_fold(job, &[cases, controls]),
+            folds: job.fold_count(),
+            errors: [case_error, control_error],
+            packs,
+        }
     }
 
     /// `cutoff` gives each view's CCR and LR, one of which a candidate reaches.
-    pub fn candidates(&self, isa: Isa, counted: &Counted, cutoff: &dyn Fn(usize) -> Point, found: &mut Vec<Candidate>) {
-        // Naming the usual shapes lets the compiler unroll them.
-        const COMPLETE: Shape = Shape { cells: 2, head_missing: false, tail_missing: false };
-        const INCOMPLETE: Shape = Shape { cells: 2, head_missing: true, tail_missing: true };
-        dispatch!(isa.level(), simd => match Shape::of(counted.head, &counted.tails.block) {
-            shape if !self.packs => self.search::<_, Wide<_>>(simd, shape, counted, cutoff, found),
-            COMPLETE => self.search::<_, Packed<_>>(simd, COMPLETE, counted, cutoff, found),
-            INCOMPLETE => self.search::<_, Packed<_>>(simd, INCOMPLETE, counted, cutoff, found),
-            shape => self.search::<_, Packed<_>>(simd, shape, counted, cutoff, found),
+    pub fn search(&self, isa: Isa, batch: &Batch, cutoff: &dyn Fn(usize) -> Point, search: &mut Search) {
+        dispatch!(isa.level(), simd => match batch.counted.shape() {
+            shape if !self.packs => self.search_with::<_, Wide>(simd, shape, batch, cutoff, search),
+            Shape::COMPLETE_PAIR => self.search_with::<_, Packed>(simd, Shape::COMPLETE_PAIR, batch, cutoff, search),
+            Shape::INCOMPLETE_PAIR => self.search_with::<_, Packed>(simd, Shape::INCOMPLETE_PAIR, batch, cutoff, search),
+            shape => self.search_with::<_, Packed>(simd, shape, batch, cutoff, search),
         });
     }
 
     #[inline(always)]
-    fn search<S: Simd, C: Counts<S>>(
+    fn search_with<S: Simd, L: Layout<S>>(
         &self,
         simd: S,
         shape: Shape,
-        counted: &Counted,
+        batch: &Batch,
         cutoff: &dyn Fn(usize) -> Point,
-        found: &mut Vec<Candidate>,
+        search: &mut Search,
     ) {
-        let (folds, zero) = (self.folds.len(), C::splat(simd, 0, 0));
-        let source = |row| Source::of(row, shape, counted.head, counted.sums, counted.tails);
-        // Each view's training counts, by row and plane.
-        let mut training = vec![[zero; PLANES + 1]; (folds + 1) * shape.rows()];
-        for row in 0..shape.rows() {
-            leave_each_out(
-                &mut training,
-                [folds, shape.rows(), row, PLANES],
-                zero,
-                #[inline(always)]
-                |fold| {
-                    let total =
-                        |tallies: &Vec<Tally>| tallies.iter().map(|t| source(row).total(t.index) << t.shift).sum();
-                    C::splat(simd, total(&self.folds[fold][0]), total(&self.folds[fold][1]))
-                },
-            );
-        }
-        let mut bars = Vec::with_capacity(counted.views.len());
-        for view in counted.views.clone() {
+        search.tables.resize_with(1, Default::default);
+        let (tables, weights) = (&mut search.tables[0], &self.weights);
+        tables.begin(
+            simd,
+            shape,
+            batch.counted,
+            self.folds,
+            #[inline(always)]
+            |totals, fold| L::splat(simd, weights.total(2 * fold, totals), weights.total(2 * fold + 1, totals)),
+        );
+        let mut bars = Vec::with_capacity(batch.views.len());
+        for view in batch.views.clone() {
             let Point(ccr, lr) = cutoff(view);
             let lowered = |cutoff: f64| cutoff * (1.0 - TOLERANCE) - 1e-7;
             // No table has an index of 2, and a finite LR keeps the products below finite.
             let youden = if lowered(lr) > 0.0 { lowered((2.0 * ccr - 1.0).min(2.0)) } else { -1.0 };
-            let cutoff = Cutoff { youden: C::float(simd, youden), lr: C::float(simd, lowered(lr).min(1e9)) };
-            bars.push((cutoff, self.bar(simd, cutoff, training[(view + 1) * shape.rows() - 1][PLANES])));
+            let cutoff = Cutoff { youden: L::float(simd, youden), lr: L::float(simd, lowered(lr).min(1e9)) };
+            bars.push((cutoff, self.bar::<S, L>(simd, cutoff, tables.grid(simd, shape, view).total())));
         }
 
-        for first in counted.vectors(C::LANES) {
-            for row in 0..shape.rows() {
-                for plane in 0..shape.planes() {
-                    leave_each_out(
-                        &mut training,
-                        [folds, shape.rows(), row, plane],
-                        zero,
-                        #[inline(always)]
-                        |fold| C::load(simd, source(row), &self.folds[fold], plane, first),
-                    );
-                }
-            }
-            for (view, &(cutoff, complete_bar)) in counted.views.clone().zip(&bars) {
-                let training = &training[view * shape.rows()..][..shape.rows()];
-                let grid = Grid::new(
-                    shape,
-                    #[inline(always)]
-                    |row, plane| training[row][plane],
-                );
-                let complete = !shape.head_missing && !shape.tail_missing;
-                let bar = if complete { complete_bar } else { self.bar(simd, cutoff, grid.called()) };
-                let mut high = zero;
+        for first in batch.vectors(L::LANES) {
+            tables.load(
+                simd,
+                shape,
+                batch.counted,
+                #[inline(always)]
+                |counters, fold| L::load(simd, weights, counters, fold, first),
+            );
+            for (view, &(cutoff, complete_bar)) in batch.views.clone().zip(&bars) {
+                let grid = tables.grid(simd, shape, view);
+                let bar =
+                    if shape.is_complete() { complete_bar } else { self.bar::<S, L>(simd, cutoff, grid.called()) };
+                let mut high = i32x16::splat(simd, 0);
                 grid.for_each_cell(
                     #[inline(always)]
-                    |cell| high = high.add_if_high(cell, bar.ratio),
+                    |cell| high = L::add_if_high(high, cell, bar.ratio),
                 );
-                let passed = reaches(simd, high, bar);
+                let passed = reaches::<S, L>(simd, high, bar);
                 if passed != 0 {
-                    found.extend(counted.picked(first, passed).map(|lane| Candidate { lane, view, allowance: 1.0 }));
+                    search.found.extend(batch.picked(first, passed).map(|lane| Candidate::new(lane, view)));
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn bar<S: Simd, C: Counts<S>>(&self, simd: S, cutoff: Cutoff<C::Float>, totals: C) -> Bar<C, C::Float> {
-        let [cases, controls] = totals.floats();
+    fn bar<S: Simd, L: Layout<S>>(
+        &self,
+        simd: S,
+        cutoff: Cutoff<L::Float>,
+        totals: i32x16<S>,
+    ) -> Bar<L::Ratio, L::Float> {
+        let [cases, controls] = L::floats(totals);
         let product = cases * controls;
         // Rounded weights move a class's rate by at most their total error over the class's total.
-        let rounding = controls * C::float(simd, self.errors[0]) + cases * C::float(simd, self.errors[1]);
+        let rounding = controls * L::float(simd, self.errors[0]) + cases * L::float(simd, self.errors[1]);
         let (excess, lr) = (cutoff.youden * product - rounding, cutoff.lr * product / (cases + controls));
-        Bar { ratio: totals.ratio(), cases, controls, excess, lr }
+        Bar { ratio: L::ratio(totals), cases, controls, excess, lr }
     }
-}
-
-/// Fills one entry of each view's training counts from the folds' own counts.
-#[inline(always)]
-fn leave_each_out<C: Copy + Add<Output = C> + Sub<Output = C>>(
-    training: &mut [[C; PLANES + 1]],
-    [folds, rows, row, plane]: [usize; 4],
-    zero: C,
-    held_out: impl Fn(usize) -> C,
-) {
-    let mut whole = zero;
-    for fold in 0..folds {
-        let counts = held_out(fold);
-        training[fold * rows + row][plane] = counts;
-        whole = whole + counts;
-    }
-    for fold in 0..folds {
-        training[fold * rows + row][plane] = whole - training[fold * rows + row][plane];
-    }
-    training[folds * rows + row][plane] = whole;
 }
 
 /// The lanes in which the table with this high-risk group may reach the bar.
 #[inline(always)]
-fn reaches<S: Simd, C: Counts<S>>(simd: S, high: C, bar: Bar<C, C::Float>) -> u64 {
+fn reaches<S: Simd, L: Layout<S>>(simd: S, high: i32x16<S>, bar: Bar<L::Ratio, L::Float>) -> u64 {
     // For n samples, each entry is excess / n from its expectation, and the depleted ones expect at least `least` / n.
-    let [excess, size] = high.excess_and_size(bar.ratio);
+    let [excess, size] = L::excess_and_size(high, bar.ratio);
     let rest = bar.cases + bar.controls - size;
     let least = (size * bar.controls).min(rest * bar.cases);
-    let needed = bar.lr * size * rest * excess.mul_add(C::float(simd, -0.5), least);
+    let needed = bar.lr * size * rest * excess.mul_add(L::float(simd, -0.5), least);
     (excess.simd_ge(bar.excess) | (excess * excess * least).simd_gt(needed)).to_bitmask()
 }

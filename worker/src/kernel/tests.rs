@@ -1,0 +1,66 @@
+use fearless_simd::{i32x16, prelude::*};
+use proptest::{prelude::*, test_runner::RngSeed};
+use rand::RngExt;
+use shared::random::{Purpose, stream};
+
+use super::*;
+
+/// Checks every cell of every lane against a loop over the samples.
+fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64, largest_weight: i32) {
+    let mut random = stream(seed, Purpose::Simulation, 0);
+    let mut call = |_| if random.random_bool(missing) { 3 } else { [0, 0, 0, 1, 1, 2][random.random_range(0..6)] };
+    let codes: Vec<Vec<u8>> = (0..variants).map(|_| (0..samples).map(&mut call).collect()).collect();
+    let signed: Vec<i32> = (0..samples).map(|_| random.random_range(-largest_weight..=largest_weight)).collect();
+    let columns = [signed, (0..samples).map(|s| i32::from(s > samples / 3)).collect(), vec![0; samples]];
+    let (chunk, weights) = (Chunk::from_codes(samples, &codes), Weights::new(samples, &columns));
+    let head_calls: Vec<_> = chunk.variants().take(order - 1).collect();
+
+    for isa in Isa::available() {
+        let (tails, heads) = (Tails::new(isa, &weights, &chunk), [Head::new(isa, &weights, &head_calls)]);
+        let mut sums = [Sums::default()];
+        // The second count must owe nothing to the first.
+        (0..2).for_each(|_| count(isa, &tails.block, &heads, &mut sums));
+        let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
+        for (tail, (weight, column)) in (0..variants).flat_map(|t| columns.iter().enumerate().map(move |w| (t, w))) {
+            let (mut tables, mut found, shape) = (Tables::default(), Vec::new(), counted.shape());
+            let called = dispatch!(isa.level(), simd => {
+                tables.begin(simd, shape, counted, 1, |totals, _| i32x16::splat(simd, weights.total(weight, totals)));
+                tables.load(simd, shape, counted, |counters, _| weights.sums::<_, _, 16>(simd, weight, counters, tail / 16 * 16));
+                let grid = tables.grid(simd, shape, 1);
+                grid.for_each_cell(|sums| found.push(sums[tail % 16]));
+                grid.called()[tail % 16]
+            });
+            let mut expected = vec![0; 3usize.pow(order as u32)];
+            for sample in 0..samples {
+                let calls: Vec<usize> = (0..order - 1).chain([tail]).map(|v| codes[v][sample].into()).collect();
+                if !calls.contains(&3) {
+                    expected[calls.iter().fold(0, |cell, call| 3 * cell + call)] += column[sample];
+                }
+            }
+            assert_eq!(called, expected.iter().sum::<i32>());
+            let by_row = |cells: &[i32]| {
+                let mut rows = cells.as_chunks::<3>().0.to_vec();
+                rows.sort_unstable();
+                rows
+            };
+            assert_eq!(by_row(&found), by_row(&expected), "{} tail {tail} weight {weight}", isa.name());
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn cell_sums_match_a_plain_loop(
+        seed: u64, samples in 1usize..2500, variants in 3usize..=CHUNK, order in 1usize..=4,
+        missing in prop::sample::select(vec![0.0, 0.0002, 0.2]), largest_weight in 1..3000,
+    ) {
+        check(seed, samples, variants, order, missing, largest_weight);
+    }
+}
+
+#[test]
+fn cells_may_hold_more_than_sixteen_bits_of_samples() {
+    check(1, 450_000, 3, 2, 0.01, 100);
+}

@@ -1,0 +1,171 @@
+//! A screen must pass every model when the cutoff is that model's own exact score. This is far stricter than
+//! comparing result tables, in which only the models near one cutoff are at stake.
+
+use rayon::prelude::*;
+use shared::{
+    chunk::{Calls, Genotypes},
+    method::{Method, TraitKind},
+    regression::Precision,
+    stats::rounded,
+};
+use simulate::{Cohort, Design};
+
+use super::*;
+use crate::kernel::{self, Head, Sums, Tails};
+
+/// A model's exact score on a view, as the cutoffs that it just reaches.
+fn own_cutoffs(job: &Job, analysis: &Analysis, variants: &[Calls], cells: &Cells, view: usize) -> Option<Cutoffs> {
+    let labels = analysis.rule(view).label(cells);
+    Some(match analysis {
+        Analysis::Validated(validated) => {
+            let point = validated.point(validated.train(cells, view, labels))?;
+            Cutoffs { leaders: vec![Some(point); job.fold_count()], top: Some(validated.ranking(point)) }
+        }
+        Analysis::Unified(unified) => {
+            let test =
+                unified.regression().test(&[unified.subject(variants, cells, labels)], false, Precision::Full)[0]?;
+            Cutoffs { leaders: Vec::new(), top: Some(rounded(test.statistic)) }
+        }
+    })
+}
+
+#[derive(Debug, Default)]
+struct Verdicts {
+    checked: usize,
+    lost: Vec<String>,
+}
+
+/// Screens each model of a one-chunk job at `factor` times its own score.
+fn screen_each(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Verdicts {
+    let mut outcome = Verdicts::default();
+    let Ok(analysis) = Analysis::new(isa, job) else { return outcome };
+    let screen = Screen::new(isa, job, &analysis);
+    let tails = Tails::new(isa, screen.weights(), &genotypes.0[0]);
+    let (tail_gaps, mut search) = (&screen.gaps(&analysis, &genotypes.0[0]), Search::default());
+    for slots in (0..job.space.heads_below(job.space.variants())).map(|number| job.space.head(number)) {
+        let calls =
+            |tail: Option<u32>| slots.iter().copied().chain(tail).map(|slot| genotypes.calls(slot)).collect::<Vec<_>>();
+        let (heads, mut sums) = ([Head::new(isa, screen.weights(), &calls(None))], [Sums::default()]);
+        kernel::count(isa, &tails.block, &heads, &mut sums);
+        let head_gap = slots.iter().fold(Gap::default(), |gap, &slot| gap + tail_gaps.of(slot as usize));
+        for tail in job.space.tails_of(&slots, job.space.tail_slots()) {
+            let (variants, lane) = (calls(Some(tail)), tail as usize);
+            let cells = Cells::new(job.samples(), &variants);
+            for view in 0..=job.fold_count() {
+                let Some(own) = own_cutoffs(job, &analysis, &variants, &cells, view) else { continue };
+                let leaders =
+                    own.leaders.iter().map(|point| point.map(|Point(a, b)| Point(a * factor, b * factor))).collect();
+                let cutoffs = Cutoffs { leaders, top: own.top.map(|top| top * factor) };
+                let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
+                let batch = Batch { counted, head_gap, tail_gaps, lanes: lane..lane + 1, views: view..view + 1 };
+                screen.search(&batch, &cutoffs, &mut search);
+                let found = &search.found;
+                outcome.checked += 1;
+                if !found.iter().any(|found| screen.confirms(found, &cells, analysis.rule(view).label(&cells))) {
+                    /*DBG*/
+                    if std::env::var("DBG").is_ok()
+                        && outcome.lost.is_empty()
+                        && let Analysis::Unified(u) = &analysis
+                    {
+                        let m = u.regression().null_model();
+                        let l = analysis.rule(view).label(&cells);
+                        let sm = |v: &[f64], c: &[u64]| shared::bits::Values::new(v).sum(isa, c);
+                        let mut s = format!(
+                            "{} {slots:?}+{tail} adj {} {:?} maxe {}\n",
+                            job.method.name,
+                            job.adjust_main,
+                            u.regression().test(&[u.subject(&variants, &cells, l)], true, Precision::Full),
+                            m.weights.iter().fold(0.0f64, |a, b| a.max(*b))
+                        );
+                        for (k, c) in cells.iter().enumerate() {
+                            s += &format!(
+                                "  {k} {} n {} U {:.3} E {:.3} G {:.3?}\n",
+                                l.is_high(k),
+                                shared::bits::count_both(isa, c, c),
+                                sm(&m.residuals, c),
+                                sm(&m.weights, c),
+                                m.loadings.iter().map(|g| sm(g, c)).collect::<Vec<_>>()
+                            );
+                        }
+                        println!("{s}");
+                    } /*END*/
+                    outcome.lost.push(format!("{slots:?} + {tail}, view {view}, score {:?}, {found:?}", own.top));
+                }
+            }
+        }
+    }
+    outcome
+}
+
+/// Each method on each of its traits, and the unified ones with each of their options.
+fn jobs(cohort: &Cohort, order: usize) -> Vec<(Job, Genotypes)> {
+    let mut jobs = Vec::new();
+    for (method, kind) in
+        Method::ALL.into_iter().flat_map(|method| method.traits.iter().map(move |&kind| (method, kind)))
+    {
+        let (job, genotypes) = cohort.job(method, kind, order);
+        for (adjust_main, aft) in [(false, false), (true, false), (false, true), (true, true)] {
+            if (method.is_unified() || !adjust_main) && (method.is_unified() && kind == TraitKind::Survival || !aft) {
+                jobs.push((Job { adjust_main, aft, ..job.clone() }, genotypes.clone()));
+            }
+        }
+    }
+    jobs
+}
+
+fn assert_nothing_is_lost(seeds: Range<u64>, factor: f64) {
+    let check = |seed: u64| {
+        let (order, variants) = [(2, 20), (2, 20), (2, 20), (1, 40), (2, 20), (3, 14)][seed as usize % 6];
+        let isa = Isa::available()[seed as usize / 6 % Isa::available().len()];
+        let outcome = |(job, genotypes): &(Job, Genotypes)| {
+            let Verdicts { checked, lost } = screen_each(isa, job, genotypes, factor);
+            let name = format!(
+                "seed {seed}, {} {:?} n {}, adjust {} aft {}",
+                job.method.name,
+                job.outcome.kind(),
+                job.samples(),
+                job.adjust_main,
+                job.aft
+            );
+            (checked, lost.first().map(|first| format!("{name}: {} lost, first {first}", lost.len())))
+        };
+        jobs(&Cohort::awkward(seed, variants), order).iter().map(outcome).collect::<Vec<_>>()
+    };
+    let (checked, lost): (Vec<usize>, Vec<_>) = seeds.clone().into_par_iter().flat_map_iter(check).unzip();
+    let (checked, lost) = (checked.iter().sum::<usize>(), lost.into_iter().flatten().collect::<Vec<_>>());
+    println!("{checked} scores checked");
+    assert!(lost.is_empty(), "{}", lost.join("\n"));
+    assert!(checked > 5000 * seeds.count(), "most jobs should run");
+}
+
+#[test]
+fn no_model_is_lost_at_its_own_score() {
+    assert_nothing_is_lost(0..60, 1.0);
+}
+
+#[test]
+#[ignore = "takes some minutes; run it with --release after any change to a screen"]
+fn no_model_is_lost_in_many_more_cohorts() {
+    let e = |n: &str| std::env::var(n).unwrap().parse::<f64>().unwrap();
+    assert_nothing_is_lost(e("A") as u64..e("B") as u64, e("F"));
+}
+
+#[test]
+fn counts_beyond_sixteen_bits_are_screened_exactly() {
+    let cohort =
+        Design { missing: 0.01, baseline: -0.4, frequencies: 0.02..0.2, ..Design::new(1, 180_000, 8) }.cohort();
+    let (job, genotypes) = cohort.job(Method::ALL[0], TraitKind::Binary, 2);
+    for isa in Isa::available() {
+        let Verdicts { checked, lost } = screen_each(isa, &job, &genotypes, 1.0);
+        assert_eq!((checked, lost), (28 * 6, Vec::new()));
+    }
+}
+
+#[test]
+fn most_models_are_ruled_out_far_above_their_score() {
+    let cohort = Design { missing: 0.01, frequencies: 0.3..0.5, ..Design::new(1, 2000, 14) }.cohort();
+    for (job, genotypes) in jobs(&cohort, 2).iter().filter(|(job, _)| !job.adjust_main) {
+        let Verdicts { checked, lost } = screen_each(Isa::best(), job, genotypes, 4.0);
+        assert!(2 * lost.len() > checked, "{} ruled out {} of {checked}", job.method.name, lost.len());
+    }
+}
