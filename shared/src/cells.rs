@@ -1,6 +1,8 @@
 //! A model's cells: the samples with each combination of genotypes.
 
-use crate::{bits, chunk::Calls};
+use crate::{bits, chunk::Calls, model::MAX_ORDER};
+
+pub const MAX_CELLS: usize = 3usize.pow(MAX_ORDER as u32);
 
 /// Which cells are high risk, one bit a cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +55,10 @@ impl Cells {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u64]> {
         self.sets.chunks_exact(self.called.len())
+    }
+
+    pub fn get(&self, cell: usize) -> &[u64] {
+        &self.sets[cell * self.called.len()..][..self.called.len()]
     }
 
     /// The samples with a call at every variant.

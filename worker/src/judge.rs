@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use shared::{
     analysis::{Analysis, Unified},
-    cells::Cells,
+    cells::{Cells, Labels},
     chunk::Calls,
     job::Job,
     model::Model,
@@ -14,16 +14,12 @@ use shared::{
     top::Scored,
 };
 
-use crate::screen::{Candidate, Screen};
-
 /// The highest cutoff for the top list that any of a worker's threads has reached.
 #[derive(Debug, Default)]
 pub struct SharedCutoff(AtomicU64);
 
 pub struct Judge<'a> {
-    job: &'a Job,
     analysis: &'a Analysis,
-    screen: Option<&'a Screen>,
     partial: Partial,
     cutoffs: Cutoffs,
     shared: &'a SharedCutoff,
@@ -32,14 +28,8 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(
-        job: &'a Job,
-        analysis: &'a Analysis,
-        screen: Option<&'a Screen>,
-        cutoffs: Cutoffs,
-        shared: &'a SharedCutoff,
-    ) -> Self {
-        Self { job, analysis, screen, partial: Partial::new(job), cutoffs, shared, waiting: Default::default() }
+    pub fn new(job: &Job, analysis: &'a Analysis, cutoffs: Cutoffs, shared: &'a SharedCutoff) -> Self {
+        Self { analysis, partial: Partial::new(job), cutoffs, shared, waiting: Default::default() }
     }
 
     /// The cutoffs, after trading with the other threads.
@@ -54,35 +44,26 @@ impl<'a> Judge<'a> {
         &self.cutoffs
     }
 
-    /// Considers one model, whose calls are `variants`, on each view for which it is a candidate.
-    pub fn consider(&mut self, model: Model, variants: &[Calls], candidates: &[Candidate]) {
-        let cells = Cells::new(self.job.samples(), variants);
-        for candidate in candidates {
-            let labels = self.analysis.rule(candidate.view).label(&cells);
-            if self.screen.is_some_and(|screen| !screen.confirms(candidate, &cells, labels)) {
-                continue;
-            }
-            self.partial.scored += 1;
-            match self.analysis {
-                Analysis::Validated(validated) => {
-                    let Some(point) = validated.point(validated.train(&cells, candidate.view, labels)) else {
-                        continue;
-                    };
-                    match self.cutoffs.leaders.get_mut(candidate.view) {
-                        None => self.rank(model, validated.ranking(point)),
-                        Some(Some(leader)) if leader.beats(point) => {}
-                        Some(leader) => {
-                            self.partial.fronts[candidate.view].insert(point, model);
-                            *leader = leader.filter(|leader| leader.0 > point.0).or(Some(point));
-                        }
+    /// Scores a labelled model on a view. `variants` are its calls, in model order.
+    pub fn score(&mut self, model: Model, variants: &[Calls], view: usize, cells: &Cells, labels: Labels) {
+        self.partial.scored += 1;
+        match self.analysis {
+            Analysis::Validated(validated) => {
+                let Some(point) = validated.point(validated.train(cells, view, labels)) else { return };
+                match self.cutoffs.leaders.get_mut(view) {
+                    None => self.rank(model, validated.ranking(point)),
+                    Some(Some(leader)) if leader.beats(point) => {}
+                    Some(leader) => {
+                        self.partial.fronts[view].insert(point, model);
+                        *leader = leader.filter(|leader| leader.0 > point.0).or(Some(point));
                     }
                 }
-                Analysis::Unified(unified) => {
-                    self.waiting.0.push(model);
-                    self.waiting.1.push(unified.subject(variants, &cells, labels));
-                    if self.waiting.0.len() == LANES {
-                        self.fit_waiting(unified);
-                    }
+            }
+            Analysis::Unified(unified) => {
+                self.waiting.0.push(model);
+                self.waiting.1.push(unified.subject(variants, cells, labels));
+                if self.waiting.0.len() == LANES {
+                    self.fit_waiting(unified);
                 }
             }
         }

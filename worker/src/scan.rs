@@ -8,9 +8,11 @@ use std::{
 
 use shared::{
     analysis::Analysis,
+    cells::{Cells, Labels},
     chunk::{CHUNK, Calls, Chunk},
     isa::Isa,
     job::Job,
+    model::Model,
     partial::Partial,
     regression::PerfectFit,
     shard::{Lease, Shard, Tile},
@@ -20,7 +22,7 @@ use crate::{
     judge::{Judge, SharedCutoff},
     kernel::{self, Counted, Head, Sums, Tails},
     null,
-    screen::{Batch, Candidate, Gap, Gaps, Screen, Search},
+    screen::{Batch, Gap, Gaps, Screen, Search},
 };
 
 /// The lists of this many bytes of heads are used against one block before the next block is read.
@@ -80,7 +82,7 @@ impl Scanner {
         let job = &self.job;
         match (&lease.shard, &self.analysis) {
             (Shard::Scan(tile), analysis) => {
-                let judge = Judge::new(job, analysis, self.screen.as_ref(), lease.cutoffs, &self.cutoff);
+                let judge = Judge::new(job, analysis, lease.cutoffs, &self.cutoff);
                 let mut scan = Scan { job, analysis, tile, chunks, judge };
                 let models = match &self.screen {
                     Some(screen) => scan.screened(self.isa, screen),
@@ -109,24 +111,45 @@ impl<'a> Scan<'a> {
         self.job.space.tails_of(head, slot(chunks.start)..slot(chunks.end))
     }
 
-    fn consider(&mut self, head: &[u32], tail: u32, candidates: &[Candidate]) {
-        let model = self.job.space.model(head, tail);
+    fn cells(&self, head: &[u32], tail: u32) -> Cells {
+        Cells::new(
+            self.job.samples(),
+            &head.iter().chain([&tail]).map(|&slot| calls(self.chunks, slot)).collect::<Vec<_>>(),
+        )
+    }
+
+    fn score(&mut self, model: Model, view: usize, cells: &Cells, labels: Labels) {
         let variants: Vec<_> =
-            model.variants().iter().map(|&v| calls(self.chunks, self.job.space.slot_of(v))).collect();
-        self.judge.consider(model, &variants, candidates);
+            model.variants().iter().map(|&place| calls(self.chunks, self.job.space.slot_of(place))).collect();
+        self.judge.score(model, &variants, view, cells, labels);
     }
 
     /// Evaluates every model, without the kernel. Returns their number.
     fn exhaustive(&mut self) -> u64 {
-        let views = self.tile.views.clone().map(|view| Candidate::new(0, view));
-        let (candidates, mut models) = (views.collect::<Vec<_>>(), 0);
+        let mut models = 0;
         for head in self.tile.heads.clone().map(|number| self.job.space.head(number)) {
             for tail in self.tails(&head, self.tile.tail_chunks.clone()) {
-                self.consider(&head, tail, &candidates);
+                let (model, cells) = (self.job.space.model(&head, tail), self.cells(&head, tail));
+                for view in self.tile.views.clone() {
+                    self.score(model, view, &cells, self.analysis.rule(view).label(&cells));
+                }
                 models += 1;
             }
         }
         models
+    }
+
+    /// `first` is the slot of the tail in lane 0.
+    fn score_candidates(&mut self, screen: &Screen, search: &Search, head: &[u32], first: u32) {
+        for candidates in search.found.chunk_by(|a, b| a.lane == b.lane) {
+            let tail = first + candidates[0].lane as u32;
+            let (model, cells) = (self.job.space.model(head, tail), self.cells(head, tail));
+            for candidate in candidates {
+                if let Some(labels) = screen.label(search, candidate, self.analysis.rule(candidate.view), &cells) {
+                    self.score(model, candidate.view, &cells, labels);
+                }
+            }
+        }
     }
 
     /// Evaluates the models that pass the screen. Returns the number of all models.
@@ -167,9 +190,7 @@ impl<'a> Scan<'a> {
                             views: self.tile.views.clone(),
                         };
                         screen.search(&batch, self.judge.cutoffs(), &mut search);
-                        for candidates in search.found.chunk_by(|a, b| a.lane == b.lane) {
-                            self.consider(slots, first + candidates[0].lane as u32, candidates);
-                        }
+                        self.score_candidates(screen, &search, slots, first);
                     }
                 }
             }

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 pub use score::{Gap, Gaps};
 use shared::{
-    analysis::{Analysis, Score},
+    analysis::{Analysis, Rule, Score},
     bits,
     cells::{Cells, Labels},
     chunk::Chunk,
@@ -24,7 +24,7 @@ use shared::{
 };
 
 use self::{
-    score::{Need, ScoreScreen},
+    score::{Need, RoundedCell, ScoreScreen},
     table::TableScreen,
 };
 use crate::kernel::{Counted, Tables, Weights};
@@ -38,7 +38,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(lane: usize, view: usize) -> Self {
+    fn new(lane: usize, view: usize) -> Self {
         Self { lane, view, need: Need::default() }
     }
 }
@@ -70,6 +70,7 @@ impl Batch<'_> {
 #[derive(Debug, Default)]
 pub struct Search {
     tables: Vec<Tables>,
+    cells: Vec<RoundedCell>,
     /// The last batch's candidates.
     pub found: Vec<Candidate>,
 }
@@ -132,6 +133,7 @@ impl Screen {
     /// Finds the batch's models that may reach a cutoff, in order of their lanes.
     pub fn search(&self, batch: &Batch, cutoffs: &Cutoffs, search: &mut Search) {
         search.found.clear();
+        search.cells.clear();
         match &self.bound {
             Bound::Table(screen) => screen.search(self.isa, batch, &|view| self.table_cutoff(cutoffs, view), search),
             Bound::Score(screen) => screen.search(self.isa, batch, &|view| self.score_cutoff(cutoffs, view), search),
@@ -139,12 +141,12 @@ impl Screen {
         search.found.sort_by_key(|candidate| candidate.lane);
     }
 
-    /// Whether a candidate may still reach its cutoff, now that its labels are known.
-    pub fn confirms(&self, candidate: &Candidate, cells: &Cells, labels: Labels) -> bool {
-        match &self.bound {
-            Bound::Table(_) => true,
-            Bound::Score(screen) => screen.confirms(self.isa, candidate, cells, labels),
-        }
+    /// A candidate's labels, unless they rule it out. `cells` are numbered with the head's variants first.
+    pub fn label(&self, search: &Search, candidate: &Candidate, rule: &Rule, cells: &Cells) -> Option<Labels> {
+        let Bound::Score(screen) = &self.bound else { return Some(rule.label(cells)) };
+        let is_high = rule.for_model(cells);
+        let labels = screen.label(self.isa, candidate, &search.cells, &|cell| is_high(cells.get(cell)))?;
+        screen.confirms(self.isa, candidate, cells, labels).then_some(labels)
     }
 
     /// A CCR and an LR, at least one of which a model must reach.

@@ -12,6 +12,7 @@ use crate::{
     regression::{NullModel, PerfectFit, Regression},
     stats::{
         self,
+        confusion::Counts,
         survival::{self, RiskSets},
     },
 };
@@ -81,25 +82,31 @@ impl Rule {
         &self.training
     }
 
-    /// A cell with no training samples is low risk.
-    pub fn label(&self, cells: &Cells) -> Labels {
-        let label = |is_high: &dyn Fn(&[u64]) -> bool| {
-            let occupied = |cell: &[u64]| cell.iter().zip(&self.training).any(|(cell, training)| cell & training != 0);
-            let high = cells.iter().enumerate().filter(|(_, cell)| occupied(cell) && is_high(cell));
-            Labels(high.fold(0, |labels, (number, _)| labels | 1 << number))
+    /// The test of whether one of a model's cells is high risk. A cell with no training samples is not.
+    pub fn for_model<'a>(&'a self, cells: &Cells) -> impl Fn(&[u64]) -> bool + use<'a> {
+        let all = if let CellTest::CaseRatio(classes) = &self.test {
+            classes.count(self.isa, cells.called())
+        } else {
+            Counts::default()
         };
-        match &self.test {
-            CellTest::CaseRatio(classes) => {
-                let all = classes.count(self.isa, cells.called());
-                label(&|cell| {
-                    let cell = classes.count(self.isa, cell);
-                    u64::from(cell.cases) * u64::from(all.controls) >= u64::from(cell.controls) * u64::from(all.cases)
-                })
-            }
-            CellTest::Sum(residuals) => label(&|cell| residuals.sum(self.isa, cell) >= -ZERO),
-            CellTest::Median(early) => {
-                label(&|cell| dispatch!(self.isa.level(), _ => survival::reaches_median(cell, &self.training, early)))
-            }
+        move |cell| {
+            cell.iter().zip(&self.training).any(|(cell, training)| cell & training != 0)
+                && match &self.test {
+                    CellTest::CaseRatio(classes) => {
+                        let cell = classes.count(self.isa, cell);
+                        u64::from(cell.cases) * u64::from(all.controls)
+                            >= u64::from(cell.controls) * u64::from(all.cases)
+                    }
+                    CellTest::Sum(residuals) => residuals.sum(self.isa, cell) >= -ZERO,
+                    CellTest::Median(early) => {
+                        dispatch!(self.isa.level(), _ => survival::reaches_median(cell, &self.training, early))
+                    }
+                }
         }
+    }
+
+    pub fn label(&self, cells: &Cells) -> Labels {
+        let is_high = self.for_model(cells);
+        Labels(cells.iter().enumerate().fold(0, |labels, (number, cell)| labels | u128::from(is_high(cell)) << number))
     }
 }

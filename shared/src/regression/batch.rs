@@ -4,7 +4,7 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::{
     Regression,
-    lanes::{LANES, Lanes},
+    lanes::{self, LANES, Lanes},
 };
 
 use crate::stats::ldl::Ldl;
@@ -92,6 +92,15 @@ pub struct Contribution {
     pub residual: f64,
     /// Its weight in the information.
     pub weight: f64,
+}
+
+/// Buffers that one evaluation leaves to the next.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    /// Each sample's relative risk or odds.
+    pub risks: Vec<Lanes>,
+    /// For each time with events, the hazard of those who outlive it and of those who do not.
+    pub hazards: Vec<[Lanes; 2]>,
 }
 
 /// Storage for one vector a term. Arrays stay in registers, and serve the usual small numbers of terms.
@@ -219,6 +228,25 @@ impl<'a, S: Simd, T: PerTerm<S>> Pass<'a, S, T> {
             sum += *coefficient * *x;
         }
         sum
+    }
+
+    /// Sets `risks` to the exponential of each of the first samples' predictors, or 0 where a lane leaves one out.
+    #[inline(always)]
+    pub fn risks(&mut self, samples: usize, risks: &mut Vec<Lanes>) {
+        const TOGETHER: usize = 6;
+        let zero = self.splat(0.0);
+        risks.resize(samples.next_multiple_of(TOGETHER), Lanes::default());
+        for (group, risks) in risks.as_chunks_mut::<TOGETHER>().0.iter_mut().enumerate() {
+            let (mut included, mut predictors) = ([mask64x8::splat(self.simd, false); TOGETHER], [zero; TOGETHER]);
+            for k in 0..TOGETHER {
+                included[k] = self.visit((TOGETHER * group + k).min(samples - 1));
+                predictors[k] = lanes::bounded(self.predictor());
+            }
+            let exponentials = lanes::exp(predictors);
+            for k in 0..TOGETHER {
+                risks[k] = Lanes(included[k].select(exponentials[k], zero).to_array());
+            }
+        }
     }
 
     /// Adds the sample last visited to the score and the information.

@@ -8,18 +8,9 @@ use std::ops::Range;
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::{
-    batch::{Contribution, Pass, PerTerm, add_outer, add_scaled},
+    batch::{Contribution, Pass, PerTerm, Scratch, add_outer, add_scaled},
     lanes::{self, Lanes, LogSum},
 };
-
-/// What the first pass leaves for the second.
-#[derive(Debug, Default)]
-pub struct Scratch {
-    /// Each sample's relative risk, or 0 where it is left out.
-    risks: Vec<Lanes>,
-    /// For each time with events, the hazard of those who outlive it and of those who do not.
-    hazards: Vec<[Lanes; 2]>,
-}
 
 /// The total risk of some samples, and the sum of their terms weighted by it.
 struct Moments<S: Simd, T> {
@@ -27,21 +18,18 @@ struct Moments<S: Simd, T> {
     terms: T,
 }
 
-/// Adds a sample to `moments`, and returns the lanes that include it and its predictor there.
+/// Adds a sample to `moments`, and returns the lanes that include it.
 #[inline(always)]
 fn enter<S: Simd, T: PerTerm<S>>(
     pass: &mut Pass<S, T>,
     sample: usize,
     moments: &mut Moments<S, T>,
-    risks: &mut [Lanes],
-) -> (mask64x8<S>, f64x8<S>) {
-    let (included, zero) = (pass.visit(sample), pass.splat(0.0));
-    let predictor = lanes::bounded(pass.predictor());
-    let risk = included.select(lanes::exp(predictor), zero);
-    risks[sample] = Lanes(risk.to_array());
+    risks: &[Lanes],
+) -> mask64x8<S> {
+    let (included, risk) = (pass.visit(sample), risks[sample].load(pass.simd));
     moments.risk += risk;
     add_scaled(&mut moments.terms, risk, &pass.x);
-    (included, included.select(predictor, zero))
+    included
 }
 
 #[inline(always)]
@@ -52,9 +40,9 @@ pub fn evaluate<S: Simd, T: PerTerm<S>>(
     contributions: &mut [Contribution],
 ) {
     let (simd, zero, one) = (pass.simd, pass.splat(0.0), pass.splat(1.0));
-    scratch.risks.resize(groups.last().map_or(0, |group| group.end), Lanes::default());
+    pass.risks(groups.last().map_or(0, |group| group.end), &mut scratch.risks);
     scratch.hazards.resize(groups.len(), Default::default());
-    let (risks, hazards) = (&mut scratch.risks[..], &mut scratch.hazards[..]);
+    let (risks, hazards) = (&scratch.risks[..], &mut scratch.hazards[..]);
 
     let mut at_risk = Moments { risk: zero, terms: pass.zeros() };
     let mut tied = Moments { risk: zero, terms: pass.zeros() };
@@ -65,10 +53,10 @@ pub fn evaluate<S: Simd, T: PerTerm<S>>(
         }
         next = group.end;
         if group.len() == 1 {
-            let (included, predictor) = enter(pass, group.start, &mut at_risk, risks);
+            let included = enter(pass, group.start, &mut at_risk, risks);
             let denominator = included.select(at_risk.risk, one);
             let hazard = included.select(one / denominator, zero);
-            pass.loglik += predictor;
+            pass.loglik += included.select(lanes::bounded(pass.predictor()), zero);
             denominators.add(denominator);
             add_outer(&mut pass.information, -(hazard * hazard), &at_risk.terms);
             *hazards = [Lanes(hazard.to_array()); 2];
@@ -79,8 +67,8 @@ pub fn evaluate<S: Simd, T: PerTerm<S>>(
         tied.risk = zero;
         tied.terms.as_mut().fill(zero);
         for sample in group.clone() {
-            let (included, predictor) = enter(pass, sample, &mut tied, risks);
-            pass.loglik += predictor;
+            let included = enter(pass, sample, &mut tied, risks);
+            pass.loglik += included.select(lanes::bounded(pass.predictor()), zero);
             deaths += included.select(one, zero);
         }
         // The k-th of d tied events sees the survivors and a share s = (d - k) / d of the tied. With h the inverse of

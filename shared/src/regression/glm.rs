@@ -4,8 +4,8 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::{
     LOG_TIME,
-    batch::{Contribution, Pass, PerTerm},
-    lanes::{self, LANES, LogSum},
+    batch::{Contribution, Pass, PerTerm, Scratch},
+    lanes::{LANES, LogSum},
 };
 use crate::stats::tails::{ln_normal_density, ln_normal_tail};
 
@@ -37,23 +37,29 @@ fn sum_over_samples<S: Simd, T: PerTerm<S>>(
 }
 
 #[inline(always)]
-pub fn logistic<S: Simd, T: PerTerm<S>>(pass: &mut Pass<S, T>, cases: &[bool], contributions: &mut [Contribution]) {
-    let (zero, one, mut denominators) = (pass.splat(0.0), pass.splat(1.0), LogSum::new(pass.simd));
+pub fn logistic<S: Simd, T: PerTerm<S>>(
+    pass: &mut Pass<S, T>,
+    cases: &[bool],
+    scratch: &mut Scratch,
+    contributions: &mut [Contribution],
+) {
+    let (simd, zero, one, mut chances) = (pass.simd, pass.splat(0.0), pass.splat(1.0), LogSum::new(pass.simd));
+    pass.risks(cases.len(), &mut scratch.risks);
     sum_over_samples(
         pass,
         cases.len(),
         contributions,
         #[inline(always)]
-        |sample, included, predictor| {
-            // Working with the odds against the observed class keeps both tails accurate.
-            let sign = 2.0 * f64::from(cases[sample]) - 1.0;
-            let odds = lanes::exp(lanes::bounded(predictor * -sign));
-            let observed = one / (odds + one);
-            denominators.add(included.select(odds + one, one));
-            Terms { loglik: zero, residual: odds * observed * sign, weight: odds * observed * observed }
+        |sample, _, _| {
+            // Taking both chances from the odds, and neither as the rest of the other, keeps both tails accurate.
+            let odds = scratch.risks[sample].load(simd);
+            let control = one / (odds + one);
+            let (case, is_case) = (odds * control, mask64x8::splat(simd, cases[sample]));
+            chances.add(odds.simd_gt(zero).select(is_case.select(case, control), one));
+            Terms { loglik: zero, residual: is_case.select(control, -case), weight: case * control }
         },
     );
-    pass.loglik -= denominators.total(pass.simd);
+    pass.loglik += chances.total(pass.simd);
 }
 
 /// The log-likelihood here is minus half the residual sum of squares.

@@ -26,9 +26,10 @@ pub fn bounded<S: Simd>(predictor: f64x8<S>) -> f64x8<S> {
     predictor.max(-LARGEST_PREDICTOR).min(LARGEST_PREDICTOR)
 }
 
-/// The exponential of a bounded predictor, to within two units in the last place.
+/// The exponentials of bounded predictors, to within two units in the last place. Each is a long chain of dependent
+/// operations, so several go step by step together.
 #[inline(always)]
-pub fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+pub fn exp<S: Simd, const N: usize>(x: [f64x8<S>; N]) -> [f64x8<S>; N] {
     // Adding 1.5 x 2^52 rounds to an integer, and leaves it in the low bits.
     const ROUNDER: f64 = 6_755_399_441_055_744.0;
     // ln 2 in two parts, the first short enough that its product with the exponent is exact.
@@ -42,17 +43,22 @@ pub fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
         }
         terms
     };
-    let shifted = x * LOG2_E + ROUNDER;
-    let exponent = shifted - ROUNDER;
-    let rest = x - exponent * LN_2_HIGH - exponent * LN_2_LOW;
-    // The even and odd powers are summed apart, which halves the chain of dependent operations.
-    let square = rest * rest;
-    let (mut even, mut odd) = (square * TAYLOR[12] + TAYLOR[10], square * TAYLOR[13] + TAYLOR[11]);
-    for k in (0..5).rev() {
-        even = even * square + TAYLOR[2 * k];
-        odd = odd * square + TAYLOR[2 * k + 1];
+    let (mut shifted, mut rest, mut sum) = (x, x, x);
+    for k in 0..N {
+        shifted[k] = x[k] * LOG2_E + ROUNDER;
+        let exponent = shifted[k] - ROUNDER;
+        rest[k] = x[k] - exponent * LN_2_HIGH - exponent * LN_2_LOW;
+        sum[k] = rest[k] * TAYLOR[13] + TAYLOR[12];
     }
-    f64x8::from_bits((even + odd * rest).to_bits() + (shifted.to_bits() << 52))
+    for &coefficient in TAYLOR[..12].iter().rev() {
+        for k in 0..N {
+            sum[k] = sum[k] * rest[k] + coefficient;
+        }
+    }
+    for k in 0..N {
+        sum[k] = f64x8::from_bits(sum[k].to_bits() + (shifted[k].to_bits() << 52));
+    }
+    sum
 }
 
 /// A sum of logarithms, kept as a product so that each lane takes one logarithm in all.
@@ -99,7 +105,7 @@ mod tests {
         for isa in Isa::available() {
             for step in -3000..=3000 {
                 let x = f64::from(step) * 0.099_973;
-                let found = dispatch!(isa.level(), simd => exp(f64x8::splat(simd, x))[0]);
+                let found = dispatch!(isa.level(), simd => exp([f64x8::splat(simd, x)])[0][0]);
                 assert!((found / libm::exp(x) - 1.0).abs() < 5e-16, "exp({x})");
             }
         }

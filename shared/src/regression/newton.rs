@@ -4,7 +4,7 @@ use fearless_simd::{Simd, dispatch, f64x8};
 
 use super::{
     Regression, Response,
-    batch::{Batch, Contribution, Evaluation, Pass, PerTerm},
+    batch::{Batch, Contribution, Evaluation, Pass, PerTerm, Scratch},
     cox, glm,
     lanes::Lanes,
 };
@@ -120,13 +120,13 @@ pub fn fit(regression: &Regression, batch: &Batch, starts: Vec<Vec<f64>>, precis
 pub struct Evaluator<'a> {
     regression: &'a Regression,
     batch: &'a Batch,
-    scratch: cox::Scratch,
+    scratch: Scratch,
     evaluation: Evaluation,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(regression: &'a Regression, batch: &'a Batch) -> Self {
-        Self { regression, batch, scratch: cox::Scratch::default(), evaluation: Evaluation::default() }
+        Self { regression, batch, scratch: Scratch::default(), evaluation: Evaluation::default() }
     }
 
     /// Also fills `contributions`, which is either empty or has a place for each sample.
@@ -146,7 +146,7 @@ impl<'a> Evaluator<'a> {
         let mut pass = Pass::<S, T>::new(simd, self.regression, self.batch, at);
         match &self.regression.response {
             Response::Cox(groups) => cox::evaluate(&mut pass, groups, &mut self.scratch, contributions),
-            Response::Logistic(cases) => glm::logistic(&mut pass, cases, contributions),
+            Response::Logistic(cases) => glm::logistic(&mut pass, cases, &mut self.scratch, contributions),
             Response::Linear(values) => glm::linear(&mut pass, values, contributions),
             Response::LogNormal(events) => glm::log_normal(&mut pass, events, contributions),
         }

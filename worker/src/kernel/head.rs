@@ -1,6 +1,6 @@
 //! A head, as the lists of rows that the adder reads. They are built once and used against many blocks.
 
-use std::ops::Range;
+use std::{cmp::Ordering, ops::Range};
 
 use fearless_simd::{dispatch, mask16x32, prelude::*, u16x32};
 use shared::{bits, cells::Cells, chunk::Calls, isa::Isa};
@@ -33,6 +33,8 @@ pub struct Head {
     rows: usize,
     tallies: usize,
     has_missing: bool,
+    /// The cell that has no row.
+    largest: usize,
     /// For each row, each tally's sum over it.
     totals: Vec<i32>,
     steps: Vec<StepRuns>,
@@ -47,11 +49,12 @@ impl Head {
         let cells = Cells::new(weights.samples, variants);
         let size = |set: &[u64]| bits::count_both(isa, set, set) as usize;
         let mut rows: Vec<&[u64]> = cells.iter().collect();
-        rows.remove((0..rows.len()).max_by_key(|&cell| size(rows[cell])).expect("a head has a cell"));
+        let largest = (0..rows.len()).max_by_key(|&cell| size(rows[cell])).expect("a head has a cell");
+        rows.remove(largest);
         let missing: Vec<u64> = cells.called().iter().map(|called| !called).collect();
         let has_missing = size(cells.called()) < weights.samples;
         rows.extend(has_missing.then_some(&missing[..]));
-        Self { has_missing, ..Self::of_rows(isa, weights, &rows) }
+        Self { has_missing, largest, ..Self::of_rows(isa, weights, &rows) }
     }
 
     /// One row that holds every sample.
@@ -66,6 +69,7 @@ impl Head {
             rows: rows.len(),
             tallies,
             has_missing: false,
+            largest: 0,
             totals: vec![0; tallies * rows.len()],
             steps: Vec::with_capacity(weights.steps.len()),
             runs: Vec::new(),
@@ -109,6 +113,15 @@ impl Head {
 
     pub fn has_missing(&self) -> bool {
         self.has_missing
+    }
+
+    /// Where a cell of a model, numbered with the head's variants first, comes among those that a grid visits.
+    pub fn visit_of(&self, cell: usize) -> usize {
+        match (cell / 3).cmp(&self.largest) {
+            Ordering::Less => cell,
+            Ordering::Equal => 3 * (self.rows - usize::from(self.has_missing)) + cell % 3,
+            Ordering::Greater => cell - 3,
+        }
     }
 
     pub fn tallies(&self) -> usize {

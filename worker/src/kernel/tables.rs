@@ -193,7 +193,7 @@ impl<S: Simd> Grid<'_, S> {
         self.by_tail[0] + self.by_tail[1] + self.by_tail[2]
     }
 
-    /// Visits each cell's sum, in an order that depends on the head alone.
+    /// Visits each cell's sum, in the order that [`Head::visit_of`] gives.
     #[inline(always)]
     pub fn for_each_cell(&self, mut visit: impl FnMut(i32x16<S>)) {
         let mut largest = self.by_tail;

@@ -38,12 +38,8 @@ fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64,
                 }
             }
             assert_eq!(called, expected.iter().sum::<i32>());
-            let by_row = |cells: &[i32]| {
-                let mut rows = cells.as_chunks::<3>().0.to_vec();
-                rows.sort_unstable();
-                rows
-            };
-            assert_eq!(by_row(&found), by_row(&expected), "{} tail {tail} weight {weight}", isa.name());
+            let found: Vec<i32> = (0..found.len()).map(|cell| found[heads[0].visit_of(cell)]).collect();
+            assert_eq!(found, expected, "{} tail {tail} weight {weight}", isa.name());
         }
     }
 }

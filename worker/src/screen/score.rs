@@ -1,11 +1,12 @@
 //! The screen for regressions, log-rank tests and t tests.
 //!
 //! With U and E a group's sums of the null model's residuals and weights, the score test of two groups is about
-//! X = the sum of U^2 / E. The screen goes in three tiers, each tighter and dearer than the last:
+//! X = the sum of U^2 / E. The screen goes in four tiers, each tighter and dearer than the last:
 //!
 //! 1. X over all cells, which no split into two groups exceeds, whatever the rule;
 //! 2. X of the best split, which is a cut of the cells ordered by U / E, because X is convex;
-//! 3. once the cells are labelled, X of the model's own split, from unrounded sums.
+//! 3. the same among the splits that remain as the cells are labelled, the largest first;
+//! 4. once the cells are labelled, X of the model's own split, from unrounded sums.
 //!
 //! The statistic can exceed X, so the X that a model needs is the cutoff less an allowance for each cause: variance
 //! taken by the covariates and the baseline hazard, a large effect, few events, outliers, and what the missing calls
@@ -17,6 +18,7 @@
 
 mod confirm;
 mod gaps;
+mod label;
 mod null;
 
 use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
@@ -54,6 +56,19 @@ pub struct Need {
     per_correlation: f32,
     /// The most that the squared correlation can be, for any contrast of the cells.
     correlation: f32,
+    /// What X from the rounded sums needs.
+    rounded: f32,
+    /// Where its cells' rounded sums start in the search's list.
+    first_cell: usize,
+}
+
+/// One cell of a candidate, from the rounded sums.
+#[derive(Clone, Copy, Debug)]
+pub struct RoundedCell {
+    residual: f32,
+    weight: f32,
+    /// 0 unless it is collapsed.
+    deviance: f32,
 }
 
 #[derive(Debug)]
@@ -140,12 +155,20 @@ impl ScoreScreen {
                 let mut lanes =
                     Lanes { simd, shape, null, view: &null.views[view], tables, residuals, weights, deviances, other };
                 let (passed, needs) = lanes.search(gap, cutoff, self.adjust_main);
-                if passed != 0 {
-                    let needs = [needs[0].to_array(), needs[1].to_array(), needs[2].to_array()];
-                    search.found.extend(batch.picked(first, passed).map(|lane| {
-                        let [uncorrelated, per_correlation, correlation] = [0, 1, 2].map(|k| needs[k][lane - first]);
-                        Candidate { lane, view, need: Need { uncorrelated, per_correlation, correlation } }
-                    }));
+                for lane in batch.picked(first, passed) {
+                    let [uncorrelated, per_correlation, correlation, rounded] =
+                        [0, 1, 2, 3].map(|k| needs[k][lane - first]);
+                    let need =
+                        Need { uncorrelated, per_correlation, correlation, rounded, first_cell: search.cells.len() };
+                    search.found.push(Candidate { lane, view, need });
+                    for visit in (0..shape.cells()).map(|cell| batch.counted.head.visit_of(cell)) {
+                        let of = |values: &[f32x16<S>]| values[visit][lane - first];
+                        search.cells.push(RoundedCell {
+                            residual: of(lanes.residuals),
+                            weight: of(lanes.weights),
+                            deviance: of(lanes.deviances),
+                        });
+                    }
                 }
             }
         }
@@ -155,7 +178,7 @@ impl ScoreScreen {
 impl View {
     /// A group's part of X, with its weight lowered where its events are far from those expected.
     #[inline(always)]
-    fn term<S: Simd>(&self, residual: f32x16<S>, weight: f32x16<S>) -> f32x16<S> {
+    fn term<S: Simd, V: SimdFloat<S, Element = f32>>(&self, residual: V, weight: V) -> V {
         let lowered = weight - (residual * self.per_excess).max(residual * -self.per_deficit);
         residual * residual / (lowered * self.ties).max(EMPTY)
     }
@@ -232,7 +255,7 @@ impl<S: Simd> Lanes<'_, S> {
 
     /// The lanes that may reach the cutoff, and the fields of their [`Need`].
     #[inline(always)]
-    fn search(&mut self, [drift, loss]: [f32x16<S>; 2], cutoff: f32, adjust_main: bool) -> (u64, [f32x16<S>; 3]) {
+    fn search(&mut self, [drift, loss]: [f32x16<S>; 2], cutoff: f32, adjust_main: bool) -> (u64, [f32x16<S>; 4]) {
         let (zero, one, cells, view) =
             (f32x16::splat(self.simd, 0.0), f32x16::splat(self.simd, 1.0), self.shape.cells(), self.view);
         self.read_cells();
@@ -277,7 +300,7 @@ impl<S: Simd> Lanes<'_, S> {
         } else if passes.any_true() {
             passes &= !self.best_split().simd_lt(needed);
         }
-        ((passes | !collapsed.simd_lt(needed)).to_bitmask(), [uncorrelated, per_correlation, correlation])
+        ((passes | !collapsed.simd_lt(needed)).to_bitmask(), [uncorrelated, per_correlation, correlation, needed])
     }
 
     /// The largest X of any split of the cells in two.

@@ -61,7 +61,9 @@ fn screen_each(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Verdi
                 screen.search(&batch, &cutoffs, &mut search);
                 let found = &search.found;
                 outcome.checked += 1;
-                if !found.iter().any(|found| screen.confirms(found, &cells, analysis.rule(view).label(&cells))) {
+                if !found.iter().any(|found| {
+                    screen.label(&search, found, analysis.rule(view), &cells) == Some(analysis.rule(view).label(&cells))
+                }) {
                     /*DBG*/
                     if std::env::var("DBG").is_ok()
                         && outcome.lost.is_empty()

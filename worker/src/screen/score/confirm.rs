@@ -1,6 +1,6 @@
-//! The third tier: a candidate's own risk groups, from unrounded sums.
+//! The last tier: a candidate's own risk groups, from unrounded sums.
 
-use fearless_simd::{dispatch, f32x16, prelude::*};
+use fearless_simd::{dispatch, f32x4, prelude::*};
 use shared::{
     bits,
     cells::{self, Cells, Labels},
@@ -34,7 +34,7 @@ impl View {
 
 impl ScoreScreen {
     pub fn confirms(&self, isa: Isa, candidate: &Candidate, cells: &Cells, labels: Labels) -> bool {
-        let (view, Need { uncorrelated, per_correlation, correlation }) =
+        let (view, Need { uncorrelated, per_correlation, correlation, .. }) =
             (&self.null.views[candidate.view], candidate.need);
         let reaches = |x: f64, correlation: f32| x as f32 >= uncorrelated - per_correlation * correlation;
         if self.adjust_main {
@@ -47,8 +47,8 @@ impl ScoreScreen {
             return true;
         }
         let split = dispatch!(isa.level(), simd => {
-            let residuals = f32x16::from_fn(simd, |lane| groups[lane % 2].residual as f32);
-            let terms = view.term(residuals, f32x16::from_fn(simd, |lane| groups[lane % 2].weight as f32));
+            let residuals = f32x4::from_fn(simd, |lane| groups[lane % 2].residual as f32);
+            let terms = view.term(residuals, f32x4::from_fn(simd, |lane| groups[lane % 2].weight as f32));
             f64::from(terms[0] + terms[1])
         });
         reaches(split, correlation) && {

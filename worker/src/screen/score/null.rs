@@ -1,4 +1,4 @@
-//! The null model in the two forms that the screen reads: rounded for the kernel, and exact for the third tier.
+//! The null model in the two forms that the screen reads: rounded for the kernel, and exact for the last tier.
 //!
 //! All views share the whole sample's rounded residuals, summed by fold. A view's own residuals differ a little, and
 //! that difference goes into its slack along with the rounding.
