@@ -147,10 +147,11 @@ async fn ask(
         .keep_alive_timeout(proto::PING_TIMEOUT);
     let channel = endpoint.connect().await.map_err(|error| connection_failure(&error))?;
     let mut client = CoordinatorClient::new(channel).max_decoding_message_size(proto::LARGEST_MESSAGE);
-    let job = client
-        .get_job(request)
-        .await
-        .map_err(|status| status.source().map_or_else(|| status.clone(), connection_failure))?;
+    // In TLS 1.3 a client learns that its certificate was refused only when the connection then breaks.
+    let refused = |status: Status| {
+        if status.source().is_some() { Status::unauthenticated("it refused this worker's certificate") } else { status }
+    };
+    let job = client.get_job(request).await.map_err(refused)?;
     Ok((client, job.into_inner()))
 }
 
@@ -164,7 +165,7 @@ fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     causes(error).last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// rustls reports a certificate that either end refuses as invalid data.
+/// rustls reports a coordinator's certificate that the file does not vouch for as invalid data.
 fn connection_failure(error: &(dyn std::error::Error + 'static)) -> Status {
     let refused = causes(error)
         .filter_map(|cause| cause.downcast_ref::<io::Error>())

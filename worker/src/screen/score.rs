@@ -21,6 +21,8 @@ mod gaps;
 mod label;
 mod null;
 
+use std::ops::{Add, Mul};
+
 use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
 pub use gaps::{Gap, Gaps};
 use shared::{analysis::Analysis, isa::Isa, job::Job};
@@ -29,16 +31,22 @@ use self::null::{Collapse, Column, Null, View};
 use super::{Batch, Candidate, Search};
 use crate::kernel::{Shape, Tables, Weights};
 
-/// The statistic may exceed X by this factor, plus `FEW_EVENTS` over the root of the total weight.
-const MARGIN: f32 = 1.02;
-const FEW_EVENTS: f32 = 2.0;
+/// The statistic may exceed X by this factor, plus r + `FEW_EVENTS` r^2, where r is 1 over the root of the total weight.
+const MARGIN: f32 = 1.01;
+const FEW_EVENTS: f32 = 12.0;
 /// The most by which the rounded weights of a group exceed its real ones.
 const WEIGHT_ROUNDING: f32 = 1.0 / 32.0;
 /// A group's variance falls by its squared correlation with the covariates, and by about X over the total weight.
 /// Both are allowed for this many times over.
 const LOST_VARIANCE: f32 = 2.0;
-/// With missing calls, the statistic may gain this times one more than X of the samples that lack them.
-const REFIT: f32 = 0.3;
+/// With missing calls, the statistic may gain this times r times one more than X of the samples that lack them.
+const REFIT: f32 = 5.0;
+/// Such a group's squared correlation with time is about X plus this, over the total weight.
+const CHANCE_TURNOVER: f32 = 8.0;
+/// What that lets missing calls add to the statistic is allowed for at about five standard deviations.
+const HAZARD_DRIFT: f32 = 7.0;
+/// Near this squared correlation, a group and the covariates together may single out samples with no finite effect.
+const ENTANGLED: f32 = 0.3;
 /// A few samples far from the null model can hold it in place, and once a model frees or drops them, nothing about
 /// the rest is near quadratic. The statistic may gain the fourth power of their X over this.
 const OUTLYING: f32 = 8.0;
@@ -184,6 +192,13 @@ impl View {
     }
 }
 
+/// A squared correlation with the covariates, raised steeply once it is large.
+#[inline(always)]
+fn with_entanglement<V: Copy + Add<Output = V> + Mul<Output = V> + Mul<f32, Output = V>>(correlation: V) -> V {
+    let square = correlation * correlation * (1.0 / (ENTANGLED * ENTANGLED));
+    correlation + square * square * 0.5
+}
+
 /// Fills `cells` with a column's sums on a view.
 #[inline(always)]
 fn read<S: Simd>(simd: S, shape: Shape, tables: &[Tables], view: &View, column: Column, cells: PerCell<S>) {
@@ -272,23 +287,29 @@ impl<S: Simd> Lanes<'_, S> {
             outlying += self.deviances[cell].min(term);
         }
         let per_weight = one / (total + EMPTY);
+        let noise = per_weight.sqrt();
 
         // The share of the simple variance that is sure to remain, and what the statistic may gain besides.
         let (mut room, mut gain) = (one * view.room, zero);
         if !self.shape.is_complete() {
             let (residual, weight) = (self.residuals[cells], self.weights[cells]);
             let missing = (residual * residual / (weight + EMPTY)).min((weight + residual.abs()) * most_spent);
-            gain = (missing + 1.0) * REFIT + drift * drift;
+            gain = (missing + 1.0) * noise * REFIT + drift * drift;
             outlying += missing + drift * drift;
             spent += missing;
+            if let Collapse::Depleted = self.null.collapse {
+                // The baseline hazard moves too, and with it the score of a group whose share of the risk sets changes.
+                gain += (weight / (total + weight) * per_weight * (cutoff * (cutoff + CHANCE_TURNOVER))).sqrt()
+                    * HAZARD_DRIFT;
+            }
             if self.null.estimates_variance {
                 room = room.min((one - loss) * (total + weight) * per_weight);
             }
         }
         let outlying = outlying * outlying * (1.0 / (OUTLYING * OUTLYING));
-        let scale = one * cutoff / (per_weight.sqrt() * FEW_EVENTS + MARGIN);
+        let scale = one * cutoff / (noise + per_weight * FEW_EVENTS + MARGIN);
         let uncorrelated = scale * (room - spent * per_weight * LOST_VARIANCE) - gain - outlying * outlying;
-        let (per_correlation, correlation) = (scale * LOST_VARIANCE, self.correlation());
+        let (per_correlation, correlation) = (scale * LOST_VARIANCE, with_entanglement(self.correlation()));
 
         let needed = (uncorrelated - per_correlation * correlation) * (1.0 - WEIGHT_ROUNDING);
         let root = (needed.max(0.0).sqrt() - view.slack).max(0.0);
@@ -311,17 +332,18 @@ impl<S: Simd> Lanes<'_, S> {
         for cell in 0..cells {
             rates[cell] = residuals[cell] / (weights[cell] + EMPTY);
         }
-        let mut best = zero;
+        let (mut all, mut best) = ([zero; 2], zero);
+        for cell in 0..cells {
+            all = [all[0] + residuals[cell], all[1] + weights[cell]];
+        }
         for cut in 0..cells {
-            let (mut above, mut below) = ([zero; 2], [zero; 2]);
+            let [mut residual, mut weight] = [zero; 2];
             for cell in 0..cells {
-                let is_above = rates[cell].simd_ge(rates[cut]);
-                for (k, value) in [residuals[cell], weights[cell]].into_iter().enumerate() {
-                    above[k] = is_above.select(above[k] + value, above[k]);
-                    below[k] = is_above.select(below[k], below[k] + value);
-                }
+                let above = rates[cell].simd_ge(rates[cut]);
+                (residual, weight) =
+                    (above.select(residual + residuals[cell], residual), above.select(weight + weights[cell], weight));
             }
-            best = best.max(self.view.term(above[0], above[1]) + self.view.term(below[0], below[1]));
+            best = best.max(self.view.term(residual, weight) + self.view.term(all[0] - residual, all[1] - weight));
         }
         best
     }

@@ -64,33 +64,6 @@ fn screen_each(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Verdi
                 if !found.iter().any(|found| {
                     screen.label(&search, found, analysis.rule(view), &cells) == Some(analysis.rule(view).label(&cells))
                 }) {
-                    /*DBG*/
-                    if std::env::var("DBG").is_ok()
-                        && outcome.lost.is_empty()
-                        && let Analysis::Unified(u) = &analysis
-                    {
-                        let m = u.regression().null_model();
-                        let l = analysis.rule(view).label(&cells);
-                        let sm = |v: &[f64], c: &[u64]| shared::bits::Values::new(v).sum(isa, c);
-                        let mut s = format!(
-                            "{} {slots:?}+{tail} adj {} {:?} maxe {}\n",
-                            job.method.name,
-                            job.adjust_main,
-                            u.regression().test(&[u.subject(&variants, &cells, l)], true, Precision::Full),
-                            m.weights.iter().fold(0.0f64, |a, b| a.max(*b))
-                        );
-                        for (k, c) in cells.iter().enumerate() {
-                            s += &format!(
-                                "  {k} {} n {} U {:.3} E {:.3} G {:.3?}\n",
-                                l.is_high(k),
-                                shared::bits::count_both(isa, c, c),
-                                sm(&m.residuals, c),
-                                sm(&m.weights, c),
-                                m.loadings.iter().map(|g| sm(g, c)).collect::<Vec<_>>()
-                            );
-                        }
-                        println!("{s}");
-                    } /*END*/
                     outcome.lost.push(format!("{slots:?} + {tail}, view {view}, score {:?}, {found:?}", own.top));
                 }
             }
@@ -115,12 +88,12 @@ fn jobs(cohort: &Cohort, order: usize) -> Vec<(Job, Genotypes)> {
     jobs
 }
 
-fn assert_nothing_is_lost(seeds: Range<u64>, factor: f64) {
+fn assert_nothing_is_lost(seeds: Range<u64>) {
     let check = |seed: u64| {
         let (order, variants) = [(2, 20), (2, 20), (2, 20), (1, 40), (2, 20), (3, 14)][seed as usize % 6];
         let isa = Isa::available()[seed as usize / 6 % Isa::available().len()];
         let outcome = |(job, genotypes): &(Job, Genotypes)| {
-            let Verdicts { checked, lost } = screen_each(isa, job, genotypes, factor);
+            let Verdicts { checked, lost } = screen_each(isa, job, genotypes, 1.0);
             let name = format!(
                 "seed {seed}, {} {:?} n {}, adjust {} aft {}",
                 job.method.name,
@@ -142,14 +115,13 @@ fn assert_nothing_is_lost(seeds: Range<u64>, factor: f64) {
 
 #[test]
 fn no_model_is_lost_at_its_own_score() {
-    assert_nothing_is_lost(0..60, 1.0);
+    assert_nothing_is_lost(0..40);
 }
 
 #[test]
-#[ignore = "takes some minutes; run it with --release after any change to a screen"]
+#[ignore = "takes a quarter of an hour; run it with --release after any change to a screen"]
 fn no_model_is_lost_in_many_more_cohorts() {
-    let e = |n: &str| std::env::var(n).unwrap().parse::<f64>().unwrap();
-    assert_nothing_is_lost(e("A") as u64..e("B") as u64, e("F"));
+    assert_nothing_is_lost(40..2000);
 }
 
 #[test]

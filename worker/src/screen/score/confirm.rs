@@ -11,6 +11,7 @@ use shared::{
 use super::{
     DEPLETED, EMPTY, Need, ScoreScreen,
     null::{Collapse, View},
+    with_entanglement,
 };
 use crate::screen::Candidate;
 
@@ -60,7 +61,7 @@ impl ScoreScreen {
                     [(high, groups[0].weight), (low, groups[1].weight), (loadings.total() - high - low, missing)];
                 terms.iter().map(|(loading, weight)| loading * loading / weight.max(EMPTY.into())).sum::<f64>()
             });
-            reaches(split, explained.sum::<f64>() as f32)
+            reaches(split, with_entanglement(explained.sum::<f64>() as f32))
         }
     }
 

@@ -22,8 +22,10 @@ use crate::{
 const RESIDUAL_SLACK: f64 = 0.25;
 /// The most by which rounding a covariate's loadings may move its correlation with a group.
 const LOADING_SLACK: f64 = 0.08;
-/// The baseline hazard may take this many times more of a group's variance than of a typical group's.
-const DOMINANCE: f64 = 8.0;
+/// When the baseline hazard takes this share of a typical group's variance, it may take all of some group's.
+const DOMINANCE: f64 = 0.09;
+/// Each event of a small group may make up this many typical shares of the hazard that the group is expected to have.
+const OWN_HAZARD: f64 = 10.0;
 /// At this trend in the risk sets, the covariates all but fix the order of the times, and nothing is screened out.
 const TREND: f64 = 16.0;
 /// An early event's weight comes from the few events before it. A model may lack calls for this many of them.
@@ -172,9 +174,9 @@ impl View {
             (1.0, 1.0, 1.0, 0.0, 0.0, None);
         match &model.kind {
             &NullKind::Hazard { dominance, trend, log_rank_ties } => {
-                room -= DOMINANCE * dominance + (trend / TREND) * (trend / TREND);
+                room -= dominance + (dominance / DOMINANCE).powi(2) + (trend / TREND).powi(2);
                 // Where events are fewer than expected, their own number bounds the information.
-                per_deficit = 0.5;
+                (per_deficit, per_excess) = (0.5, OWN_HAZARD * dominance);
                 if let Some(share) = log_rank_ties {
                     (ties, per_excess) = (share, EARLIER_EVENTS / members().count() as f64);
                 }
