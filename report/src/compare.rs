@@ -26,7 +26,7 @@ pub struct Error {
     problem: String,
 }
 
-/// A model's variants, sorted by ID.
+/// A model's variants, sorted by ID so that runs on differently ordered files agree.
 type Key = Vec<String>;
 
 struct Run {
@@ -69,7 +69,7 @@ impl Run {
                 .filter(|(name, _)| name.starts_with("snp"))
                 .map(|(_, id)| text::printable(id))
                 .collect();
-            key.sort();
+            key.sort_by_key(|id| (id.len(), id.clone()));
             let value = &record[index];
             let number = if value == NA { Ok(f64::NAN) } else { value.parse::<f64>() };
             let number = number

@@ -1,0 +1,168 @@
+//! A coordinator and worker processes, on loopback.
+
+use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+
+use proto::{
+    access::{Access, Ticket},
+    wire::{self, coordinator_client::CoordinatorClient},
+};
+use simulate::Design;
+use tokio_stream::StreamExt;
+use tonic::transport::{Certificate, Channel, ClientTlsConfig};
+
+use crate::harness::{Bench, Process, SURVIVAL, every_method};
+
+const WORKER: &str = "worker --access remote/access.json --threads 1";
+
+fn coordinator(bench: &Bench, options: &str) -> Process {
+    let coordinator =
+        bench.start(&format!("coordinator --bfile data --out remote --overwrite --listen 127.0.0.1:0 {options}"));
+    coordinator.wait_for_log("listening");
+    coordinator
+}
+
+fn ticket(bench: &Bench, name: &str) -> Ticket {
+    let Ok(Some(Access::Running(ticket))) = Access::read(&bench.path(name)) else { panic!("{name} has no keys") };
+    ticket
+}
+
+async fn connect(address: &str, tls: Option<ClientTlsConfig>) -> Option<CoordinatorClient<Channel>> {
+    let endpoint = match tls {
+        Some(tls) => Channel::from_shared(format!("https://{address}")).unwrap().tls_config(tls).unwrap(),
+        None => Channel::from_shared(format!("http://{address}")).unwrap(),
+    };
+    endpoint.connect().await.ok().map(CoordinatorClient::new)
+}
+
+fn hello(version: &str) -> wire::JobRequest {
+    wire::JobRequest { version: version.into(), host: "test".into(), threads: 1 }
+}
+
+/// Takes a lease and holds it, for as long as the returned value lives.
+fn hold_a_lease(ticket: &Ticket) -> impl Drop + use<> {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let leases = runtime.block_on(async {
+        let mut client = connect(&ticket.addresses[0], Some(ticket.tls())).await.unwrap();
+        let mut leases = client.work(tokio_stream::pending()).await.unwrap().into_inner();
+        assert!(leases.message().await.unwrap().unwrap().lease.is_some());
+        leases
+    });
+    runtime.spawn(leases.collect::<Vec<_>>());
+    runtime
+}
+
+#[test]
+fn three_workers_give_the_local_tables_for_every_method() {
+    let bench = Bench::new(&Design { missing: 0.02, resolution: 0.02, ..Design::new(1, 300, 600) }.cohort());
+    bench.write("a.txt", "snp590 snp3 snp77");
+    let more = [
+        "--folds-per-shard 2".into(),
+        "--order 3 --chr 1".into(),
+        format!("{SURVIVAL} --set-a a.txt --adjust-main --regression aft --marginal-pcs 2 --null-permutations 20"),
+        format!("{SURVIVAL} --chr 1 --no-screen --noncentrality per-model --null-permutations 5"),
+    ];
+    for options in every_method().into_iter().chain(more).map(|options| format!("{options} --top 50")) {
+        bench.run(&options);
+        let coordinator = coordinator(&bench, &options);
+        // The held lease keeps the job open until all three have joined, and then has to be scanned by one of them.
+        let lease = hold_a_lease(&ticket(&bench, "remote/access.json"));
+        let workers = [WORKER; 3].map(|worker| bench.start(worker));
+        workers.iter().for_each(|worker| worker.wait_for_log("joined"));
+        drop(lease);
+        assert!(coordinator.finish().succeeded().stderr.contains("its shard goes to another"));
+        workers.into_iter().for_each(|worker| drop(worker.finish().succeeded()));
+        assert!(bench.tables("remote") == bench.tables("out"), "{options}");
+    }
+}
+
+#[test]
+fn workers_may_come_early_or_late_and_need_only_the_access_file() {
+    let (bench, elsewhere) = (Bench::small(), Bench::small());
+    let early = bench.start(WORKER);
+    early.wait_for_log("waiting for a coordinator");
+    coordinator(&bench, "").finish().succeeded();
+    early.finish().succeeded();
+    assert!(bench.start(&format!("{WORKER} --wait 0")).finish().succeeded().stderr.contains("already finished"));
+    assert!(!bench.read("remote/access.json").contains("KEY"));
+
+    let coordinator = coordinator(&bench, "--seed 2");
+    assert_eq!(fs::metadata(bench.path("remote/access.json")).unwrap().permissions().mode() & 0o777, 0o600);
+    fs::remove_file(elsewhere.path("data.bed")).unwrap();
+    elsewhere.write("copy.json", bench.read("remote/access.json"));
+    elsewhere.start("worker --access copy.json").finish().succeeded();
+    coordinator.finish().succeeded();
+    elsewhere.start("worker --access copy.json --wait 0").finish().failed(3, &["gave up"]);
+    elsewhere.start("worker --access data.fam").finish().failed(2, &["not an mdrscan access file"]);
+}
+
+#[test]
+fn a_worker_outlives_its_coordinator_and_finds_the_next() {
+    let bench = Bench::small();
+    bench.run("");
+    let first = coordinator(&bench, "");
+    let _lease = hold_a_lease(&ticket(&bench, "remote/access.json"));
+    let worker = bench.start(WORKER);
+    worker.wait_for_log("joined");
+    drop(first);
+    worker.wait_for_log("lost the coordinator");
+    coordinator(&bench, "").finish().succeeded();
+    worker.finish().succeeded();
+    assert!(bench.tables("remote") == bench.tables("out"));
+}
+
+#[test]
+fn the_script_for_one_machine_gives_the_local_tables() {
+    let bench = Bench::small();
+    bench.run("");
+    let script = |options: &str| {
+        let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/one-machine.sh"));
+        command.env("MDRSCAN", env!("CARGO_BIN_EXE_mdrscan")).current_dir(bench.path("."));
+        command.args(["3", "remote"]).args(options.split(' ')).output().unwrap().status.code()
+    };
+    assert_eq!((script("--bfile absent"), script("--bfile data")), (Some(2), Some(0)));
+    assert!(bench.tables("remote") == bench.tables("out"));
+}
+
+/// Whether a client gets the job, a chunk, and a lease. It answers the lease with a forged winner.
+async fn obtains(address: &str, tls: Option<ClientTlsConfig>, winner: u32) -> [bool; 3] {
+    let Some(mut client) = connect(address, tls).await else { return [false; 3] };
+    let entry = wire::Entry { variants: vec![0, winner], point: Some(wire::Point { first: 1e6, second: 0.0 }) };
+    let forged = wire::Partial { fronts: vec![wire::Front::default(); 5], top: vec![entry], ..Default::default() };
+    [
+        client.get_job(hello(proto::VERSION)).await.is_ok(),
+        client.get_chunk(wire::ChunkRequest { number: 0 }).await.is_ok(),
+        client.work(tokio_stream::once(forged)).await.is_ok(),
+    ]
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn without_the_access_file_a_client_gets_nothing_and_changes_nothing() {
+    let (bench, other) = (Bench::small(), Bench::small());
+    bench.run("--top 1");
+    let (coordinator, _other_job) = (coordinator(&bench, "--top 1"), coordinator(&other, ""));
+    let own = ticket(&bench, "remote/access.json");
+    let file = |bench: &Bench| serde_json::from_str::<serde_json::Value>(&bench.read("remote/access.json")).unwrap();
+    // Another job's keys, with this job's address; and then also trusting this job's coordinator.
+    let mut mixed = file(&other);
+    for (name, field) in [("foreign.json", "addresses"), ("trusting.json", "authority")] {
+        mixed[field] = file(&bench)[field].clone();
+        bench.write(name, mixed.to_string());
+        assert_eq!(obtains(&own.addresses[0], Some(ticket(&bench, name).tls()), 1).await, [false; 3], "{name}");
+        bench.start(&format!("worker --access {name} --wait 1")).finish().failed(2, &["does not give access"]);
+    }
+    let authority = Certificate::from_pem(mixed["authority"].as_str().unwrap());
+    let anonymous = ClientTlsConfig::new().domain_name("coordinator.mdrscan.invalid").ca_certificate(authority);
+    assert_eq!(obtains(&own.addresses[0], Some(anonymous), 1).await, [false; 3]);
+    assert_eq!(obtains(&own.addresses[0], None, 1).await, [false; 3]);
+    assert!(!coordinator.log().contains("joined"));
+
+    // The same calls work with the file, though a model outside the job and another version are still refused.
+    assert_eq!(obtains(&own.addresses[0], Some(own.tls()), 99).await, [true; 3]);
+    coordinator.wait_for_log("lost a thread");
+    let refusal = connect(&own.addresses[0], Some(own.tls())).await.unwrap().get_job(hello("0.0.0")).await.unwrap_err();
+    assert!(refusal.message().contains("use one version"));
+
+    bench.start(WORKER).finish().succeeded();
+    coordinator.finish().succeeded();
+    assert!(bench.tables("remote") == bench.tables("out"));
+}

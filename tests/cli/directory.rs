@@ -1,0 +1,71 @@
+//! A run directory never mixes analyses, and loses nothing that it was not told to.
+
+use std::{collections::BTreeMap, fs};
+
+use crate::harness::{Bench, SURVIVAL};
+
+fn contents(bench: &Bench, directory: &str) -> BTreeMap<String, Vec<u8>> {
+    let files = fs::read_dir(bench.path(directory)).unwrap().map(|entry| entry.unwrap().path());
+    files.map(|path| (path.file_name().unwrap().display().to_string(), fs::read(path).unwrap())).collect()
+}
+
+#[test]
+fn another_analysis_is_refused_and_nothing_is_touched() {
+    let bench = Bench::small();
+    bench.run("");
+    let before = contents(&bench, "out");
+    assert!(before.keys().eq(["excluded.tsv", "folds.tsv", "models.tsv", "run.json", "run.log", "samples.tsv"]));
+    let again = |options: &str| bench.start(&format!("run --bfile data --out out {options}")).finish();
+    again("--seed 2").failed(2, &["another analysis", "--seed was 1, and is now 2", "--overwrite"]);
+    again(SURVIVAL).failed(2, &["another analysis", "--method"]);
+    again("--overwrite --chr 9").failed(2, &["--chr 9"]);
+    bench.edit("data.bim", |_, cells| cells[4] = "T".into());
+    again("").failed(2, &["another analysis", "the bim file differs"]);
+    assert!(contents(&bench, "out") == before);
+
+    again(&format!("{SURVIVAL} --overwrite")).succeeded();
+    assert!(!bench.path("out/folds.tsv").exists() && bench.manifest("out")["method"] == "cox-ummdr");
+}
+
+#[test]
+fn the_same_analysis_may_run_again_from_other_paths_and_with_other_running_options() {
+    let bench = Bench::small();
+    bench.run("");
+    let expected = bench.tables("out");
+    for extension in ["bed", "bim", "fam"] {
+        fs::rename(bench.path(&format!("data.{extension}")), bench.path(&format!("moved.v2.{extension}"))).unwrap();
+    }
+    bench.start("run --bfile moved.v2 --out out --method momdr --folds 5 --threads 1 --no-screen").finish().succeeded();
+    assert!(bench.tables("out") == expected);
+    assert_eq!(bench.read("out/run.log").matches("analysing 120 samples").count(), 2);
+}
+
+#[test]
+fn other_files_are_safe() {
+    let bench = Bench::small();
+    fs::create_dir(bench.path("out")).unwrap();
+    bench.write("out/notes.txt", "mine");
+    bench.write("out/samples.tsv", bench.read("data.pheno.tsv"));
+    let before = contents(&bench, "out");
+    bench.start("run --bfile data --out out").finish().failed(2, &["samples.tsv from something else"]);
+    let from_inside = "run --bfile data --out out --pheno out/samples.tsv --pheno-name disease --overwrite";
+    bench.start(from_inside).finish().failed(2, &["would be overwritten"]);
+    assert!(contents(&bench, "out") == before);
+    bench.run("");
+    assert_eq!(bench.read("out/notes.txt"), "mine");
+
+    bench.write("out/run.json", bench.read("out/run.json").replace("\"format_version\": 1", "\"format_version\": 2"));
+    bench.start("run --bfile data --out out").finish().failed(2, &["later release"]);
+}
+
+#[test]
+fn a_directory_takes_one_process_and_an_interrupted_run_has_no_models() {
+    let bench = Bench::small();
+    let coordinator = bench.start("coordinator --bfile data --out out --listen 127.0.0.1:0");
+    coordinator.wait_for_log("listening");
+    bench.start("run --bfile data --out out --overwrite").finish().failed(2, &["in use"]);
+    coordinator.signal("TERM");
+    coordinator.finish().failed(3, &["signal"]);
+    assert!(!bench.path("out/models.tsv").exists() && bench.manifest("out")["models_scanned"].is_null());
+    bench.start("run --bfile data --out out").finish().succeeded();
+}

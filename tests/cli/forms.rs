@@ -1,0 +1,154 @@
+//! A table as people really save or type it gives the clean table's result.
+
+use crate::harness::{Bench, SURVIVAL, TABLE, model, number};
+
+const PHENO: &str = "data.pheno.tsv";
+
+fn map_column(table: &str, column: usize, change: impl Fn(&str) -> &str) -> String {
+    let line = |(index, line): (usize, &str)| {
+        let cells =
+            line.split('\t').enumerate().map(|(k, cell)| if k == column && index > 0 { change(cell) } else { cell });
+        cells.collect::<Vec<_>>().join("\t") + "\n"
+    };
+    table.lines().enumerate().map(line).collect()
+}
+
+fn map_lines(table: &str, change: impl Fn(&str) -> String) -> String {
+    table.lines().map(|line| change(line) + "\n").collect()
+}
+
+#[test]
+fn layouts_and_encodings() {
+    let bench = Bench::small();
+    let (clean, options) = (bench.read(PHENO), format!("{SURVIVAL} --covar-name age,sex --null-permutations 2"));
+    bench.run(&options);
+    let expected = bench.tables("out");
+    let (header, body) = clean.split_once('\n').unwrap();
+    let texts = [
+        clean.replace('\t', ","),
+        clean.replace('\t', "   "),
+        clean.replace('\t', ", "),
+        clean.replace('\t', ";").replace('.', ","),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', "\t\t\n\n"),
+        clean.trim_end().into(),
+        format!("\u{feff}#{clean}"),
+        format!("Sample export, site 4\n\n{clean}\t\t\t\n"),
+        format!("{header}\n{}", body.replace('\t', " ")),
+        format!("{}\n{body}", header.to_uppercase()),
+        format!("{header}\n{}\n", body.lines().rev().collect::<Vec<_>>().join("\n")),
+        map_lines(&clean, |line| format!("\"{}\"", line.replace('\t', "\",\""))),
+        map_lines(&clean, |line| line.split_once('\t').unwrap().1.replace("IID", "Sample ID")),
+        map_column(&clean, 0, |_| "0"),
+    ];
+    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (index, bytes) in texts.map(String::into_bytes).into_iter().chain([utf16]).enumerate() {
+        bench.write(PHENO, bytes);
+        bench.run(&options);
+        assert!(bench.tables("out") == expected, "form {index}");
+    }
+}
+
+#[test]
+fn codings_of_a_status() {
+    let bench = Bench::small();
+    let clean = bench.read(PHENO);
+    let shared = [["1", "2", ""], ["FALSE", "True", ""], ["no", "YES", ""], ["0.0", "1.0", ""]];
+    let cases = [["control", "Case", ""], ["well", "ill", "--case-value ill"], ["2", "1", "--case-value 1"]];
+    let events = [["Alive", "Dead", ""], ["1", "0", "--event-value 0"]];
+    let analyses = [
+        (2, format!("{TABLE} --pheno-name disease"), &cases[..]),
+        (4, format!("{SURVIVAL} --null-permutations 2"), &events[..]),
+    ];
+    for (column, options, own) in analyses {
+        bench.write(PHENO, &clean);
+        bench.run(&options);
+        let expected = bench.tables("out");
+        for [absent, present, option] in shared.iter().chain(own) {
+            bench.write(PHENO, map_column(&clean, column, |cell| if cell == "1" { present } else { absent }));
+            let log = bench.run(&format!("{options} {option}")).stderr;
+            assert!(bench.tables("out") == expected, "{absent} and {present}");
+            assert!(log.contains(&format!("{present:?} = {}", if column == 2 { "case" } else { "event" })), "{log}");
+        }
+    }
+}
+
+#[test]
+fn plinks_own_table_gives_the_result_of_the_fam() {
+    let bench = Bench::small();
+    bench.run("");
+    let expected = bench.tables("out");
+    bench.write(PHENO, map_lines(&bench.read("data.fam"), |line| line.replace(" 0 0 0 ", " ")));
+    assert!(!bench.run(TABLE).stderr.contains("WARN"));
+    assert!(bench.tables("out") == expected);
+    assert!(bench.run(&format!("{TABLE} --case-value 1")).stderr.contains("gives 120 samples another status"));
+}
+
+#[test]
+fn missing_values_and_strangers_are_left_out_and_listed() {
+    let bench = Bench::small();
+    bench.edit(PHENO, |line, cells| match line {
+        2..=6 => cells[2] = ["NA", "nan", ".", "", "-9"][line - 2].into(),
+        7 => cells[6] = "-9".into(),
+        8 => cells[1] = "stranger".into(),
+        _ => {}
+    });
+    bench.run(&format!("{TABLE} --pheno-name disease --covar-name age --method gmdr"));
+    let excluded: Vec<_> =
+        bench.table("out/excluded.tsv").iter().map(|row| format!("{}: {}", row["ID"], row["reason"])).collect();
+    assert_eq!(excluded[..5], (1..=5).map(|k| format!("P000{k}: no value for the trait")).collect::<Vec<_>>());
+    assert_eq!(
+        excluded[5..],
+        [
+            "P0006: no value for the covariate age",
+            "P0007: not in the --pheno table",
+            "stranger: not in the genotype file"
+        ]
+    );
+    assert_eq!(
+        (bench.table("out/samples.tsv").len(), bench.table("out/samples.tsv")[0]["IID"].as_str()),
+        (113, "P0008")
+    );
+
+    bench.edit("data.fam", |line, cells| {
+        cells[5] = ["0", "-9"].get(line - 1).map_or(cells[5].clone(), |code| code.to_string())
+    });
+    for options in ["", "--case-value 1"] {
+        bench.run(options);
+        assert_eq!(bench.table("out/samples.tsv").len(), 118);
+    }
+}
+
+#[test]
+fn covariates_give_the_same_in_any_unit_and_redundant_ones_are_dropped() {
+    let bench = Bench::small();
+    let run = |options: &str| {
+        let log = bench.run(&format!("{SURVIVAL} --null-permutations 2 {options}")).stderr;
+        (bench.table("out/models.tsv"), log)
+    };
+    let (expected, _) = run("--covar-name age,sex");
+    bench.write("covar.tsv", bench.read(PHENO));
+    bench.edit("covar.tsv", |line, cells| {
+        let added = match cells[6].parse::<f64>() {
+            Ok(age) => [
+                (age * 1e9 + 1e12).to_string(),
+                (3 + 4 * u8::from(cells[7] == "male")).to_string(),
+                "one".into(),
+                (age * 1e-9).to_string(),
+            ],
+            Err(_) => ["nanoyears", "code", "site", "gigayears"].map(String::from),
+        };
+        cells.splice(2.., added);
+        assert!(line == 1 || cells[4] == "one");
+    });
+    let (found, log) = run("--covar covar.tsv --covar-factor code");
+    assert!(log.contains("\"site=one\" is dropped") && log.contains("\"gigayears\" is dropped"), "{log}");
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(&expected) {
+        assert!(
+            model(found) == model(expected)
+                && (number(found, "statistic") - number(expected, "statistic")).abs() < 1e-7
+        );
+    }
+}

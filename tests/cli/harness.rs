@@ -1,0 +1,201 @@
+//! Runs the program in a scratch directory, and reads what it wrote.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::PathBuf,
+    process::{Child, Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use simulate::{Cohort, Design};
+use tempfile::TempDir;
+
+pub const TABLE: &str = "--pheno data.pheno.tsv";
+pub const SURVIVAL: &str = "--pheno data.pheno.tsv --time years --event died";
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub type Row = BTreeMap<String, String>;
+
+pub fn number(row: &Row, column: &str) -> f64 {
+    row[column].parse().unwrap_or_else(|_| panic!("{column} is {}", row[column]))
+}
+
+/// A model's variants, as `snp1+snp2`.
+pub fn model(row: &Row) -> String {
+    row.iter().filter(|(name, _)| name.starts_with("snp")).map(|(_, id)| id.as_str()).collect::<Vec<_>>().join("+")
+}
+
+pub fn rows(text: &str) -> Vec<Row> {
+    let mut lines = text.lines().map(|line| line.split('\t').map(String::from).collect::<Vec<_>>());
+    let names = lines.next().unwrap();
+    lines
+        .inspect(|cells| assert_eq!(cells.len(), names.len()))
+        .map(|cells| names.iter().cloned().zip(cells).collect())
+        .collect()
+}
+
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// A directory that holds a cohort as `data.*`.
+pub struct Bench(TempDir);
+
+/// A running program. Dropping it kills it.
+pub struct Process {
+    child: Child,
+    output: TempDir,
+}
+
+pub struct Finished {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Bench {
+    pub fn new(cohort: &Cohort) -> Self {
+        let bench = Self(tempfile::tempdir().unwrap());
+        cohort.write(&bench.path("data")).unwrap();
+        bench
+    }
+
+    /// 120 samples and 14 variants.
+    pub fn small() -> Self {
+        Self::new(
+            &Design { missing: 0.02, resolution: 0.01, frequencies: 0.2..0.5, ..Design::new(1, 120, 14) }.cohort(),
+        )
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Changes the cells of a file's lines, which are numbered from 1.
+    pub fn edit(&self, name: &str, mut change: impl FnMut(usize, &mut Vec<String>)) {
+        let line = |(number, line): (usize, &str)| {
+            let mut cells = line.split(['\t', ' ']).map(String::from).collect();
+            change(number, &mut cells);
+            cells.join("\t") + "\n"
+        };
+        self.write(name, (1..).zip(self.read(name).lines()).map(line).collect::<String>());
+    }
+
+    pub fn table(&self, name: &str) -> Vec<Row> {
+        rows(&self.read(name))
+    }
+
+    pub fn manifest(&self, out: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(&format!("{out}/run.json"))).unwrap()
+    }
+
+    /// The text of a run's tables.
+    pub fn tables(&self, out: &str) -> Vec<String> {
+        let names = ["models", "samples", "excluded", "folds"].map(|name| format!("{out}/{name}.tsv"));
+        names
+            .iter()
+            .filter(|name| !name.ends_with("folds.tsv") || self.path(name).exists())
+            .map(|name| self.read(name))
+            .collect()
+    }
+
+    pub fn start(&self, arguments: &str) -> Process {
+        let output = tempfile::tempdir().unwrap();
+        let file = |name| fs::File::create(output.path().join(name)).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mdrscan"));
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        Process {
+            child: command.stdin(Stdio::null()).stdout(file("stdout")).stderr(file("stderr")).spawn().unwrap(),
+            output,
+        }
+    }
+
+    /// Runs an analysis of `data` that must succeed, replacing what `out` holds.
+    pub fn run(&self, options: &str) -> Finished {
+        self.start(&format!("run --bfile data --out out --overwrite {options}")).finish().succeeded()
+    }
+
+    /// Checks that an analysis of `data` is refused with all these words, and writes nothing.
+    #[track_caller]
+    pub fn refuses(&self, options: &str, words: &[&str]) {
+        self.start(&format!("run --bfile data --out refused {options}")).finish().failed(2, words);
+        assert!(!self.path("refused").exists());
+    }
+}
+
+impl Process {
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.output.path().join("stderr")).unwrap()
+    }
+
+    pub fn wait_for_log(&self, words: &str) {
+        wait_until(&format!("the log says {words:?}"), || self.log().contains(words));
+    }
+
+    pub fn signal(&self, name: &str) {
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status().unwrap().success()
+        );
+    }
+
+    pub fn finish(mut self) -> Finished {
+        wait_until("the program ends", || self.child.try_wait().unwrap().is_some());
+        let stdout = fs::read_to_string(self.output.path().join("stdout")).unwrap();
+        Finished { status: self.child.wait().unwrap().code(), stdout, stderr: self.log() }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn succeeded(self) -> Self {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn failed(self, status: i32, words: &[&str]) {
+        let message = &self.stderr[self.stderr.find("error: ").unwrap_or(self.stderr.len())..];
+        assert!(
+            self.status == Some(status) && words.iter().all(|word| message.contains(word)),
+            "{:?}, without {words:?}:\n{}",
+            self.status,
+            self.stderr
+        );
+    }
+}
+
+/// The options for each method on each kind of trait that it takes.
+pub fn every_method() -> Vec<String> {
+    use shared::method::{Method, TraitKind};
+    let options = |method: Method, kind: &TraitKind| {
+        let target = match kind {
+            TraitKind::Binary => format!("{TABLE} --pheno-name disease"),
+            TraitKind::Quantitative => format!("{TABLE} --pheno-name level"),
+            TraitKind::Survival => SURVIVAL.into(),
+        };
+        let covariates = if method.takes_covariates() { "--covar-name age,sex" } else { "" };
+        let null = if method.is_unified() { "--null-permutations 50" } else { "" };
+        format!("--method {} {target} {covariates} {null}", method.name)
+    };
+    Method::ALL.into_iter().flat_map(|method| method.traits.iter().map(move |kind| options(method, kind))).collect()
+}

@@ -1,0 +1,57 @@
+//! The tables do not depend on how the work is done.
+
+use shared::isa::Isa;
+use simulate::{Cohort, Design};
+
+use crate::harness::{Bench, SURVIVAL, every_method};
+
+#[test]
+fn threads_vectors_shards_and_the_screen_change_nothing() {
+    // More than one chunk, with linked variants that tie, and calls missing from only some chunks.
+    let mut cohort = Design { linkage: 0.995, resolution: 0.05, baseline: -1.0, ..Design::new(3, 150, 540) }.cohort();
+    cohort.codes[530][..9].fill(3);
+    let bench = Bench::new(&cohort);
+    let vectors = Isa::available().into_iter().map(|isa| format!("--simd {}", isa.name()));
+    let ways: Vec<String> = vectors.chain(["--threads 1", "--threads 3", "--no-screen"].map(String::from)).collect();
+    for (analysis, own_way) in [
+        (String::new(), Some("--folds-per-shard 1")),
+        (format!("{SURVIVAL} --covar-name age,sex --null-permutations 50"), None),
+    ] {
+        bench.run(&format!("{analysis} --top 200"));
+        let expected = bench.tables("out");
+        for way in ways.iter().map(String::as_str).chain(own_way) {
+            bench.run(&format!("{analysis} --top 200 {way}"));
+            assert!(bench.tables("out") == expected, "{analysis} {way}");
+        }
+    }
+}
+
+#[test]
+fn the_screen_changes_nothing_for_any_method_on_awkward_cohorts() {
+    let (mut compared, mut screened_out) = (0, 0);
+    for seed in 0..24 {
+        let (order, variants) = [(2, 48), (2, 48), (1, 600), (2, 48), (3, 16), (4, 14)][seed as usize % 6];
+        let bench = Bench::new(&Cohort::awkward(1000 + seed, variants));
+        let covariates = bench.read("data.pheno.tsv").contains("\tsex");
+        for (index, method) in every_method().into_iter().enumerate() {
+            let method = if covariates { method } else { method.replace("--covar-name age,sex", "") };
+            let options = ["", "--adjust-main", "--folds 2", "--folds 20 --folds-per-shard 7"];
+            let option = options[2 * usize::from(!method.contains("ummdr")) + (index + seed as usize / 6) % 2];
+            let run = |way: &str| {
+                bench
+                    .start(&format!("run --bfile data --overwrite {method} {option} --order {order} --top 10 {way}"))
+                    .finish()
+            };
+            let (screened, exhaustive) = (run("--out a"), run("--out b --no-screen"));
+            assert_eq!(screened.status, exhaustive.status);
+            if screened.status == Some(0) {
+                assert!(bench.tables("a") == bench.tables("b"), "seed {seed}: {method} {option}");
+                compared += 1;
+                screened_out += usize::from(!screened.stderr.contains("with 100% of the scores"));
+            } else {
+                screened.failed(2, &[]);
+            }
+        }
+    }
+    assert!(compared > 280 && screened_out > 200, "{compared} compared, and the screen acted in {screened_out}");
+}
