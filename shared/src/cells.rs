@@ -9,6 +9,10 @@ pub const MAX_CELLS: usize = 3usize.pow(MAX_ORDER as u32);
 pub struct Labels(pub u128);
 
 impl Labels {
+    pub fn from_fn(cells: usize, is_high: impl Fn(usize) -> bool) -> Self {
+        Self((0..cells).fold(0, |labels, cell| labels | u128::from(is_high(cell)) << cell))
+    }
+
     pub fn is_high(self, cell: usize) -> bool {
         self.0 >> cell & 1 == 1
     }

@@ -24,7 +24,7 @@ pub use tables::{Counted, Shape, Tables};
 pub use weights::Weights;
 
 /// Samples whose rows are read together. A page of rows fits a second-level cache.
-const PAGE: usize = 2048;
+const PAGE: usize = 4096;
 
 /// The tail's codes that are counted: genotypes 1 and 2, and missing.
 const PLANES: usize = 3;

@@ -25,7 +25,8 @@ use crate::{
     screen::{Batch, Gap, Gaps, Screen, Search},
 };
 
-/// The lists of this many bytes of heads are used against one block before the next block is read.
+/// The lists of this many bytes of heads are used against one block before the next block is read, or more bytes
+/// where a block is larger.
 const BATCH_BYTES: usize = 2 << 20;
 
 /// A chunk, and its form for the kernel once some shard has needed that. It belongs to one job.
@@ -155,12 +156,13 @@ impl<'a> Scan<'a> {
     /// Evaluates the models that pass the screen. Returns the number of all models.
     fn screened(&mut self, isa: Isa, screen: &Screen) -> u64 {
         // With many samples a block outgrows the caches, and more heads must share each pass over it.
-        let together = (self.job.samples() / 1024).clamp(4, 32);
+        let together = (self.job.samples() / 1024).clamp(8, 64);
         let (mut sums, mut search, mut models) = (vec![Sums::default(); together], Search::default(), 0);
+        let batch_bytes = BATCH_BYTES.max(self.job.samples() * CHUNK / 4);
         let mut numbers = self.tile.heads.clone();
         while !numbers.is_empty() {
             let (mut slots, mut heads, mut bytes) = (Vec::new(), Vec::new(), 0);
-            while (bytes < BATCH_BYTES || heads.len() % together != 0)
+            while bytes < batch_bytes
                 && let Some(number) = numbers.next()
             {
                 let head = self.job.space.head(number);

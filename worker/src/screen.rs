@@ -24,7 +24,7 @@ use shared::{
 };
 
 use self::{
-    score::{Need, RoundedCell, ScoreScreen},
+    score::{Cell, Need, ScoreScreen},
     table::TableScreen,
 };
 use crate::kernel::{Counted, Tables, Weights};
@@ -70,7 +70,7 @@ impl Batch<'_> {
 #[derive(Debug, Default)]
 pub struct Search {
     tables: Vec<Tables>,
-    cells: Vec<RoundedCell>,
+    cells: Vec<Cell>,
     /// The last batch's candidates.
     pub found: Vec<Candidate>,
 }
@@ -146,7 +146,7 @@ impl Screen {
         let Bound::Score(screen) = &self.bound else { return Some(rule.label(cells)) };
         let is_high = rule.for_model(cells);
         let labels = screen.label(self.isa, candidate, &search.cells, &|cell| is_high(cells.get(cell)))?;
-        screen.confirms(self.isa, candidate, cells, labels).then_some(labels)
+        screen.confirms(self.isa, candidate, &search.cells, cells, labels).then_some(labels)
     }
 
     /// A CCR and an LR, at least one of which a model must reach.

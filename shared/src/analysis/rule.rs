@@ -107,6 +107,6 @@ impl Rule {
 
     pub fn label(&self, cells: &Cells) -> Labels {
         let is_high = self.for_model(cells);
-        Labels(cells.iter().enumerate().fold(0, |labels, (number, cell)| labels | u128::from(is_high(cell)) << number))
+        Labels::from_fn(cells.iter().len(), |cell| is_high(cells.get(cell)))
     }
 }

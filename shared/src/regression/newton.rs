@@ -19,14 +19,14 @@ const FIRST_RADIUS: f64 = 4.0;
 pub enum Precision {
     /// To eight digits of the statistic.
     Full,
-    /// To about four, which is ample for the mean of a null distribution, and saves a pass.
+    /// To about three, which is ample for the mean of a null distribution, and saves a pass.
     Rough,
 }
 
 impl Precision {
-    /// A fit has converged once Newton's step would gain less than half this in log-likelihood.
-    fn decrement(self) -> f64 {
-        if self == Self::Full { 1e-13 } else { 1e-4 }
+    /// Whether a step that would gain half of `decrement` in log-likelihood is the last.
+    fn is_reached(self, decrement: f64, longest_step: f64) -> bool {
+        decrement < 1e-13 || self == Self::Rough && (decrement < 1e-4 || longest_step < 0.02 && decrement < 1.0)
     }
 }
 
@@ -77,7 +77,9 @@ impl Search {
         let score = evaluation.score(lane);
         (self.fit.loglik, self.fit.information) = (loglik, evaluation.information(lane, tolerance));
         self.step = self.fit.information.solve(score.clone());
-        if score.iter().zip(&self.step).map(|(score, step)| score * step).sum::<f64>() < precision.decrement() {
+        let decrement = score.iter().zip(&self.step).map(|(score, step)| score * step).sum::<f64>();
+        if precision.is_reached(decrement, self.longest()) {
+            self.fit.loglik += decrement / 2.0;
             self.fit.coefficients = self.trial();
             self.fit.converged = true;
         }
@@ -136,6 +138,8 @@ impl<'a> Evaluator<'a> {
             2 => self.pass::<_, [f64x8<_>; 2]>(simd, at, contributions),
             3 => self.pass::<_, [f64x8<_>; 3]>(simd, at, contributions),
             4 => self.pass::<_, [f64x8<_>; 4]>(simd, at, contributions),
+            5 => self.pass::<_, [f64x8<_>; 5]>(simd, at, contributions),
+            6 => self.pass::<_, [f64x8<_>; 6]>(simd, at, contributions),
             _ => self.pass::<_, Vec<f64x8<_>>>(simd, at, contributions),
         });
         &self.evaluation

@@ -49,7 +49,7 @@ proptest! {
 
     #[test]
     fn cell_sums_match_a_plain_loop(
-        seed: u64, samples in 1usize..2500, variants in 3usize..=CHUNK, order in 1usize..=4,
+        seed: u64, samples in 1usize..4500, variants in 3usize..=CHUNK, order in 1usize..=4,
         missing in prop::sample::select(vec![0.0, 0.0002, 0.2]), largest_weight in 1..3000,
     ) {
         check(seed, samples, variants, order, missing, largest_weight);

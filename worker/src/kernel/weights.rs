@@ -98,10 +98,13 @@ impl Weights {
         counters: &[Counters],
         first: usize,
     ) -> V {
-        let mut sums = V::splat(simd, 0);
-        for tally in self.tallies[weight].clone() {
+        // Every weight has a first tally, which counts in units of 1.
+        let Range { start, end } = self.tallies[weight];
+        let lanes = counters[start].lanes::<LANES>(first);
+        let mut sums = V::from_fn(simd, |lane| lanes[lane].into());
+        for tally in start + 1..end {
             let lanes = counters[tally].lanes::<LANES>(first);
-            sums += V::from_fn(simd, |lane| lanes[lane].into()) << V::splat(simd, self.shifts[tally] as i32);
+            sums += V::from_fn(simd, |lane| lanes[lane].into()) << (self.shifts[tally] % 32);
         }
         sums
     }

@@ -19,6 +19,7 @@
 mod confirm;
 mod gaps;
 mod label;
+mod main_effects;
 mod null;
 
 use std::ops::{Add, Mul};
@@ -31,17 +32,17 @@ use self::null::{Collapse, Column, Null, View};
 use super::{Batch, Candidate, Search};
 use crate::kernel::{Shape, Tables, Weights};
 
-/// The statistic may exceed X by this factor, plus r + `FEW_EVENTS` r^2, where r is 1 over the root of the total weight.
+/// The statistic may exceed X by this factor, plus r + `FEW_EVENTS` r^2, where r is 1 over the root of the events.
 const MARGIN: f32 = 1.01;
 const FEW_EVENTS: f32 = 12.0;
 /// The most by which the rounded weights of a group exceed its real ones.
 const WEIGHT_ROUNDING: f32 = 1.0 / 32.0;
-/// A group's variance falls by its squared correlation with the covariates, and by about X over the total weight.
+/// A group's variance falls by its squared correlation with the covariates, and by about X over the events.
 /// Both are allowed for this many times over.
 const LOST_VARIANCE: f32 = 2.0;
 /// With missing calls, the statistic may gain this times r times one more than X of the samples that lack them.
 const REFIT: f32 = 5.0;
-/// Such a group's squared correlation with time is about X plus this, over the total weight.
+/// Such a group's squared correlation with time is about X plus this, over the events.
 const CHANCE_TURNOVER: f32 = 8.0;
 /// What that lets missing calls add to the statistic is allowed for at about five standard deviations.
 const HAZARD_DRIFT: f32 = 7.0;
@@ -52,6 +53,8 @@ const ENTANGLED: f32 = 0.3;
 const OUTLYING: f32 = 8.0;
 /// A cell with this share fewer events than expected could be part of a group that outlives all others.
 const DEPLETED: f32 = 0.6;
+/// A group with this much more weight outside the collapsed cells than half their deviance has a finite effect.
+const SETTLED_WEIGHT: f32 = 5.0;
 /// Keeps an empty cell from dividing zero by zero.
 const EMPTY: f32 = 1e-9;
 
@@ -70,9 +73,9 @@ pub struct Need {
     first_cell: usize,
 }
 
-/// One cell of a candidate, from the rounded sums.
-#[derive(Clone, Copy, Debug)]
-pub struct RoundedCell {
+/// The sums over one cell of a candidate, or over one of its groups.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cell {
     residual: f32,
     weight: f32,
     /// 0 unless it is collapsed.
@@ -110,6 +113,11 @@ impl ScoreScreen {
 
     pub fn weights(&self) -> &Weights {
         &self.null.weights
+    }
+
+    /// A candidate's rounded cells, from those of all candidates.
+    fn cells_of<'a>(&self, candidate: &Candidate, rounded: &'a [Cell]) -> &'a [Cell] {
+        &rounded[candidate.need.first_cell..][..3usize.pow(self.order as u32)]
     }
 
     /// The first two tiers.
@@ -171,7 +179,7 @@ impl ScoreScreen {
                     search.found.push(Candidate { lane, view, need });
                     for visit in (0..shape.cells()).map(|cell| batch.counted.head.visit_of(cell)) {
                         let of = |values: &[f32x16<S>]| values[visit][lane - first];
-                        search.cells.push(RoundedCell {
+                        search.cells.push(Cell {
                             residual: of(lanes.residuals),
                             weight: of(lanes.weights),
                             deviance: of(lanes.deviances),
@@ -286,8 +294,8 @@ impl<S: Simd> Lanes<'_, S> {
             collapsed += self.deviances[cell];
             outlying += self.deviances[cell].min(term);
         }
-        let per_weight = one / (total + EMPTY);
-        let noise = per_weight.sqrt();
+        let per_event = one / (total * self.null.events_per_weight + EMPTY);
+        let noise = per_event.sqrt();
 
         // The share of the simple variance that is sure to remain, and what the statistic may gain besides.
         let (mut room, mut gain) = (one * view.room, zero);
@@ -299,39 +307,55 @@ impl<S: Simd> Lanes<'_, S> {
             spent += missing;
             if let Collapse::Depleted = self.null.collapse {
                 // The baseline hazard moves too, and with it the score of a group whose share of the risk sets changes.
-                gain += (weight / (total + weight) * per_weight * (cutoff * (cutoff + CHANCE_TURNOVER))).sqrt()
+                gain += (weight / (total + weight) * per_event * (cutoff * (cutoff + CHANCE_TURNOVER))).sqrt()
                     * HAZARD_DRIFT;
             }
             if self.null.estimates_variance {
-                room = room.min((one - loss) * (total + weight) * per_weight);
+                room = room.min((one - loss) * (total + weight) / (total + EMPTY));
             }
         }
         let outlying = outlying * outlying * (1.0 / (OUTLYING * OUTLYING));
-        let scale = one * cutoff / (noise + per_weight * FEW_EVENTS + MARGIN);
-        let uncorrelated = scale * (room - spent * per_weight * LOST_VARIANCE) - gain - outlying * outlying;
+        let scale = one * cutoff / (noise + per_event * FEW_EVENTS + MARGIN);
+        let uncorrelated = scale * (room - spent * per_event * LOST_VARIANCE) - gain - outlying * outlying;
         let (per_correlation, correlation) = (scale * LOST_VARIANCE, with_entanglement(self.correlation()));
 
         let needed = (uncorrelated - per_correlation * correlation) * (1.0 - WEIGHT_ROUNDING);
         let root = (needed.max(0.0).sqrt() - view.slack).max(0.0);
         let needed = root * root;
-        let mut passes = !all_cells.simd_lt(needed);
+        let (mut passes, mut separates) = (!all_cells.simd_lt(needed), !collapsed.simd_lt(needed));
         if adjust_main {
             // Beside main effects, S can single out any contrast of cells, and some of them may be collapsed.
-            passes = !((all_cells + collapsed) * 1.5).simd_lt(needed);
-        } else if passes.any_true() {
+            passes = !(all_cells + collapsed).simd_lt(needed);
+        } else if (passes | separates).any_true() {
+            separates &= self.order_cells().simd_lt(collapsed * 0.5 + SETTLED_WEIGHT);
             passes &= !self.best_split().simd_lt(needed);
         }
-        ((passes | !collapsed.simd_lt(needed)).to_bitmask(), [uncorrelated, per_correlation, correlation, needed])
+        ((passes | separates).to_bitmask(), [uncorrelated, per_correlation, correlation, needed])
     }
 
-    /// The largest X of any split of the cells in two.
+    /// Fills `other` with each cell's U / E. Where the rule labels by these same residuals, a cell whose sign is
+    /// beyond doubt goes to its end of the order. Returns the weight that is sure to be low risk and is not collapsed.
     #[inline(always)]
-    fn best_split(&mut self) -> f32x16<S> {
-        let (zero, cells) = (f32x16::splat(self.simd, 0.0), self.shape.cells());
-        let (residuals, weights, rates) = (&self.residuals[..cells], &self.weights[..cells], &mut self.other[..cells]);
-        for cell in 0..cells {
-            rates[cell] = residuals[cell] / (weights[cell] + EMPTY);
+    fn order_cells(&mut self) -> f32x16<S> {
+        let (zero, slack) = (f32x16::splat(self.simd, 0.0), self.view.slack + 1e-3);
+        let mut settled = zero;
+        for cell in 0..self.shape.cells() {
+            let (residual, weight) = (self.residuals[cell], self.weights[cell]);
+            self.other[cell] = residual / (weight + EMPTY);
+            if self.null.labels_by_residuals {
+                let doubt = (weight.sqrt() + slack) * slack;
+                self.other[cell] = residual.abs().simd_gt(doubt).select(residual * f32::INFINITY, self.other[cell]);
+                settled += (residual.simd_lt(-doubt) & self.deviances[cell].simd_le(0.0)).select(weight, zero);
+            }
         }
+        settled
+    }
+
+    /// The largest X of any cut of the cells' order.
+    #[inline(always)]
+    fn best_split(&self) -> f32x16<S> {
+        let (zero, cells) = (f32x16::splat(self.simd, 0.0), self.shape.cells());
+        let (residuals, weights, rates) = (&self.residuals[..cells], &self.weights[..cells], &self.other[..cells]);
         let (mut all, mut best) = ([zero; 2], zero);
         for cell in 0..cells {
             all = [all[0] + residuals[cell], all[1] + weights[cell]];

@@ -4,16 +4,13 @@
 //! of the two or three largest cells usually rule that out.
 
 use fearless_simd::{dispatch, f32x4, prelude::*};
-use shared::{
-    cells::{Labels, MAX_CELLS},
-    isa::Isa,
-};
+use shared::{cells::Labels, isa::Isa};
 
-use super::{EMPTY, RoundedCell, ScoreScreen, null::View};
+use super::{Cell, SETTLED_WEIGHT, ScoreScreen, null::View};
 use crate::screen::Candidate;
 
-/// A group with this much more weight outside the collapsed cells than they have in all has a finite effect.
-const SETTLED_WEIGHT: f32 = 5.0;
+/// A lighter cell adds less to X through its residual, in a group that has weight, than through its own term.
+const LIGHT: f32 = 1.0;
 
 /// What is known of the low-risk group and of the high-risk one.
 #[derive(Clone, Copy, Default)]
@@ -29,36 +26,32 @@ impl ScoreScreen {
         &self,
         isa: Isa,
         candidate: &Candidate,
-        rounded: &[RoundedCell],
+        rounded: &[Cell],
         is_high: &dyn Fn(usize) -> bool,
     ) -> Option<Labels> {
-        let (view, needed) = (&self.null.views[candidate.view], candidate.need.rounded);
-        let cells = &rounded[candidate.need.first_cell..][..3usize.pow(self.order as u32)];
+        let (view, needed, cells) =
+            (&self.null.views[candidate.view], candidate.need.rounded, self.cells_of(candidate, rounded));
+        if self.adjust_main {
+            return Some(Labels::from_fn(cells.len(), is_high));
+        }
         let collapsed: f32 = cells.iter().map(|cell| cell.deviance).sum();
-        let mut by_rate = [(0.0, 0); MAX_CELLS];
-        let mut open = &mut by_rate[..cells.len()];
-        (0..)
-            .zip(cells)
-            .for_each(|(number, cell)| open[usize::from(number)] = (cell.residual / (cell.weight + EMPTY), number));
-        open.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-
-        let (mut labels, mut groups) = (Labels::default(), Groups::default());
-        let weight = |open: &[(f32, u8)], k: usize| cells[usize::from(open[k].1)].weight;
-        while let Some(largest) = (0..open.len()).max_by(|&a, &b| weight(open, a).total_cmp(&weight(open, b))) {
-            let number = usize::from(open[largest].1);
-            open.copy_within(..largest, 1);
-            open = &mut open[1..];
+        let (mut labels, mut groups, mut last) = (Labels::default(), Groups::default(), u32::MAX);
+        for _ in cells {
+            // Weights are not negative, so their bits order them. The number in the last bits parts equal ones.
+            let keys = || (0..).zip(cells).map(|(number, cell)| (cell.weight.to_bits() & !0x7f | number, cell));
+            last = keys().map(|(key, _)| if key < last { key } else { 0 }).max()?;
+            let number = (last & 0x7f) as usize;
             let (cell, group) = (cells[number], usize::from(is_high(number)));
             labels.0 |= (group as u128) << number;
             groups.residuals[group] += cell.residual;
             groups.weights[group] += cell.weight;
             groups.uncollapsed[group] += if cell.deviance > 0.0 { 0.0 } else { cell.weight };
 
-            let may_separate = collapsed >= needed
-                && groups.uncollapsed.iter().any(|&weight| weight < SETTLED_WEIGHT + collapsed / 2.0);
-            // One label rules out nothing, as either group may be the one at higher risk.
-            let may_rule_out = !self.adjust_main && !may_separate && open.len() + 1 < cells.len();
-            if may_rule_out && !dispatch!(isa.level(), simd => reaches(simd, view, groups, cells, open, needed)) {
+            let settled = if collapsed >= needed { SETTLED_WEIGHT + collapsed / 2.0 } else { LIGHT };
+            let open = keys().map(|(key, &cell)| if key < last { cell } else { Cell::default() });
+            if groups.uncollapsed.iter().all(|&weight| weight >= settled)
+                && dispatch!(isa.level(), simd => most(simd, view, groups, open)) < needed
+            {
                 return None;
             }
         }
@@ -66,31 +59,20 @@ impl ScoreScreen {
     }
 }
 
-/// Whether any way of giving the open cells to the two groups reaches `needed`. The best is a cut of their order.
+/// The most that X can be, however the open cells are given to the two groups. Joining a group adds no more to its
+/// term than the cell's own.
 #[inline(always)]
-fn reaches<S: Simd>(
-    simd: S,
-    view: &View,
-    groups: Groups,
-    cells: &[RoundedCell],
-    open: &[(f32, u8)],
-    needed: f32,
-) -> bool {
-    // The first two lanes are the groups as cells move from the second to the first, and the others the reverse.
-    let open = open.iter().map(|&(_, number)| cells[usize::from(number)]);
-    let (residual, weight) =
-        open.clone().fold((0.0, 0.0), |(residual, weight), cell| (residual + cell.residual, weight + cell.weight));
-    let lanes = |[low, high]: [f32; 2], open: f32| [low, high + open, high, low + open];
-    let mut residuals = f32x4::load_array(simd, lanes(groups.residuals, residual));
-    let mut weights = f32x4::load_array(simd, lanes(groups.weights, weight));
-    let direction = f32x4::load_array(simd, [1.0, -1.0, 1.0, -1.0]);
-    for cell in open.chain([RoundedCell { residual: 0.0, weight: 0.0, deviance: 0.0 }]) {
-        let terms = view.term(residuals, weights);
-        if (terms[0] + terms[1]).max(terms[2] + terms[3]) >= needed {
-            return true;
-        }
-        residuals += direction * cell.residual;
-        weights += direction * cell.weight;
+fn most<S: Simd>(simd: S, view: &View, groups: Groups, open: impl Iterator<Item = Cell>) -> f32 {
+    let (mut excess, mut deficit, mut heavy) = (0.0, 0.0, f32x4::splat(simd, 0.0));
+    for cell in open {
+        let (light_residual, heavy_residual) =
+            if cell.weight < LIGHT { (cell.residual, 0.0) } else { (0.0, cell.residual) };
+        excess += light_residual.max(0.0);
+        deficit += light_residual.min(0.0);
+        heavy += view.term(f32x4::splat(simd, heavy_residual), f32x4::splat(simd, cell.weight));
     }
-    false
+    let ([low, high], [low_weight, high_weight]) = (groups.residuals, groups.weights);
+    let residuals = f32x4::load_array(simd, [low + excess, low + deficit, high + excess, high + deficit]);
+    let terms = view.term(residuals, f32x4::load_array(simd, [low_weight, low_weight, high_weight, high_weight]));
+    terms[0].max(terms[1]) + terms[2].max(terms[3]) + heavy[0]
 }

@@ -7,6 +7,7 @@ use shared::{
     analysis::Analysis,
     bits::{self, Values},
     job::{Job, Outcome},
+    method::RuleKind,
     regression::{NullKind, NullModel},
 };
 
@@ -85,6 +86,10 @@ pub struct Null {
     pub loading_slack: f32,
     pub collapse: Collapse,
     pub estimates_variance: bool,
+    /// Whether the rule labels a cell by the sign of each view's own residuals.
+    pub labels_by_residuals: bool,
+    /// How far a statistic is from quadratic goes with the number of events, or the size of the smaller class.
+    pub events_per_weight: f32,
     pub views: Vec<View>,
 }
 
@@ -157,6 +162,16 @@ impl Null {
             weights: by_fold(job, &columns),
             columns: columns.len(),
             estimates_variance: views[0].variance_shares.is_some(),
+            labels_by_residuals: job.covariates.is_empty()
+                && matches!(job.method.rule, RuleKind::Sum(_))
+                && matches!(kind, NullKind::Hazard { .. } | NullKind::Linear),
+            events_per_weight: match kind {
+                NullKind::Logistic { .. } => {
+                    let cases = status.iter().filter(|&&case| case).count();
+                    status.len() as f32 / cases.max(status.len() - cases) as f32
+                }
+                _ => 1.0,
+            },
             parts,
             residual,
             weight,
