@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use shared::{isa::Isa, regression, study::Covariate};
 use tracing::{info, warn};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     MAX_COVARIATE_TERMS,
-    error::{Error, Place, quoted},
+    error::{Error, Place, listed, quoted},
     table::Column,
 };
 
@@ -18,12 +19,12 @@ const FEW_LEVELS: usize = 10;
 pub struct Raw<'a> {
     pub name: &'a str,
     place: Place,
-    values: Values<'a>,
+    values: Values,
 }
 
-enum Values<'a> {
+enum Values {
     Numbers(Vec<Option<f64>>),
-    Levels(Vec<Option<&'a str>>),
+    Levels(Vec<Option<String>>),
 }
 
 impl<'a> Raw<'a> {
@@ -31,13 +32,16 @@ impl<'a> Raw<'a> {
     pub fn new(column: Column<'a>, is_factor: bool) -> Result<Self, Error> {
         const REMEDY: &str = "write NA for a missing value, or name the column in --covar-factor if it is a factor";
         let column = column.without_missing_numbers();
+        if column.present().next().is_none() {
+            return Err(column.place.error("has no value for any sample"));
+        }
         let values = if !is_factor && column.is_mostly_numbers() {
             Values::Numbers(column.numbers(REMEDY)?)
         } else {
             if !is_factor {
                 check_levels(&column)?;
             }
-            Values::Levels(column.cells.iter().map(|cell| cell.map(|cell| cell.text)).collect())
+            Values::Levels(column.cells.iter().map(|cell| cell.map(|cell| level(cell.text))).collect())
         };
         Ok(Self { name: column.name, place: column.place, values })
     }
@@ -62,13 +66,20 @@ impl<'a> Raw<'a> {
                 values: kept.iter().filter_map(|&s| numbers[s as usize]).collect(),
             }]),
             Values::Levels(levels) => {
-                let levels: Vec<&str> = kept.iter().filter_map(|&sample| levels[sample as usize]).collect();
+                let levels: Vec<&str> = kept.iter().filter_map(|&sample| levels[sample as usize].as_deref()).collect();
                 let mut seen = std::collections::HashSet::new();
                 let distinct: Vec<&str> = levels.iter().copied().filter(|level| seen.insert(*level)).collect();
                 if distinct.len() - 1 > room {
                     return Err(too_many(distinct.len() - 1));
                 }
-                info!("{}: a factor with {} levels, against {}", self.place, distinct.len(), quoted(distinct[0]));
+                let count = |level: &str| levels.iter().filter(|own| **own == level).count();
+                let counts: Vec<_> =
+                    distinct.iter().map(|level| format!("{} ({})", quoted(level), count(level))).collect();
+                info!("{}: a factor with the levels {}", self.place, counts.join(", "));
+                if distinct.iter().any(|level| count(level) == 1) {
+                    let lone = listed(distinct.iter().copied().filter(|level| count(level) == 1), 5);
+                    warn!("{}: only one sample has the level {lone}; check the spelling", self.place);
+                }
                 let term = |level: &&str| Covariate {
                     name: format!("{}={level}", self.name),
                     values: levels.iter().map(|own| f64::from(own == level)).collect(),
@@ -80,16 +91,27 @@ impl<'a> Raw<'a> {
     }
 }
 
+/// Text that looks the same is the same level.
+fn level(text: &str) -> String {
+    text.nfkc().collect()
+}
+
 /// Refuses text that is unlikely to have been meant as a factor with just these levels.
 fn check_levels(column: &Column) -> Result<(), Error> {
     let mut spellings = HashMap::new();
     for cell in column.present() {
-        let first = *spellings.entry(cell.text.to_lowercase()).or_insert(cell);
-        if first.text != cell.text {
+        let first = *spellings
+            .entry(level(cell.text).to_lowercase().trim_end_matches('.').replace(char::is_whitespace, ""))
+            .or_insert(cell);
+        if level(first.text) != level(cell.text) {
             let remedy = "spell them alike, or name the column in --covar-factor to keep them apart";
             return Err(column.refuse(
                 cell,
-                &format!("differs only in letter case from {} on line {}; {remedy}", quoted(first.text), first.line),
+                &format!(
+                    "differs only in letter case, spaces or a full stop from {} on line {}; {remedy}",
+                    quoted(first.text),
+                    first.line
+                ),
             ));
         }
     }

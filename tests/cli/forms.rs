@@ -41,6 +41,7 @@ fn layouts_and_encodings() {
         map_lines(&clean, |line| format!("\"{}\"", line.replace('\t', "\",\""))),
         map_lines(&clean, |line| line.split_once('\t').unwrap().1.replace("IID", "Sample ID")),
         map_column(&clean, 0, |_| "0"),
+        clean.replace("female", "f\u{e9}minin").replacen('\u{e9}', "e\u{301}", 1),
     ];
     let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (index, bytes) in texts.map(String::into_bytes).into_iter().chain([utf16]).enumerate() {

@@ -94,6 +94,8 @@ fn covariates_that_would_be_misread() {
     with_column(AGE, |line, _| format!("1,{:03}", 7 * line)).refuses(&both, &["thousands"]);
     with_column(AGE, |_, age| format!("{age}y")).refuses(&both, &["not a plain number"]);
     with_cell(SEX, "Male").refuses(&both, &["letter case"]);
+    with_cell(SEX, "male.").refuses(&both, &["full stop"]);
+    with_column(SEX, |_, _| "NA".into()).refuses(&both, &["column \"sex\"", "no value"]);
     let restated = Bench::small();
     restated.edit(PHENO, |line, cells| cells[AGE] = if line > 1 { cells[DISEASE].clone() } else { "age".into() });
     restated.refuses(&format!("{TABLE} --pheno-name disease --covar-name age"), &["predict the trait perfectly"]);
