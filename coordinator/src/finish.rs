@@ -121,13 +121,15 @@ impl Finisher<'_> {
             let row = |k: usize| {
                 let (test, (cells, labels)) = (tests[k]?, &labelled[k]);
                 let ncp = own.as_ref().map_or(pooled, |sums| sums[k].noncentrality());
+                let discounted = unified.discounted(cells, *labels, test.lr?);
                 let evidence = Evidence::Unified(Regressed {
                     statistic: test.statistic,
                     estimate: test.estimate,
                     lr: test.lr?,
+                    outliers: discounted.is_some(),
                     ncp,
                 });
-                Some(reported(models[k], cells, *labels, test.lr, evidence))
+                Some(reported(models[k], cells, *labels, discounted.or(test.lr), evidence))
             };
             (0..models.len()).map(|k| row(k).expect("a model in the top list has a test")).collect::<Vec<_>>()
         };

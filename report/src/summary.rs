@@ -75,5 +75,12 @@ pub fn of(report: Report) -> String {
             )
         }
     };
-    format!("{heading}\n{}\n{verdict}\n", aligned(&table))
+    let on_outliers =
+        findings.models.iter().take(ROWS).any(|model| model.evidence.regression().is_some_and(|test| test.outliers));
+    let advice = if on_outliers {
+        "Extreme values of the trait drive some of these models. Their p allows for that, but a scan of the trait's\nlogarithm or normal scores would rank models better.\n"
+    } else {
+        ""
+    };
+    format!("{heading}\n{}\n{verdict}\n{advice}", aligned(&table))
 }

@@ -127,8 +127,11 @@ impl<'a> Report<'a> {
             columns.add("p_bonferroni", move |row| p_value(self.findings.p_bonferroni(row)));
         }
         if unified {
-            let separated = |row: &Reported| matches!(row.evidence, Evidence::Unified(test) if test.estimate.is_none());
-            columns.add("flags", move |row| if separated(row) { "separated" } else { NA }.into());
+            columns.add("flags", |row| match row.evidence {
+                Evidence::Unified(test) if test.estimate.is_none() => "separated".into(),
+                Evidence::Unified(test) if test.outliers => "outliers".into(),
+                _ => NA.into(),
+            });
         }
         columns.add("high_risk", move |row| self.high_risk(row));
         columns

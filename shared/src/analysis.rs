@@ -1,5 +1,6 @@
 //! The exact evaluation of a model under a job's method. Screens only decide which models come here.
 
+mod outliers;
 mod rule;
 mod score;
 mod unified;
@@ -16,13 +17,13 @@ use crate::{isa::Isa, job::Job, regression::PerfectFit};
 #[derive(Debug)]
 pub enum Analysis {
     Validated(Validated),
-    Unified(Unified),
+    Unified(Box<Unified>),
 }
 
 impl Analysis {
     pub fn new(isa: Isa, job: &Job) -> Result<Self, PerfectFit> {
         if job.method.is_unified() {
-            Unified::new(isa, job).map(Self::Unified)
+            Unified::new(isa, job).map(Box::new).map(Self::Unified)
         } else {
             Validated::new(isa, job).map(Self::Validated)
         }

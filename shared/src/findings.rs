@@ -58,6 +58,8 @@ pub struct Regressed {
     /// `None` where the high-risk group has no finite effect.
     pub estimate: Option<Estimate>,
     pub lr: f64,
+    /// Whether the p-value rests on less than `lr`, because of the trait's extreme values.
+    pub outliers: bool,
     pub ncp: Option<f64>,
 }
 

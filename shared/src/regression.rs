@@ -220,7 +220,9 @@ impl Regression {
         };
         let unestimated: Vec<_> = pick(&|k| estimates[k].is_none());
         let mut determined = self.last_is_determined(&unestimated).into_iter();
-        let testable: Vec<bool> = estimates.iter().map(|e| e.is_some() || determined.next() == Some(false)).collect();
+        let is_testable =
+            |k: usize| (estimates[k].is_some() || determined.next() == Some(false)) && !self.is_exact(&fits[k]);
+        let testable: Vec<bool> = (0..subjects.len()).map(is_testable).collect();
         let needs_lr = |k: usize| testable[k] && (with_lr || estimates[k].is_none());
         let without_last = |subject: &Subject| Subject {
             included: subject.included.clone(),
@@ -233,7 +235,7 @@ impl Regression {
                 let lr = if needs_lr(k) { reduced.next().map(|reduced| self.lr(&fits[k], &reduced)) } else { None };
                 let wald = estimates[k].map(|Estimate { effect, se }| (effect / se) * (effect / se));
                 let freedom = matches!(self.response, Response::Linear(_)).then(|| fits[k].freedom());
-                Some(Test { statistic: wald.or(lr)?, estimate: estimates[k], lr, freedom })
+                Some(Test { statistic: wald.or(lr).filter(|_| testable[k])?, estimate: estimates[k], lr, freedom })
             })
             .collect()
     }
@@ -279,13 +281,16 @@ impl Regression {
         let column = |term| self.shared.iter().skip(term).step_by(self.shared_terms).copied().collect();
         let covariates: Vec<Vec<f64>> = (first..self.shared_terms).map(column).collect();
         let fits = Self::geometry(self.isa, self.samples, &covariates).fit_each(subjects, Precision::Full);
-        // With no residual degree of freedom, the terms determine the trait itself.
-        fits.iter()
-            .map(|fit| {
-                fit.information.pivots().last() == Some(&0.0)
-                    || fit.freedom() == 0 && matches!(self.response, Response::Linear(_))
-            })
-            .collect()
+        fits.iter().map(|fit| fit.information.pivots().last() == Some(&0.0)).collect()
+    }
+
+    /// Whether so few samples are left that the terms fit them exactly, and no variance remains to test against.
+    fn is_exact(&self, fit: &Fit) -> bool {
+        match self.response {
+            Response::Cox(_) | Response::Logistic(_) => false,
+            Response::Linear(_) => fit.freedom() == 0,
+            Response::LogNormal(_) => fit.coefficients[LOG_TIME] > 1e3 * self.start[LOG_TIME],
+        }
     }
 
     /// A linear fit's residual sum of squares, kept off zero so that a perfect fit has a finite statistic.

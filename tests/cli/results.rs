@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use simulate::Design;
 
-use crate::harness::{Bench, SURVIVAL, TABLE, model, number};
+use crate::harness::{Bench, Row, SURVIVAL, TABLE, model, number};
 
 #[test]
 fn the_example_gives_up_each_planted_pair() {
@@ -30,6 +30,47 @@ fn noise_is_called_not_significant() {
     let bench = Bench::small();
     assert!(bench.run("").stdout.contains("No model is significant"));
     assert!(bench.run(&format!("{SURVIVAL} --method surv-mdr")).stdout.contains("No model is shown to be significant"));
+}
+
+#[test]
+fn a_skewed_quantity_does_not_make_noise_significant() {
+    let scan = |seed: u64, interaction: f64, skew: f64, options: &str| {
+        let design = Design {
+            interaction,
+            covariate_effect: 0.0,
+            missing: 0.02,
+            frequencies: 0.02..0.3,
+            ..Design::new(seed, 600, 200)
+        };
+        let mut cohort = design.cohort();
+        cohort.quantities.iter_mut().filter(|_| skew > 0.0).for_each(|quantity| *quantity = (skew * *quantity).exp());
+        let bench = Bench::new(&cohort);
+        bench.run(&format!("{TABLE} --pheno-name level --covar-name age --null-permutations 1 --top 200 {options}"));
+        bench.table("out/models.tsv")
+    };
+    let significant =
+        |rows: &[Row]| rows.iter().filter(|row| number(row, "p_bonferroni") <= 0.05).map(model).collect::<Vec<_>>();
+    let nulls: Vec<_> = (0..20).map(|seed| scan(seed, 0.0, 1.5, ["", "--adjust-main"][seed as usize % 2])).collect();
+    // Normal theory would call most of them significant.
+    assert!(nulls.iter().filter(|rows| number(&rows[0], "lr") > 35.0 && rows[0]["flags"] == "outliers").count() > 10);
+    assert!(nulls.iter().filter(|rows| !significant(rows).is_empty()).count() <= 2);
+    assert_eq!(significant(&scan(1, 1.2, 1.0, "")), ["snp86+snp172"]);
+    assert_eq!(scan(1, 1.2, 0.0, "")[0]["flags"], "NA");
+}
+
+#[test]
+fn a_model_that_fits_its_few_samples_exactly_has_no_test() {
+    let mut cohort = Design { censoring: 1e-9, ..Design::new(1, 40, 3) }.cohort();
+    cohort.codes[0] = (0..40).map(|sample| if sample < 2 { sample } else { 3 }).collect();
+    (cohort.times[0], cohort.times[1], cohort.quantities[0], cohort.quantities[1]) = (1e-3, 9.0, -2.0, 2.0);
+    let bench = Bench::new(&cohort);
+    for options in [format!("{SURVIVAL} --regression aft"), format!("{TABLE} --pheno-name level")] {
+        bench.run(&format!("{options} --order 1 --geno 1"));
+        assert_eq!(
+            bench.table("out/models.tsv").iter().map(model).collect::<BTreeSet<_>>(),
+            ["snp2", "snp3"].map(String::from).into()
+        );
+    }
 }
 
 /// Each fold of the first pair is the same table, so everything can be worked by hand.
@@ -189,6 +230,11 @@ fn users_text_stays_text() {
     let found: BTreeSet<_> = bench.table("out/models.tsv").iter().map(model).collect();
     for id in ["'=cmd()", "\"a\"\"b\"", "\\u{1b}[2J", "1:4000:A:G", "twin#5", "twin#6"] {
         assert!(found.contains(id), "{id} is not in {found:?}");
+    }
+    for (names, pairs) in [("1:4000:A:G twin#6", 25), ("twin", 25), ("twin#5", 13)] {
+        bench.write("a.txt", names);
+        bench.run("--set-a a.txt");
+        assert_eq!(bench.manifest("out")["models_scanned"], pairs, "{names}");
     }
     assert!(!(finished.stdout + &finished.stderr).contains('\u{1b}'));
 }

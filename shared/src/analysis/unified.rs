@@ -1,6 +1,9 @@
 //! The unified methods: label on all samples, then test the high-risk group in a regression.
 
-use super::rule::{self, Rule};
+use super::{
+    outliers::Outliers,
+    rule::{self, Rule},
+};
 use crate::{
     bits,
     cells::{Cells, Labels},
@@ -20,6 +23,7 @@ pub struct Unified {
     adjust_main: bool,
     pub(super) rule: Rule,
     regression: Regression,
+    outliers: Option<Outliers>,
 }
 
 impl Unified {
@@ -29,12 +33,18 @@ impl Unified {
         let regression = Regression::for_step_two(isa, &job.outcome, covariates, job.aft)?;
         let fitted = rule::fitted_residuals(isa, job)?;
         let rule = Rule::new(isa, job, fitted.as_deref(), bits::set_of(job.samples(), |_| true));
-        Ok(Self { samples: job.samples(), seed: job.seed, adjust_main: job.adjust_main, rule, regression })
+        let outliers = Outliers::new(isa, job, &regression);
+        Ok(Self { samples: job.samples(), seed: job.seed, adjust_main: job.adjust_main, rule, regression, outliers })
     }
 
     /// Step 2's regression.
     pub fn regression(&self) -> &Regression {
         &self.regression
+    }
+
+    /// A statistic below `lr` for the p-value to rest on, where a quantity's extreme values account for the rest.
+    pub fn discounted(&self, cells: &Cells, labels: Labels, lr: f64) -> Option<f64> {
+        self.outliers.as_ref()?.discounted(cells, labels).filter(|&discounted| discounted < lr)
     }
 
     /// Step 1.
