@@ -1,6 +1,6 @@
 //! One analysis from files to tables. `run` and `coordinator` differ only in where the workers are.
 
-use std::{sync::Arc, time::Instant};
+use std::{path::Path, sync::Arc, time::Instant};
 
 use coordinator::{
     finish::finish,
@@ -25,6 +25,24 @@ pub enum Workers {
     Remote { listen: String, advertise: Option<String> },
 }
 
+/// The directory of a finished job whose access file is out of the way. Loading may take a while, and meanwhile the
+/// new job's workers must not be told that it is over. If the new job is refused, the file comes back.
+struct Hidden<'a>(Option<&'a Path>);
+
+impl<'a> Hidden<'a> {
+    fn new(directory: &'a Path) -> Self {
+        let file = directory.join(access::FILE_NAME);
+        let is_finished = matches!(Access::read(&file), Ok(Some(Access::Finished)));
+        Self((is_finished && std::fs::remove_file(file).is_ok()).then_some(directory))
+    }
+}
+
+impl Drop for Hidden<'_> {
+    fn drop(&mut self) {
+        self.0.map(|directory| Access::Finished.write(directory));
+    }
+}
+
 /// Returns the summary.
 pub fn analyse(runtime: &Runtime, options: &Options, workers: Workers) -> Result<String, Failure> {
     let started = Instant::now();
@@ -39,21 +57,18 @@ pub fn analyse(runtime: &Runtime, options: &Options, workers: Workers) -> Result
                 ))
             };
             let listener = runtime.block_on(TcpListener::bind(&listen)).map_err(unusable)?;
-            // Loading may take a while, and meanwhile this job's workers must not be told that it is over.
-            let stale = options.out.join(access::FILE_NAME);
-            if let Ok(Some(Access::Finished)) = Access::read(&stale) {
-                std::fs::remove_file(stale).ok();
-            }
             Some((listener, advertise))
         }
     };
 
+    let mut hidden = remote.as_ref().map(|_| Hidden::new(&options.out));
     let cohort = Cohort::read(&options.request()?)?;
     let settings = options.settings(cohort.kind())?;
     let mut study = pool.install(|| cohort.into_study(options.folds(&settings), &options.selection()))?;
     let Prepared { job, analysis, genotypes } = pool.install(|| prepare(isa, &mut study, &settings))?;
     let mut manifest = Manifest::new(Identity::new(options.identity(&settings), &study), &study, &job);
     let directory = RunDirectory::claim(&options.out, &manifest, &study, options.overwrite)?;
+    hidden.iter_mut().for_each(|hidden| hidden.0 = None);
     logging::copy_to(directory.log()?);
 
     let (loaded, plan, job) = (Instant::now(), Plan::new(&job, options.folds_per_shard()), Arc::new(job));

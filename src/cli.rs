@@ -21,6 +21,9 @@ const EXAMPLES: &str = "Examples:
   mdrscan coordinator --bfile cohort --out results
   mdrscan worker --access results/access.json";
 
+/// The options of the other kinds of trait.
+const NOT_SURVIVAL: [&str; 4] = ["pheno_name", "case_value", "control_value", "quantitative"];
+
 /// Finds SNP-SNP interactions by scoring every pair, or larger set, of variants with the MDR family of methods.
 #[derive(Debug, Parser)]
 #[command(version, after_help = EXAMPLES)]
@@ -118,14 +121,17 @@ struct TraitOptions {
     #[arg(long, conflicts_with = "case_value")]
     quantitative: bool,
     /// The column of survival times
-    #[arg(long, value_name = "COLUMN", requires_all = ["event", "pheno"], conflicts_with_all = ["pheno_name", "case_value", "control_value", "quantitative"])]
+    #[arg(long, value_name = "COLUMN", requires_all = ["event", "pheno"], conflicts_with_all = NOT_SURVIVAL)]
     time: Option<String>,
     /// The column that says whether each time ends in the event or is censored
-    #[arg(long, value_name = "COLUMN", requires = "time", conflicts_with_all = ["pheno_name", "case_value", "control_value", "quantitative"])]
+    #[arg(long, value_name = "COLUMN", requires = "time", conflicts_with_all = NOT_SURVIVAL)]
     event: Option<String>,
     /// The value that marks an event
-    #[arg(long, value_name = "VALUE", requires = "event", allow_negative_numbers = true, conflicts_with_all = ["pheno_name", "case_value", "control_value", "quantitative"])]
+    #[arg(long, value_name = "VALUE", requires = "event", allow_negative_numbers = true, conflicts_with_all = NOT_SURVIVAL)]
     event_value: Option<String>,
+    /// The values that mark censoring, making all others missing [default: any other value]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "event_value", allow_negative_numbers = true, conflicts_with_all = NOT_SURVIVAL)]
+    censored_value: Vec<String>,
     /// A table of covariates, all of which are used unless --covar-name chooses [default: the --pheno table]
     #[arg(long, value_name = "FILE")]
     covar: Option<PathBuf>,

@@ -28,6 +28,7 @@ pub enum TraitRequest {
         time: String,
         event: String,
         event_value: Option<String>,
+        censored_values: Vec<String>,
     },
 }
 
@@ -67,7 +68,7 @@ impl Trait {
             TraitRequest::Column { name, .. } => {
                 Self::from_column(table.column(column_name(table, name.as_deref())?, rows)?, request, false)
             }
-            TraitRequest::Survival { time, event, event_value } => {
+            TraitRequest::Survival { time, event, event_value, censored_values } => {
                 let (times, labels) = (table.column(time, rows)?, Labels::new(table.column(event, rows)?));
                 let values = times.numbers("write NA for a missing time")?;
                 if let Some(cell) = times.present().find(|cell| cell.number() < Some(0.0)) {
@@ -84,7 +85,21 @@ impl Trait {
                         .ok_or_else(|| labels.unclear("say which value is an event with --event-value"))?
                         .into(),
                 };
-                let status = labels.code(["censored", "event"], |label| Some(label == happened));
+                let censored = censored_values
+                    .iter()
+                    .map(|value| labels.named("--censored-value", value))
+                    .collect::<Result<Vec<_>, _>>()?;
+                // Several numbers are competing events, but among several words one may mean that nobody knows.
+                if censored.is_empty()
+                    && labels.seen.len() > 2
+                    && labels.column.present().any(|cell| cell.number().is_none())
+                {
+                    return Err(labels
+                        .unclear("list the values that are censored in --censored-value; the rest are then missing"));
+                }
+                let is_known =
+                    |label: &str| label == happened || censored.is_empty() || censored.iter().any(|own| own == label);
+                let status = labels.code(["censored", "event"], |label| is_known(label).then_some(label == happened));
                 Ok(Self { place: labels.column.place, kind: TraitKind::Survival, status, values })
             }
         }

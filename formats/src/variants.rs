@@ -102,8 +102,20 @@ fn members(role: &'static str, path: &Path, variants: &[Variant], inputs: &mut V
         .filter(|id| !id.is_empty());
     let mut unknown: BTreeSet<&str> = ids.collect();
     let wanted: HashSet<&str> = unknown.iter().copied().collect();
-    let members: Vec<bool> = variants.iter().map(|variant| wanted.contains(variant.id.as_str())).collect();
-    variants.iter().for_each(|variant| _ = unknown.remove(variant.id.as_str()));
+    // A shared ID names all its variants, and with the number that tells them apart, one.
+    let mut is_named = |(place, variant): (usize, &Variant)| {
+        let names = [
+            variant.id.as_str(),
+            variant
+                .id
+                .rsplit_once('#')
+                .filter(|(_, number)| number.parse() == Ok(place + 1))
+                .map_or(&variant.id, |(shared, _)| shared),
+        ];
+        names.iter().for_each(|name| _ = unknown.remove(*name));
+        names.iter().any(|name| wanted.contains(name))
+    };
+    let members: Vec<bool> = variants.iter().enumerate().map(&mut is_named).collect();
     if unknown.len() == wanted.len() {
         let known = listed(variants.iter().map(|variant| variant.id.as_str()), 3);
         return Err(place.error(format!(
@@ -142,12 +154,12 @@ pub fn load(bfile: &Path, samples: usize, wanted: &[u32], selection: &Selection)
     let mut bed = Bed::open(&plink::path(bfile, "bed")?, samples, variants.len(), wanted)?;
     let mut inputs = vec![input];
     selection.check_chromosomes(&variants, &Place::file(&bim))?;
+    distinguish(&mut variants);
     let mut list = |role, path: &Option<PathBuf>| {
         path.as_ref().map(|path| members(role, path, &variants, &mut inputs)).transpose()
     };
     let (set_a, set_b) = (list("set-a", &selection.set_a)?, list("set-b", &selection.set_b)?);
     let lists_of = |place: usize| [&set_a, &set_b].map(|set| set.as_ref().is_none_or(|set| set[place]));
-    distinguish(&mut variants);
 
     let mut excuses: Vec<Excuse> = variants
         .iter()

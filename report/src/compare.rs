@@ -33,7 +33,7 @@ struct Run {
     name: String,
     /// Each reported model's value, and whether that is significant.
     values: BTreeMap<Key, (String, bool)>,
-    /// Whether the top list is full and even its last model is significant, so that more may lie beyond it.
+    /// Whether the top list is full and has significant models far down it, so that more may lie beyond it.
     cut_short: bool,
 }
 
@@ -60,7 +60,7 @@ impl Run {
                 names.iter().filter(|name| *name == OPTIMAL || *name == "p" || name.starts_with("p_")).collect();
             refuse(format!("its method has no column {column}; for --by it has {}", usable.join(", ")))
         })?;
-        let (mut values, mut last_is_significant) = (BTreeMap::new(), false);
+        let (mut values, mut last_significant) = (BTreeMap::new(), None);
         for record in reader.records() {
             let record = record.map_err(damaged)?;
             let mut key: Key = names
@@ -74,12 +74,14 @@ impl Run {
             let number = if value == NA { Ok(f64::NAN) } else { value.parse::<f64>() };
             let number = number
                 .map_err(|_| refuse(format!("its {MODELS} has {value:?} for {column}, which is not a number")))?;
-            last_is_significant = if column == OPTIMAL { number == 1.0 } else { number <= level };
-            values.insert(key, (value.to_owned(), last_is_significant));
+            let significant = if column == OPTIMAL { number == 1.0 } else { number <= level };
+            last_significant = significant.then_some(values.len()).or(last_significant);
+            values.insert(key, (value.to_owned(), significant));
         }
         let full =
             identity.options.get("top").and_then(|top| top.as_u64()).is_some_and(|top| values.len() as u64 >= top);
-        let cut_short = column != OPTIMAL && full && last_is_significant;
+        // Rows go by score and not by p-value, so the very last need not count for later ones to.
+        let cut_short = column != OPTIMAL && full && last_significant.is_some_and(|row| 10 * (row + 1) > values.len());
         Ok(Self { name: text::printable(&directory.display().to_string()), values, cut_short })
     }
 
@@ -162,7 +164,7 @@ impl Comparison {
         }
         for run in self.runs.iter().filter(|run| run.cut_short) {
             summary += &format!(
-                "\nEven the last model of {} counts, so more may lie beyond its list; run it with a higher --top.\n",
+                "\nModels far down the list of {} count, so more may lie beyond it; run it with a higher --top.\n",
                 run.name
             );
         }

@@ -37,7 +37,12 @@ impl Options {
             ));
         }
         let target = match (given.time.clone(), given.event.clone()) {
-            (Some(time), Some(event)) => TraitRequest::Survival { time, event, event_value: given.event_value.clone() },
+            (Some(time), Some(event)) => TraitRequest::Survival {
+                time,
+                event,
+                event_value: given.event_value.clone(),
+                censored_values: names(&given.censored_value),
+            },
             _ => TraitRequest::Column {
                 name: given.pheno_name.clone(),
                 case_value: given.case_value.clone(),
@@ -162,6 +167,7 @@ impl Options {
             ("time", json!(target.time)),
             ("event", json!(target.event)),
             ("event-value", json!(target.event_value)),
+            ("censored-value", json!(names(&target.censored_value))),
             ("covar-name", json!(names(&target.covar_name))),
             ("covar-factor", json!(names(&target.covar_factor))),
             ("chr", json!(self.selection.chr.as_ref().map(ToString::to_string))),

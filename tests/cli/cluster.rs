@@ -82,6 +82,10 @@ fn workers_may_come_early_or_late_and_need_only_the_access_file() {
     early.wait_for_log("waiting for a coordinator");
     coordinator(&bench, "").finish().succeeded();
     early.finish().succeeded();
+    bench
+        .start("coordinator --bfile data --out remote --listen 127.0.0.1:0 --seed 2")
+        .finish()
+        .failed(2, &["another analysis"]);
     assert!(bench.start(&format!("{WORKER} --wait 0")).finish().succeeded().stderr.contains("already finished"));
     assert!(!bench.read("remote/access.json").contains("KEY"));
 

@@ -39,7 +39,7 @@ fn shows_which_significant_models_the_runs_share() {
         (14, "snp5+snp11", "2", "1")
     );
     assert_eq!(table[0]["main"], bench.table("main/models.tsv")[0]["p_bonferroni"]);
-    assert!(compare("plain short").succeeded().stdout.contains("last model of short"));
+    assert!(compare("plain short").succeeded().stdout.contains("far down the list of short"));
     assert!(compare("folds folds --by optimal").succeeded().stdout.contains("in all 2"));
 
     compare("plain main --out shared.tsv").failed(2, &["shared.tsv", "exists"]);

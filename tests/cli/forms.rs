@@ -76,6 +76,16 @@ fn codings_of_a_status() {
 }
 
 #[test]
+fn an_unknown_vital_status_is_never_taken_for_censoring() {
+    let bench = Bench::small();
+    let coded = map_column(&bench.read(PHENO), 4, |cell| if cell == "1" { "Dead" } else { "Alive" });
+    bench.write(PHENO, coded.replacen("Dead", "Not Reported", 7));
+    bench.refuses(&format!("{SURVIVAL} --event-value Dead"), &["Not Reported", "--censored-value"]);
+    bench.run(&format!("{SURVIVAL} --event-value Dead --censored-value alive"));
+    assert_eq!(bench.table("out/samples.tsv").len(), 113);
+}
+
+#[test]
 fn plinks_own_table_gives_the_result_of_the_fam() {
     let bench = Bench::small();
     bench.run("");

@@ -102,9 +102,9 @@ impl Weights {
         let Range { start, end } = self.tallies[weight];
         let lanes = counters[start].lanes::<LANES>(first);
         let mut sums = V::from_fn(simd, |lane| lanes[lane].into());
-        for tally in start + 1..end {
-            let lanes = counters[tally].lanes::<LANES>(first);
-            sums += V::from_fn(simd, |lane| lanes[lane].into()) << (self.shifts[tally] % 32);
+        for (counters, shift) in counters[start + 1..end].iter().zip(&self.shifts[start + 1..end]) {
+            let lanes = counters.lanes::<LANES>(first);
+            sums += V::from_fn(simd, |lane| lanes[lane].into()) << (shift % 32);
         }
         sums
     }
