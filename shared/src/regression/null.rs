@@ -119,9 +119,9 @@ fn cox_kind(groups: &[Range<usize>], fitted: &[Contribution], loadings: &mut Vec
 }
 
 impl Regression {
-    /// For each set of samples, the score statistic of the shared terms there, at their fit on all samples. It shows
-    /// how far leaving out the other samples moves that fit.
-    pub fn drifts(&self, sets: Vec<Vec<u64>>) -> Vec<f64> {
+    /// For each set of samples, the score statistic of the shared terms there at their fit on all samples, and the
+    /// largest share of a remaining term's information that is lost. They show what leaving out the others does.
+    pub fn drifts(&self, sets: Vec<Vec<u64>>) -> Vec<(f64, f64)> {
         let fit = self.fit_all_samples();
         let variance = if let Response::Linear(_) = self.response {
             self.residual_squares(&fit) / self.samples as f64
@@ -134,7 +134,14 @@ impl Regression {
             let batch = Batch::new(self.samples, &subjects.iter().collect::<Vec<_>>());
             let mut evaluator = Evaluator::new(self, &batch);
             let evaluation = evaluator.evaluate(&in_all_lanes(&self.start), &mut []);
-            let drift = |lane| evaluation.information(lane, self.tolerance).norm(evaluation.score(lane)) / variance;
+            let drift = |lane| {
+                let information = evaluation.information(lane, self.tolerance);
+                let pivots = information.pivots().iter().zip(fit.information.pivots()).filter(|(own, _)| **own > 1e-6);
+                (
+                    information.norm(evaluation.score(lane)) / variance,
+                    pivots.map(|(own, all)| 1.0 - own / all).fold(0.0, f64::max),
+                )
+            };
             drifts.extend((0..subjects.len()).map(drift));
         }
         drifts

@@ -48,6 +48,8 @@ const CHANCE_TURNOVER: f32 = 8.0;
 const HAZARD_DRIFT: f32 = 7.0;
 /// Near this squared correlation, a group and the covariates together may single out samples with no finite effect.
 const ENTANGLED: f32 = 0.3;
+/// The error in a small statistic is not in proportion to it. It may gain half of what the cutoff lacks of this.
+const LOW_CUTOFF: f32 = 12.0;
 /// A few samples far from the null model can hold it in place, and once a model frees or drops them, nothing about
 /// the rest is near quadratic. The statistic may gain the fourth power of their X over this.
 const OUTLYING: f32 = 8.0;
@@ -278,7 +280,7 @@ impl<S: Simd> Lanes<'_, S> {
 
     /// The lanes that may reach the cutoff, and the fields of their [`Need`].
     #[inline(always)]
-    fn search(&mut self, [drift, loss]: [f32x16<S>; 2], cutoff: f32, adjust_main: bool) -> (u64, [f32x16<S>; 4]) {
+    fn search(&mut self, [drift, loss, blur]: [f32x16<S>; 3], cutoff: f32, adjust_main: bool) -> (u64, [f32x16<S>; 4]) {
         let (zero, one, cells, view) =
             (f32x16::splat(self.simd, 0.0), f32x16::splat(self.simd, 1.0), self.shape.cells(), self.view);
         self.read_cells();
@@ -298,11 +300,11 @@ impl<S: Simd> Lanes<'_, S> {
         let noise = per_event.sqrt();
 
         // The share of the simple variance that is sure to remain, and what the statistic may gain besides.
-        let (mut room, mut gain) = (one * view.room, zero);
+        let (mut room, mut gain) = (one * view.room, one * (0.5 * (LOW_CUTOFF - cutoff)).max(0.0));
         if !self.shape.is_complete() {
             let (residual, weight) = (self.residuals[cells], self.weights[cells]);
             let missing = (residual * residual / (weight + EMPTY)).min((weight + residual.abs()) * most_spent);
-            gain = (missing + 1.0) * noise * REFIT + drift * drift;
+            gain += (missing + 1.0) * noise * REFIT + drift * drift;
             outlying += missing + drift * drift;
             spent += missing;
             if let Collapse::Depleted = self.null.collapse {
@@ -317,7 +319,8 @@ impl<S: Simd> Lanes<'_, S> {
         let outlying = outlying * outlying * (1.0 / (OUTLYING * OUTLYING));
         let scale = one * cutoff / (noise + per_event * FEW_EVENTS + MARGIN);
         let uncorrelated = scale * (room - spent * per_event * LOST_VARIANCE) - gain - outlying * outlying;
-        let (per_correlation, correlation) = (scale * LOST_VARIANCE, with_entanglement(self.correlation()));
+        let (per_correlation, correlation) =
+            (scale * LOST_VARIANCE / (one - blur).max(EMPTY), with_entanglement(self.correlation()));
 
         let needed = (uncorrelated - per_correlation * correlation) * (1.0 - WEIGHT_ROUNDING);
         let root = (needed.max(0.0).sqrt() - view.slack).max(0.0);

@@ -33,7 +33,9 @@ impl ScoreScreen {
         if self.adjust_main {
             let (rounded, is_linear) =
                 (self.cells_of(candidate, rounded), matches!(self.null.collapse, Collapse::Never));
-            let most = |cells: &[Cell], slack| main_effects::most_beyond(self.order, cells, labels, slack, is_linear);
+            let most = |cells: &[Cell], slack| {
+                main_effects::most_beyond(self.order, cells, labels, slack, correlation, is_linear)
+            };
             let exact = || {
                 cells
                     .iter()

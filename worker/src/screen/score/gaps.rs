@@ -18,13 +18,15 @@ pub struct Gap {
     drift: f32,
     /// The share of the residual variance that goes.
     loss: f32,
+    /// The largest share of the information on any one covariate that goes, which raises correlations with it.
+    blur: f32,
 }
 
 impl Add for Gap {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { drift: self.drift + other.drift, loss: self.loss + other.loss }
+        Self { drift: self.drift + other.drift, loss: self.loss + other.loss, blur: self.blur + other.blur }
     }
 }
 
@@ -33,24 +35,28 @@ impl Add for Gap {
 pub struct Gaps {
     drifts: [f32; CHUNK],
     losses: [f32; CHUNK],
+    blurs: [f32; CHUNK],
 }
 
 impl Default for Gaps {
     fn default() -> Self {
-        Self { drifts: [0.0; CHUNK], losses: [0.0; CHUNK] }
+        Self { drifts: [0.0; CHUNK], losses: [0.0; CHUNK], blurs: [0.0; CHUNK] }
     }
 }
 
 impl Gaps {
     pub fn of(&self, variant: usize) -> Gap {
-        Gap { drift: self.drifts[variant], loss: self.losses[variant] }
+        Gap { drift: self.drifts[variant], loss: self.losses[variant], blur: self.blurs[variant] }
     }
 
-    /// The drifts and the losses of the models with a head and the tails from `first` on.
+    /// The drifts, losses and blurs of the models with a head and the tails from `first` on.
     #[inline(always)]
-    pub(super) fn plus<S: Simd>(&self, simd: S, first: usize, head: Gap) -> [f32x16<S>; 2] {
-        let (drifts, losses) = (&self.drifts[first..][..16], &self.losses[first..][..16]);
-        [f32x16::from_slice(simd, drifts) + head.drift, f32x16::from_slice(simd, losses) + head.loss]
+    pub(super) fn plus<S: Simd>(&self, simd: S, first: usize, head: Gap) -> [f32x16<S>; 3] {
+        [
+            f32x16::from_slice(simd, &self.drifts[first..][..16]) + head.drift,
+            f32x16::from_slice(simd, &self.losses[first..][..16]) + head.loss,
+            f32x16::from_slice(simd, &self.blurs[first..][..16]) + head.blur,
+        ]
     }
 }
 
@@ -69,10 +75,9 @@ impl ScoreScreen {
             called.push(Cells::new(chunk.samples(), &[calls]).called().to_vec());
         }
         if let Analysis::Unified(unified) = analysis {
-            lanes
-                .into_iter()
-                .zip(unified.regression().drifts(called))
-                .for_each(|(lane, drift)| gaps.drifts[lane] = drift.sqrt() as f32);
+            for (lane, (score, blur)) in lanes.into_iter().zip(unified.regression().drifts(called)) {
+                (gaps.drifts[lane], gaps.blurs[lane]) = (score.sqrt() as f32, blur as f32);
+            }
         }
         gaps
     }

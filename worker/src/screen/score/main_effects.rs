@@ -18,9 +18,9 @@ const FAR_PER_EVENT: f32 = 30.0;
 /// Less information than this is rounding error, in a model whose S follows from its allele counts.
 const LEAST_INFORMATION: f32 = 1e-4;
 
-/// The most that X can be. `slack` is the most by which rounding has moved its root, and `is_linear` says that the
-/// likelihood is exactly quadratic.
-pub fn most_beyond(order: usize, cells: &[Cell], labels: Labels, slack: f32, is_linear: bool) -> f32 {
+/// The most that X can be. `slack` is the most by which rounding has moved its root, `correlation` bounds any
+/// contrast's squared correlation with the covariates, and `is_linear` says that the likelihood is exactly quadratic.
+pub fn most_beyond(order: usize, cells: &[Cell], labels: Labels, slack: f32, correlation: f32, is_linear: bool) -> f32 {
     let count = cells.len();
     let product =
         |a: &[f32], b: &[f32]| cells.iter().zip(a).zip(b).map(|((cell, a), b)| cell.weight * a * b).sum::<f32>();
@@ -67,6 +67,8 @@ pub fn most_beyond(order: usize, cells: &[Cell], labels: Labels, slack: f32, is_
             far_share += size * x * x / information;
         }
     }
+    // Fitting them also moves the covariates' fit, which moves the score by the product of the two correlations.
+    let slack = slack + 2.0 * correlation * product(&fitted, &fitted).sqrt();
     let (root, reach) = ((score.abs() + drag) / information.sqrt() + slack, (far_share / FAR_SHARE).min(1.0));
     root * root * (1.0 + shrinkage + (2.0 / information).min(1.0)) + 2.0 * far * reach * reach
 }

@@ -27,6 +27,8 @@ const LOADING_SLACK: f64 = 0.08;
 const DOMINANCE: f64 = 0.09;
 /// Each event of a small group may make up this many typical shares of the hazard that the group is expected to have.
 const OWN_HAZARD: f64 = 10.0;
+/// With this little weight in all, a group and the covariates may fit the trait perfectly, and nothing is screened out.
+const LEAST_WEIGHT: f64 = 45.0;
 /// At this trend in the risk sets, the covariates all but fix the order of the times, and nothing is screened out.
 const TREND: f64 = 16.0;
 /// An early event's weight comes from the few events before it. A model may lack calls for this many of them.
@@ -113,8 +115,13 @@ impl Null {
             Column { index: columns.len() - 1, step: quantised.step as f32 }
         };
         let status = job.outcome.status().unwrap_or_default();
-        let class =
-            |class: bool| Quantised { values: status.iter().map(|&own| i32::from(own == class)).collect(), step: 1.0 };
+        // A sample whose outcome the covariates settle, as in a level without cases, does not keep an effect finite.
+        let is_settled = |sample: usize| matches!(kind, NullKind::Logistic { .. }) && weights[sample] < 1e-6;
+        let is_member = |sample: usize, class: bool| status[sample] == class && !is_settled(sample);
+        let class = |class: bool| Quantised {
+            values: (0..status.len()).map(|sample| is_member(sample, class).into()).collect(),
+            step: 1.0,
+        };
 
         let (rounded, residual, weight) = if let NullKind::Hazard { .. } = kind {
             // One fine column serves as both weight and residual. Small weights go down, to keep them from doubling.
@@ -130,7 +137,7 @@ impl Null {
         let mut lacking = |classes: &[bool], deviances: &[f64]| Collapse::Lacking {
             classes: classes
                 .iter()
-                .map(|&own| (add(class(own)), bits::set_of(status.len(), |s| status[s] == own)))
+                .map(|&own| (add(class(own)), bits::set_of(status.len(), |sample| is_member(sample, own))))
                 .collect(),
             deviance: add(Quantised::new(deviances, quantise::typical(deviances) / 2.0, f64::ceil)),
         };
@@ -181,6 +188,10 @@ impl Null {
     }
 }
 
+fn room_with(weights: &[f64]) -> f64 {
+    1.0 - (LEAST_WEIGHT / weights.iter().sum::<f64>()).powi(2)
+}
+
 impl View {
     /// `rounded` and `weights` are the whole sample's residuals as the kernel has them, and its weights.
     fn new(left_out: usize, model: &NullModel, training: &[u64], rounded: &[f64], weights: &[f64]) -> Self {
@@ -201,8 +212,8 @@ impl View {
                 scale = product(&model.residuals) / product(rounded).max(f64::MIN_POSITIVE);
                 deviances = Some(model.residuals.iter().map(|residual| residual * residual).collect());
             }
-            NullKind::LogNormal { deviances: own } => deviances = Some(own.clone()),
-            NullKind::Logistic { .. } => {}
+            NullKind::LogNormal { deviances: own } => (deviances, room) = (Some(own.clone()), room_with(weights)),
+            NullKind::Logistic { .. } => room = room_with(weights),
         }
         let mut errors = vec![0.0; rounded.len()];
         members().for_each(|sample| errors[sample] = model.residuals[sample] - scale * rounded[sample]);
