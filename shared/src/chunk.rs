@@ -37,11 +37,6 @@ impl<'a> Calls<'a> {
     pub fn counts(self) -> [u32; 3] {
         [0, 1, 2].map(|code| self.with_code(code).map(u64::count_ones).sum())
     }
-
-    pub fn code(self, sample: usize) -> usize {
-        let [low, high] = self.planes();
-        usize::from(bits::contains(low, sample)) + 2 * usize::from(bits::contains(high, sample))
-    }
 }
 
 /// Up to [`CHUNK`] variants, with the samples in the job's order.

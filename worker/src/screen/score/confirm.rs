@@ -8,9 +8,10 @@ use shared::{
 };
 
 use super::{
-    Cell, DEPLETED, EMPTY, Need, ScoreScreen, main_effects,
+    Cell, DEPLETED, EMPTY, Need, ScoreScreen,
+    lanes::with_entanglement,
+    main_effects,
     null::{Collapse, View},
-    with_entanglement,
 };
 use crate::screen::Candidate;
 
