@@ -53,7 +53,7 @@ impl<'a> Matrix<'a> {
     fn times(&self, vector: &[f64]) -> Vec<f64> {
         let values = Values::new(vector);
         let by_code = |(calls, centred): &(Calls, [f64; 3])| {
-            let sums = [0, 1, 2].map(|code| values.sum(self.isa, &calls.with_code(code).collect::<Vec<_>>()));
+            let sums = calls.sums(self.isa, &values);
             let loading = dot(&sums, centred);
             [centred[0] * loading, centred[1] * loading, centred[2] * loading, 0.0]
         };

@@ -13,7 +13,7 @@ pub fn lead_with_strongest(isa: Isa, job: &mut Job, genotypes: &mut Genotypes) {
     let residuals = Values::new(&regression.residuals());
     let strength = |slot: u32| {
         let calls = genotypes.calls(slot);
-        let sums = [0, 1, 2].map(|code| residuals.sum(isa, &calls.with_code(code).collect::<Vec<_>>()));
+        let sums = calls.sums(isa, &residuals);
         sums.iter().zip(calls.counts()).map(|(sum, count)| sum * sum / f64::from(count.max(1))).sum::<f64>()
     };
     let mut ranked: Vec<(f64, u32)> = job

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::bits;
+use crate::{
+    bits::{self, Values},
+    isa::Isa,
+};
 
 /// Variants in a full chunk, which is also the number of models that the counting kernel handles at once.
 pub const CHUNK: usize = 512;
@@ -31,6 +34,11 @@ impl<'a> Calls<'a> {
         let flip = |bit: usize| if code & bit == 0 { u64::MAX } else { 0 };
         let (flip_low, flip_high) = (flip(1), flip(2));
         low.iter().zip(high).map(move |(low, high)| (low ^ flip_low) & (high ^ flip_high))
+    }
+
+    /// The sum of `values` over the samples with each genotype.
+    pub fn sums(self, isa: Isa, values: &Values) -> [f64; 3] {
+        [0, 1, 2].map(|code| values.sum(isa, &self.with_code(code).collect::<Vec<_>>()))
     }
 
     /// The number of samples with each genotype.

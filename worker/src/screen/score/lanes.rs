@@ -20,7 +20,8 @@ const WEIGHT_ROUNDING: f32 = 1.0 / 32.0;
 const LOST_VARIANCE: f32 = 2.0;
 /// With missing calls, the statistic may gain this times r times one more than X of the samples that lack them.
 const REFIT: f32 = 5.0;
-/// Such a group's squared correlation with time is about X plus this, over the events.
+/// A group's squared correlation with time, as its share of the risk sets changes, is about
+/// X plus this, over the events.
 const CHANCE_TURNOVER: f32 = 8.0;
 /// What that lets missing calls add to the statistic is allowed for at about five standard deviations.
 const HAZARD_DRIFT: f32 = 7.0;
