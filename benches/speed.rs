@@ -16,11 +16,12 @@ use shared::{
     method::{Method, TraitKind},
     space::choose,
 };
-use simulate::Design;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SURVIVAL: &str = "--pheno data.pheno.tsv --time years --event died";
+const SIMULATE: &str =
+    "simulate --out data --model null --trait case-control,survival,quantitative --covariates age,sex --gamma 0.5";
 const COVARIATES: &str = "--covar-name age,sex";
 
 #[derive(Parser)]
@@ -48,6 +49,13 @@ enum Suite {
     Methods,
     /// Small, wide and linked cohorts
     Sizes,
+}
+
+/// What `mdrscan simulate` is asked for.
+struct Design {
+    samples: usize,
+    variants: u32,
+    options: &'static str,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -89,8 +97,8 @@ fn every_method(order: usize) -> Vec<Job> {
 
 impl Suite {
     /// No cohort has a planted pair, which would raise the cutoffs and make screening easier.
-    fn cohorts(self, seed: u64) -> Vec<(Design, Vec<Job>)> {
-        let design = |samples, variants, missing| Design { missing, ..Design::new(seed, samples, variants) };
+    fn cohorts(self) -> Vec<(Design, Vec<Job>)> {
+        let design = |samples, variants, options| Design { samples, variants, options };
         let cox = format!("{SURVIVAL} {COVARIATES}");
         let both = || vec![run("momdr", ""), run("cox-ummdr", &cox)];
         match self {
@@ -99,18 +107,21 @@ impl Suite {
                 let mut jobs = both();
                 jobs.extend(narrower.map(|simd| run(&format!("momdr {simd}"), &simd)));
                 jobs.extend([cluster("momdr", ""), cluster("cox-ummdr", &cox)]);
-                vec![(design(3488, 20_000, 0.0), jobs), (design(3488, 20_000, 0.01), both())]
+                vec![(design(3488, 20_000, ""), jobs), (design(3488, 20_000, "--missing 0.01"), both())]
             }
             Self::Methods => {
                 let options = ["--adjust-main", "--regression aft", "--noncentrality per-model", "--marginal-pcs 2"];
                 let mut pairs = every_method(2);
                 pairs.extend(options.map(|option| run(&format!("cox-ummdr {option}"), &format!("{cox} {option}"))));
-                vec![(design(2000, 5000, 0.01), pairs), (design(2000, 300, 0.01), every_method(3))]
+                vec![
+                    (design(2000, 5000, "--missing 0.01"), pairs),
+                    (design(2000, 300, "--missing 0.01"), every_method(3)),
+                ]
             }
             Self::Sizes => vec![
-                (design(800, 1000, 0.0), both()),
-                (Design { linkage: 0.9, frequencies: 0.01..0.5, ..design(1000, 20_000, 0.01) }, both()),
-                (design(200_000, 2400, 0.01), both()),
+                (design(800, 1000, ""), both()),
+                (design(1000, 20_000, "--missing 0.01 --ld 0.9 --maf 0.01-0.5"), both()),
+                (design(200_000, 2400, "--missing 0.01"), both()),
             ],
         }
     }
@@ -157,9 +168,13 @@ fn main() -> Result<()> {
         Isa::best().name(),
         options.rounds
     );
-    for (design, mut jobs) in options.suites.iter().flat_map(|suite| suite.cohorts(seed)) {
+    for (design, mut jobs) in options.suites.iter().flat_map(|suite| suite.cohorts()) {
         let directory = tempfile::tempdir()?;
-        design.cohort().write(&directory.path().join("data"))?;
+        let Design { variants, samples, options: more } = design;
+        let simulate = format!("{SIMULATE} --seed {seed} --samples {samples} --variants {variants} {more}");
+        if !start(directory.path(), env!("CARGO_BIN_EXE_mdrscan"), &simulate)?.wait()?.success() {
+            return Err(format!("mdrscan {simulate} failed").into());
+        }
         jobs.insert(0, Job { program: Program::Plink, ..run("plink1.9 --fast-epistasis", "") });
         let mut results = vec![(Vec::new(), 0.0f64); jobs.len()];
         for _ in 0..options.rounds {
@@ -170,16 +185,14 @@ fn main() -> Result<()> {
             }
         }
 
-        let Design { variants, samples, missing, linkage, .. } = design;
-        let linked = if linkage > 0.0 { ", linked and rarer variants" } else { "" };
-        println!("\n{variants} variants x {samples} samples, {}% of calls missing{linked}\n", 100.0 * missing);
+        println!("\nmdrscan {simulate}\n");
         println!(
             "| Job | Order | Seconds | Million models a second | Times PLINK's rate | Peak MB |\n|---|--:|--:|--:|--:|--:|"
         );
         let mut plink_rate = None;
         for (job, (times, peak)) in jobs.iter().zip(results) {
             let seconds = shared::stats::median(times).ok_or("--rounds must be at least 1")?;
-            let rate = choose(variants as u32, job.order) as f64 / seconds / 1e6;
+            let rate = choose(variants, job.order) as f64 / seconds / 1e6;
             let ratio = rate / *plink_rate.get_or_insert(rate);
             println!("| {} | {} | {seconds:.2} | {rate:.1} | {ratio:.1} | {peak:.0} |", job.name, job.order);
         }

@@ -1,7 +1,9 @@
 //! The command line.
 
+mod disease;
 mod machine;
 mod resolve;
+mod simulation;
 
 use std::path::PathBuf;
 
@@ -11,9 +13,11 @@ use shared::{
     job::{DEFAULT_SEED, DEFAULT_TOP, MAX_FOLDS},
     method::Method,
     model::MAX_ORDER,
+    quality::Filters,
 };
 
 use self::machine::Machine;
+pub use self::simulation::{PowerOptions, SimulateOptions};
 
 const EXAMPLES: &str = "Examples:
   mdrscan run --bfile cohort --out results
@@ -58,6 +62,16 @@ pub enum Command {
         #[command(flatten)]
         machine: Machine,
     },
+    /// Write a simulated cohort, with variants planted in it
+    #[command(
+        after_help = "Example:\n  mdrscan simulate --model velez-26 --samples 800 --variants 200 --seed 5 --out sim"
+    )]
+    Simulate(SimulateOptions),
+    /// Estimate how often methods find a planted model
+    #[command(
+        after_help = "Example:\n  mdrscan power --model velez-16,velez-41 --samples 400,800,1600 --method momdr,mdr --out study"
+    )]
+    Power(PowerOptions),
     /// Show which significant models several runs share
     Compare {
         /// Two or more run directories
@@ -150,10 +164,10 @@ struct SelectionOptions {
     #[arg(long, value_name = "LIST")]
     chr: Option<Chromosomes>,
     /// Leave out variants with a larger share of missing calls
-    #[arg(long, value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
+    #[arg(long, value_name = "SHARE", default_value_t = Filters::DEFAULT.geno, value_parser = share)]
     geno: f64,
     /// Leave out variants with a lower minor allele frequency
-    #[arg(long, value_name = "FREQUENCY", default_value_t = 0.01, value_parser = share)]
+    #[arg(long, value_name = "FREQUENCY", default_value_t = Filters::DEFAULT.maf, value_parser = share)]
     maf: f64,
     /// Scan only the pairs that have a variant from this list of IDs
     #[arg(long, value_name = "FILE")]

@@ -21,6 +21,8 @@ pub enum Failure {
     #[error(transparent)]
     Directory(#[from] report::Error),
     #[error(transparent)]
+    Simulation(#[from] simulate::Error),
+    #[error(transparent)]
     Compare(#[from] report::compare::Error),
     #[error(transparent)]
     Worker(#[from] worker::remote::Error),
@@ -47,6 +49,7 @@ impl Failure {
             | Self::Input(_)
             | Self::Study(_)
             | Self::Directory(_)
+            | Self::Simulation(_)
             | Self::Compare(_)
             | Self::Worker(_) => BAD_INPUT,
         }

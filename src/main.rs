@@ -6,6 +6,7 @@ mod failure;
 mod local;
 mod logging;
 mod progress;
+mod synthetic;
 
 use std::{io::Write, process::ExitCode, sync::Arc, time::Duration};
 
@@ -53,6 +54,8 @@ fn execute(command: Command) -> Result<String, Failure> {
             ))?;
             Ok(String::new())
         }
+        Command::Simulate(options) => synthetic::simulate(&options),
+        Command::Power(options) => synthetic::power(&options),
         Command::Compare { runs, by, level, out } => {
             if by == report::compare::OPTIMAL && level.is_some() {
                 return Err(Failure::Usage("--level applies to a p-value, not to --by optimal".into()));

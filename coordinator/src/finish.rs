@@ -131,7 +131,7 @@ impl Finisher<'_> {
                 });
                 Some(reported(models[k], cells, *labels, discounted.or(test.lr), evidence))
             };
-            (0..models.len()).map(|k| row(k).expect("a model in the top list has a test")).collect::<Vec<_>>()
+            (0..models.len()).filter_map(row).collect::<Vec<_>>()
         };
         merged
             .top

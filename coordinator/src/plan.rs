@@ -115,7 +115,7 @@ mod tests {
         method::{Method, TraitKind},
         space::ModelSpace,
     };
-    use simulate::Design;
+    use simulate::fixture::Design;
 
     use super::*;
 

@@ -5,7 +5,7 @@ use shared::{
     bits,
     chunk::Genotypes,
     isa::Isa,
-    job::{Job, Outcome, Panel},
+    job::{DEFAULT_SEED, DEFAULT_TOP, Job, Outcome, Panel},
     method::{Method, Residuals, RuleKind},
     random::{self, Purpose},
     regression::PerfectFit,
@@ -31,6 +31,24 @@ pub struct Settings {
     pub noncentrality: Option<Noncentrality>,
     pub marginal: Option<Marginal>,
     pub screen: bool,
+}
+
+impl Settings {
+    /// The defaults, but with no non-centrality.
+    pub fn new(method: Method, order: usize) -> Self {
+        let (top, seed) = (DEFAULT_TOP, DEFAULT_SEED);
+        Self {
+            method,
+            order,
+            top,
+            seed,
+            adjust_main: false,
+            aft: false,
+            noncentrality: None,
+            marginal: None,
+            screen: true,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

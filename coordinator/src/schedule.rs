@@ -82,7 +82,7 @@ impl Schedule {
 mod tests {
     use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
     use shared::method::{Method, TraitKind};
-    use simulate::Design;
+    use simulate::fixture::Design;
 
     use super::*;
 

@@ -9,6 +9,7 @@ mod covariates;
 mod error;
 mod folds;
 mod join;
+mod penetrance;
 mod plink;
 mod status;
 mod table;
@@ -20,6 +21,7 @@ pub use chromosomes::Chromosomes;
 pub use cohort::{Cohort, Request};
 pub use error::Error;
 pub use folds::Folds;
+pub use penetrance::read_penetrances;
 pub use traits::TraitRequest;
 pub use variants::Selection;
 

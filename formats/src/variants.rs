@@ -3,13 +3,13 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use rayon::prelude::*;
 use shared::{
     bits,
-    chunk::{CHUNK, Calls, Chunk, Genotypes},
+    chunk::{Builder, Calls, Genotypes},
+    quality::{Excuse, Filters},
     study::{Excluded, Exclusion, Input, Variant},
 };
 use tracing::{info, warn};
@@ -28,10 +28,7 @@ const BATCH_BYTES: usize = 2 << 20;
 pub struct Selection {
     /// Without it, all but X, Y, XY and MT.
     pub chromosomes: Option<Chromosomes>,
-    /// The largest share of missing calls.
-    pub geno: f64,
-    /// The smallest minor allele frequency.
-    pub maf: f64,
+    pub filters: Filters,
     pub set_a: Option<PathBuf>,
     /// Without it, list A is paired with all variants.
     pub set_b: Option<PathBuf>,
@@ -45,9 +42,6 @@ pub struct Loaded {
     pub inputs: Vec<Input>,
 }
 
-/// A reason to leave a variant out, and the figure behind it.
-type Excuse = Option<(String, Option<String>)>;
-
 impl Selection {
     fn by_place(&self, variant: &Variant, listed: bool) -> Excuse {
         let chromosome = Chromosome::new(&variant.chromosome);
@@ -59,22 +53,6 @@ impl Selection {
             _ => return None,
         };
         Some((reason.into(), None))
-    }
-
-    fn by_calls(&self, calls: Calls, samples: usize) -> Excuse {
-        let counts = calls.counts().map(f64::from);
-        let (called, counted) = (counts.iter().sum::<f64>(), counts[1] + 2.0 * counts[2]);
-        let missing = (samples as f64 - called) / samples as f64;
-        let frequency = counted.min(2.0 * called - counted) / (2.0 * called).max(1.0);
-        if missing > self.geno {
-            Some((format!("more calls missing than --geno {}", self.geno), Some(format!("{missing:.6}"))))
-        } else if counts.iter().filter(|&&count| count > 0.0).count() < 2 {
-            Some(("only one genotype".into(), None))
-        } else if frequency < self.maf {
-            Some((format!("minor allele frequency under --maf {}", self.maf), Some(format!("{frequency:.6}"))))
-        } else {
-            None
-        }
     }
 
     fn check_chromosomes(&self, variants: &[Variant], bim: &Place) -> Result<(), Error> {
@@ -166,25 +144,20 @@ pub fn load(bfile: &Path, samples: usize, wanted: &[u32], selection: &Selection)
         .enumerate()
         .map(|(place, variant)| selection.by_place(variant, lists_of(place).contains(&true)))
         .collect();
-    let (width, mut chunks, mut planes) = (2 * bits::words(wanted.len()), Vec::new(), Vec::new());
+    let (width, mut builder) = (2 * bits::words(wanted.len()), Builder::new(wanted.len()));
     let batch = (BATCH_BYTES / samples.div_ceil(4)).max(64 * rayon::current_num_threads().min(16));
     for excuses in excuses.chunks_mut(batch) {
         let groups = bed.read(&excuses.iter().map(Option::is_none).collect::<Vec<_>>())?;
         let rows: Vec<&[u64]> = groups.iter().flat_map(|group| group.chunks_exact(width)).collect();
         let verdicts: Vec<Excuse> =
-            rows.par_iter().map(|row| selection.by_calls(Calls::new(row), wanted.len())).collect();
+            rows.par_iter().map(|row| selection.filters.excuse(Calls::new(row), wanted.len())).collect();
         for ((excuse, verdict), row) in excuses.iter_mut().filter(|excuse| excuse.is_none()).zip(verdicts).zip(rows) {
             *excuse = verdict;
             if excuse.is_none() {
-                planes.reserve_exact(CHUNK * width - planes.len());
-                planes.extend_from_slice(row);
-            }
-            if planes.len() == CHUNK * width {
-                chunks.push(Arc::new(Chunk::new(wanted.len(), std::mem::take(&mut planes))));
+                builder.push(Calls::new(row));
             }
         }
     }
-    chunks.extend((!planes.is_empty()).then(|| Arc::new(Chunk::new(wanted.len(), planes))));
     inputs.push(bed.finish());
 
     let (mut kept, mut lists, mut exclusions) = (Vec::new(), Vec::new(), Vec::new());
@@ -198,7 +171,7 @@ pub fn load(bfile: &Path, samples: usize, wanted: &[u32], selection: &Selection)
     }
     Ok(Loaded {
         variants: kept,
-        genotypes: Genotypes(chunks),
+        genotypes: builder.finish(),
         lists: set_a.is_some().then_some(lists),
         exclusions,
         inputs,

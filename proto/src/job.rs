@@ -79,7 +79,7 @@ pub fn decode(job: wire::Job) -> Result<Job, Malformed> {
 
 #[cfg(test)]
 mod tests {
-    use simulate::Design;
+    use simulate::fixture::Design;
 
     use super::*;
 

@@ -97,7 +97,7 @@ pub fn decode_partial(message: wire::Partial, job: &Job) -> Result<Partial, Malf
 #[cfg(test)]
 mod tests {
     use shared::method::{Method, TraitKind};
-    use simulate::Design;
+    use simulate::fixture::Design;
 
     use super::*;
 

@@ -2,14 +2,14 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, BufWriter, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use shared::study::Study;
 
 use crate::{
-    Report,
+    Report, file,
     manifest::{self, Manifest},
     tables,
 };
@@ -120,14 +120,6 @@ impl RunDirectory {
 
     fn write(&self, name: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
         let path = self.path.join(name);
-        let write = || {
-            // Unlike the library's own temporary files, this one has the permissions of any new file.
-            let temporary = tempfile::Builder::new().make_in(&self.path, |path| File::create_new(path))?;
-            let mut writer = BufWriter::new(temporary.as_file());
-            fill(&mut writer)?;
-            writer.into_inner()?.sync_all()?;
-            temporary.persist(&path).map(drop).map_err(io::Error::from)
-        };
-        write().map_err(|source| Error::Write { path, source })
+        file::replace(&path, fill).map_err(|source| Error::Write { path, source })
     }
 }

@@ -2,6 +2,8 @@
 
 pub mod compare;
 mod directory;
+pub mod figure;
+pub mod file;
 mod manifest;
 pub mod summary;
 mod tables;
@@ -9,6 +11,7 @@ pub mod text;
 
 pub use directory::{Error, RunDirectory};
 pub use manifest::{Counts, Identity, Manifest, Timings};
+pub use tables::Columns;
 
 use shared::{findings::Findings, job::Job, study::Study};
 

@@ -41,15 +41,11 @@ pub fn of(report: Report) -> String {
     };
     let columns = report.model_columns(DIGITS);
     let is_shown = |name: &str| name == "rank" || name.starts_with("snp") || shown.contains(&name);
-    let narrowed = |cells: Vec<String>| {
-        cells.into_iter().zip(columns.names()).filter(|(_, name)| is_shown(name)).map(|(cell, _)| cell).collect()
-    };
     // The first significant model is shown even where its rank is low.
     let first_significant = findings.models.iter().position(is_significant);
     let rows =
         findings.models.iter().enumerate().filter(|&(index, _)| index < ROWS || Some(index) == first_significant);
-    let mut table = vec![narrowed(columns.names().map(String::from).collect())];
-    table.extend(rows.map(|(index, model)| narrowed(columns.cells(index, model).collect())));
+    let table = columns.shown(rows, is_shown);
 
     let level = text::number(LEVEL, DIGITS);
     let verdict = match significant {
@@ -82,5 +78,5 @@ pub fn of(report: Report) -> String {
     } else {
         ""
     };
-    format!("{heading}\n{}\n{verdict}\n{advice}", aligned(&table))
+    format!("{heading}\n{table}\n{verdict}\n{advice}")
 }

@@ -22,8 +22,14 @@ pub struct Columns<'a, Row>(Vec<(String, Cell<'a, Row>)>);
 /// Takes the row's index and the row.
 type Cell<'a, Row> = Box<dyn Fn(usize, &Row) -> String + 'a>;
 
+impl<Row> Default for Columns<'_, Row> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
 impl<'a, Row> Columns<'a, Row> {
-    fn add(&mut self, name: impl Into<String>, cell: impl Fn(&Row) -> String + 'a) {
+    pub fn add(&mut self, name: impl Into<String>, cell: impl Fn(&Row) -> String + 'a) {
         self.0.push((name.into(), Box::new(move |_, row| cell(row))));
     }
 
@@ -33,6 +39,17 @@ impl<'a, Row> Columns<'a, Row> {
 
     pub fn cells(&self, index: usize, row: &Row) -> impl Iterator<Item = String> {
         self.0.iter().map(move |(_, cell)| cell(index, row))
+    }
+
+    /// Some rows, each with its index, lined up under the chosen columns.
+    pub fn shown<'r>(&self, rows: impl Iterator<Item = (usize, &'r Row)>, is_shown: impl Fn(&str) -> bool) -> String
+    where
+        Row: 'r,
+    {
+        let columns = || self.0.iter().filter(|(name, _)| is_shown(name));
+        let header = columns().map(|(name, _)| name.clone()).collect();
+        let lines = rows.map(|(index, row)| columns().map(|(_, cell)| cell(index, row)).collect());
+        crate::summary::aligned(&[header].into_iter().chain(lines).collect::<Vec<_>>())
     }
 
     pub fn write(&self, rows: &[Row], to: impl Write) -> io::Result<()> {
@@ -101,9 +118,7 @@ impl<'a> Report<'a> {
             });
             columns.add("se", move |row| number(test(row).and_then(|test| test.estimate).map(|estimate| estimate.se)));
             columns.add("ncp", move |row| number(test(row).and_then(|test| test.ncp)));
-            columns.add("p_noncentral", move |row| {
-                p_value(test(row).and_then(|test| Some(PValue::noncentral(test.statistic, test.ncp?))))
-            });
+            columns.add("p_noncentral", move |row| p_value(row.p_noncentral()));
             columns.add("lr", move |row| number(test(row).map(|test| test.lr)));
         } else {
             let folds = |row: &Reported| row.evidence.validation();
@@ -116,10 +131,9 @@ impl<'a> Report<'a> {
                 columns.add(format!("{name}_test"), move |row| number(folds(row).and_then(|folds| folds.test[k])));
             }
             if tabled {
-                let chisq = move |row: &Reported| folds(row)?.table?.chisq();
                 columns.add("odds_ratio", move |row| number(folds(row).and_then(|folds| folds.table?.odds_ratio())));
-                columns.add("chisq", move |row| number(chisq(row)));
-                columns.add("p_unadjusted", move |row| p_value(chisq(row).map(|chisq| PValue::chi_square(chisq, 1))));
+                columns.add("chisq", move |row| number(folds(row).and_then(|folds| folds.table?.chisq())));
+                columns.add("p_unadjusted", move |row| p_value(row.p_unadjusted()));
             }
         }
         if unified || tabled {
@@ -142,7 +156,7 @@ impl<'a> Report<'a> {
     }
 
     pub(crate) fn write_folds(self, to: impl Write) -> io::Result<()> {
-        let mut columns = Columns::<Winner>(Vec::new());
+        let mut columns = Columns::<Winner>::default();
         columns.add("fold", |row| (row.fold + 1).to_string());
         for k in 0..self.job.space.order() {
             columns.add(format!("snp{}", k + 1), move |row| cell(&self.variant(row.model, k).id));
@@ -162,7 +176,7 @@ impl<'a> Report<'a> {
 pub fn write_samples(study: &Study, to: impl Write) -> io::Result<()> {
     let mut folds = vec![0; study.samples.len()];
     study.job_order.iter().zip(&study.folds).for_each(|(&sample, fold)| folds[sample as usize] = fold + 1);
-    let mut columns = Columns::<usize>(Vec::new());
+    let mut columns = Columns::<usize>::default();
     columns.add("FID", |&sample| cell(&study.samples[sample].family));
     columns.add("IID", |&sample| cell(&study.samples[sample].individual));
     if !study.folds.is_empty() {

@@ -118,6 +118,34 @@ impl Genotypes {
     }
 }
 
+/// Gathers variants into full chunks.
+#[derive(Debug)]
+pub struct Builder {
+    samples: usize,
+    chunks: Vec<Arc<Chunk>>,
+    planes: Vec<u64>,
+}
+
+impl Builder {
+    pub fn new(samples: usize) -> Self {
+        Self { samples, chunks: Vec::new(), planes: Vec::new() }
+    }
+
+    pub fn push(&mut self, calls: Calls) {
+        self.planes.reserve_exact(CHUNK * calls.0.len() - self.planes.len());
+        self.planes.extend_from_slice(calls.0);
+        if self.planes.len() == CHUNK * calls.0.len() {
+            self.chunks.push(Arc::new(Chunk::new(self.samples, std::mem::take(&mut self.planes))));
+        }
+    }
+
+    pub fn finish(mut self) -> Genotypes {
+        self.planes.shrink_to_fit();
+        self.chunks.extend((!self.planes.is_empty()).then(|| Arc::new(Chunk::new(self.samples, self.planes))));
+        Genotypes(self.chunks)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

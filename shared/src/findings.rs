@@ -63,6 +63,19 @@ pub struct Regressed {
     pub ncp: Option<f64>,
 }
 
+impl Reported {
+    /// Yang's p-value, which ignores that the labels came from the same data.
+    pub fn p_unadjusted(&self) -> Option<PValue> {
+        Some(PValue::chi_square(self.evidence.validation()?.table?.chisq()?, 1))
+    }
+
+    /// Lee and Lee's p-value.
+    pub fn p_noncentral(&self) -> Option<PValue> {
+        let test = self.evidence.regression()?;
+        Some(PValue::noncentral(test.statistic, test.ncp?))
+    }
+}
+
 impl Evidence {
     pub fn validation(self) -> Option<Validation> {
         if let Self::Validated(validation) = self { Some(validation) } else { None }

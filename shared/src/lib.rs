@@ -12,6 +12,7 @@ pub mod method;
 pub mod model;
 pub mod pareto;
 pub mod partial;
+pub mod quality;
 pub mod random;
 pub mod regression;
 pub mod shard;

@@ -11,7 +11,14 @@ pub enum Purpose {
     Permutation = 3,
     NullModels = 4,
     Components = 5,
-    Simulation = 6,
+    Fixture = 6,
+    /// The variants of a simulated population.
+    Population = 7,
+    /// The seed of each cohort that is drawn from it.
+    Draw = 8,
+    People = 9,
+    Calls = 10,
+    Penetrance = 11,
 }
 
 pub fn stream(seed: u64, purpose: Purpose, index: u32) -> ChaCha8Rng {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{chunk::Genotypes, job::Outcome};
+use crate::{chunk::Genotypes, job::Outcome, quality::Excuse};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SampleId {
@@ -70,7 +70,7 @@ pub struct Study {
 
 impl Study {
     /// Leaves out the variants for which `excuse` gives a reason and a detail.
-    pub fn exclude_variants(&mut self, mut excuse: impl FnMut(usize) -> Option<(String, Option<String>)>) {
+    pub fn exclude_variants(&mut self, mut excuse: impl FnMut(usize) -> Excuse) {
         let mut kept = Vec::new();
         for (place, variant) in self.variants.iter().enumerate() {
             match excuse(place) {

@@ -1,210 +1,42 @@
-//! Synthetic cohorts for the example, the tests and the benchmarks.
+//! Disease models, and synthetic cohorts that follow them.
 
-mod awkward;
-mod files;
+mod background;
+pub mod catalogue;
+mod draws;
+pub mod files;
+pub mod fixture;
+mod penetrance;
+mod people;
+mod pure;
+mod simulation;
 
-use std::{ops::Range, sync::Arc};
+pub use background::Background;
+pub use penetrance::Penetrance;
+pub use people::{People, TraitDesign};
+pub use pure::{Difficulty, PureDesign};
+use shared::study::Variant;
+pub use simulation::{Cohort, Planted, Simulation};
 
-use rand::{Rng, RngExt};
-use shared::{
-    chunk::{CHUNK, Chunk, Genotypes, MISSING},
-    job::{self, DEFAULT_FOLDS, DEFAULT_SEED, Job, Outcome},
-    method::{Method, TraitKind},
-    random::{self, Purpose},
-    study::{Covariate, SampleId, Study, Variant},
-};
+/// A model or a cohort that cannot exist.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub String);
 
-/// What to simulate. Effects are on the log-odds, log-hazard or standard-deviation scale, as suits each trait.
-#[derive(Clone, Debug)]
-pub struct Design {
-    pub seed: u64,
-    pub samples: usize,
-    pub variants: usize,
-    /// Allele frequencies are uniform on this.
-    pub frequencies: Range<f64>,
-    pub missing: f64,
-    /// The chance that a call repeats the previous variant's, within blocks of eight variants.
-    pub linkage: f64,
-    /// Each trait has its own planted pair. Risk is higher where the two allele counts sum to an odd number, which
-    /// at an allele frequency of a half leaves neither variant any effect of its own.
-    pub interaction: f64,
-    /// For each allele of the first variant.
-    pub main_effect: f64,
-    pub covariates: usize,
-    pub covariate_effect: f64,
-    /// How much of the second variant's allele count is added to the first covariate.
-    pub confounding: f64,
-    /// The log-odds of a case at average risk.
-    pub baseline: f64,
-    /// The hazard of censoring, where that of an event at average risk is 1.
-    pub censoring: f64,
-    /// Times are rounded up to multiples of this, which ties them.
-    pub resolution: f64,
-}
-
-#[derive(Clone, Debug)]
-pub struct Cohort {
-    /// For each variant, each sample's code.
-    pub codes: Vec<Vec<u8>>,
-    pub cases: Vec<bool>,
-    pub quantities: Vec<f64>,
-    pub times: Vec<f64>,
-    pub events: Vec<bool>,
-    /// The second is 0 or 1, and the others are normal.
-    pub covariates: Vec<Vec<f64>>,
-}
-
-fn exponential(random: &mut impl Rng) -> f64 {
-    -libm::log(1.0 - random.random::<f64>())
-}
-
-fn normal(random: &mut impl Rng) -> f64 {
-    (2.0 * exponential(random)).sqrt() * libm::cos(std::f64::consts::TAU * random.random::<f64>())
-}
-
-const KINDS: [TraitKind; 3] = [TraitKind::Binary, TraitKind::Survival, TraitKind::Quantitative];
-
-impl Design {
-    /// Common variants with no effect and no missing calls, and two covariates that do have one.
-    pub fn new(seed: u64, samples: usize, variants: usize) -> Self {
-        Self {
-            seed,
-            samples,
-            variants,
-            frequencies: 0.05..0.5,
-            missing: 0.0,
-            linkage: 0.0,
-            interaction: 0.0,
-            main_effect: 0.0,
-            covariates: 2,
-            covariate_effect: 0.5,
-            confounding: 0.0,
-            baseline: 0.0,
-            censoring: 0.4,
-            resolution: 1e-7,
-        }
-    }
-
-    /// The places of a trait's planted pair.
-    pub fn planted(&self, kind: TraitKind) -> [usize; 2] {
-        let first = KINDS.iter().position(|&other| other == kind).expect("every kind is listed");
-        [first + 1, first + 4].map(|seventh| seventh * self.variants / 7)
-    }
-
-    fn genotypes(&self, random: &mut impl Rng) -> Vec<Vec<u8>> {
-        let planted = KINDS.map(|kind| self.planted(kind));
-        let mut codes: Vec<Vec<u8>> = Vec::with_capacity(self.variants);
-        for variant in 0..self.variants {
-            let is_planted = self.interaction != 0.0 && planted.as_flattened().contains(&variant);
-            let frequency = if is_planted { 0.5 } else { random.random_range(self.frequencies.clone()) };
-            let previous = codes.last().filter(|_| self.linkage > 0.0 && variant % 8 != 0 && !is_planted);
-            let call = |sample: usize| match previous {
-                Some(previous) if random.random_bool(self.linkage) => previous[sample],
-                _ => {
-                    let draw: f64 = random.random();
-                    u8::from(draw < frequency * frequency) + u8::from(draw < frequency * (2.0 - frequency))
-                }
-            };
-            codes.push((0..self.samples).map(call).collect());
-        }
-        codes
-    }
-
-    pub fn cohort(&self) -> Cohort {
-        let random = &mut random::stream(self.seed, Purpose::Simulation, 0);
-        let mut codes = self.genotypes(random);
-        let mut covariate = |index: usize, sample: usize| match index {
-            0 => normal(random) + self.confounding * f64::from(codes[1][sample]),
-            1 => f64::from(random.random_bool(0.5)),
-            _ => normal(random),
-        };
-        let covariates: Vec<Vec<f64>> = (0..self.covariates)
-            .map(|index| (0..self.samples).map(|sample| (covariate(index, sample) * 1e4).round() / 1e4).collect())
-            .collect();
-        let [odds, hazards, means] = KINDS.map(|kind| {
-            let [first, second] = self.planted(kind);
-            let risk = |s: usize| {
-                self.interaction * f64::from((codes[first][s] + codes[second][s]) % 2)
-                    + self.main_effect * f64::from(codes[0][s])
-                    + self.covariate_effect * covariates.iter().take(2).map(|covariate| covariate[s]).sum::<f64>()
-            };
-            let risks: Vec<f64> = (0..self.samples).map(risk).collect();
-            let mean = shared::stats::mean(&risks);
-            risks.into_iter().map(move |risk| risk - mean)
-        });
-        let cases = odds.map(|odds| random.random_bool(1.0 / (1.0 + libm::exp(-odds - self.baseline)))).collect();
-        let quantities = means.map(|mean| ((mean + normal(random)) * 1e4).round() / 1e4).collect();
-        let follow = |hazard: f64| {
-            let (event, censoring) = (exponential(random) / libm::exp(hazard), exponential(random) / self.censoring);
-            ((event.min(censoring) / self.resolution).ceil() / self.resolution.recip(), event < censoring)
-        };
-        let (times, events) = hazards.map(follow).unzip();
-        if self.missing > 0.0 {
-            codes
-                .iter_mut()
-                .flatten()
-                .filter(|_| random.random_bool(self.missing))
-                .for_each(|code| *code = MISSING as u8);
-        }
-        Cohort { codes, cases, quantities, times, events, covariates }
+/// Calls count the allele `A`.
+fn variant(place: usize, chromosome: usize, position: usize) -> Variant {
+    Variant {
+        id: format!("snp{}", place + 1),
+        chromosome: chromosome.to_string(),
+        position: position as i64,
+        alleles: ["A", "G"].map(String::from),
     }
 }
 
-impl Cohort {
-    pub fn sample(index: usize) -> SampleId {
-        SampleId { family: format!("F{:04}", index + 1), individual: format!("P{:04}", index + 1) }
+/// The point in a range at which a condition, false below and true above, changes.
+fn threshold([mut low, mut high]: [f64; 2], holds: impl Fn(f64) -> bool) -> f64 {
+    for _ in 0..60 {
+        let middle = low.midpoint(high);
+        *(if holds(middle) { &mut high } else { &mut low }) = middle;
     }
-
-    /// The variants are spread over four chromosomes.
-    pub fn variant(&self, place: usize) -> Variant {
-        let chromosome = (1 + 4 * place / self.codes.len()).to_string();
-        let alleles = ["A", "G"].map(String::from);
-        Variant { id: format!("snp{}", place + 1), chromosome, position: 1000 * (place as i64 + 1), alleles }
-    }
-
-    /// The study that a method would get from the cohort's files, had they no filters.
-    pub fn study(&self, method: Method, kind: TraitKind) -> Study {
-        let outcome = match kind {
-            TraitKind::Binary => Outcome::Binary(self.cases.clone()),
-            TraitKind::Quantitative => Outcome::Quantitative(self.quantities.clone()),
-            TraitKind::Survival => Outcome::Survival { times: self.times.clone(), events: self.events.clone() },
-        };
-        let samples = outcome.samples();
-        let folds =
-            (!method.is_unified()).then(|| random::folds(DEFAULT_SEED, samples, outcome.status(), DEFAULT_FOLDS));
-        let job_order = outcome.job_order(folds.as_deref().unwrap_or_default());
-        let chunk = |codes: &[Vec<u8>]| {
-            Arc::new(Chunk::from_codes(
-                samples,
-                &codes.iter().map(|codes| job::select(codes, &job_order)).collect::<Vec<_>>(),
-            ))
-        };
-        let covariate = |(index, values): (usize, &Vec<f64>)| Covariate {
-            name: format!("z{}", index + 1),
-            values: job::select(values, &job_order),
-        };
-        Study {
-            samples: (0..samples).map(Self::sample).collect(),
-            outcome: outcome.select(&job_order),
-            covariates: self
-                .covariates
-                .iter()
-                .enumerate()
-                .filter(|_| method.takes_covariates())
-                .map(covariate)
-                .collect(),
-            folds: folds.map(|folds| job::select(&folds, &job_order)).unwrap_or_default(),
-            variants: (0..self.codes.len()).map(|place| self.variant(place)).collect(),
-            genotypes: Genotypes(self.codes.chunks(CHUNK).map(chunk).collect()),
-            lists: None,
-            exclusions: Vec::new(),
-            inputs: Vec::new(),
-            job_order,
-        }
-    }
-
-    pub fn job(&self, method: Method, kind: TraitKind, order: usize) -> (Job, Genotypes) {
-        let study = self.study(method, kind);
-        (Job::new(&study, method, order), study.genotypes)
-    }
+    high
 }

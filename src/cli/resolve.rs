@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use shared::{
     job::DEFAULT_FOLDS,
     method::{Method, TraitKind},
+    quality::Filters,
 };
 
 use super::Options;
@@ -65,8 +66,7 @@ impl Options {
         let given = &self.selection;
         Selection {
             chromosomes: given.chr.clone(),
-            geno: given.geno,
-            maf: given.maf,
+            filters: Filters { geno: given.geno, maf: given.maf },
             set_a: given.set_a.clone(),
             set_b: given.set_b.clone(),
         }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use simulate::Design;
+use simulate::fixture::Design;
 
 use crate::harness::{Bench, TABLE, model, number, rows};
 

@@ -6,7 +6,7 @@ use proto::{
     access::{Access, Ticket},
     wire::{self, coordinator_client::CoordinatorClient},
 };
-use simulate::Design;
+use simulate::fixture::Design;
 use tokio_stream::StreamExt;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig};
 

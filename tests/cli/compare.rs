@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use simulate::Design;
+use simulate::fixture::Design;
 
 use crate::harness::{Bench, SURVIVAL, model, number};
 

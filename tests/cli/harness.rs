@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use simulate::{Cohort, Design};
+use simulate::fixture::{Cohort, Design};
 use tempfile::TempDir;
 
 pub const TABLE: &str = "--pheno data.pheno.tsv";

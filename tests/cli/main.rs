@@ -9,3 +9,4 @@ mod harness;
 mod refusals;
 mod results;
 mod same_bytes;
+mod synthetic;

@@ -1,6 +1,6 @@
 //! Bad input gets exit status 2 and a message that names the cause.
 
-use simulate::Design;
+use simulate::fixture::Design;
 
 use crate::harness::{Bench, SURVIVAL, TABLE};
 

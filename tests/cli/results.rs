@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use simulate::Design;
+use simulate::fixture::Design;
 
 use crate::harness::{Bench, Row, SURVIVAL, TABLE, model, number};
 
@@ -15,7 +15,7 @@ fn the_example_gives_up_each_planted_pair() {
     }
     let (survival, level) = (format!("{SURVIVAL} --covar-name age,sex"), format!("{TABLE} --pheno-name level"));
     for (options, method, pair) in
-        [("", "momdr", "snp41+snp161"), (&survival, "cox-ummdr", "snp81+snp201"), (&level, "ummdr", "snp121+snp241")]
+        [("", "momdr", "snp104+snp166"), (&survival, "cox-ummdr", "snp66+snp129"), (&level, "ummdr", "snp99+snp200")]
     {
         let summary = bench.run(options).stdout;
         let best = &bench.table("out/models.tsv")[0];

@@ -1,7 +1,7 @@
 //! The tables do not depend on how the work is done.
 
 use shared::isa::Isa;
-use simulate::{Cohort, Design};
+use simulate::fixture::{Cohort, Design};
 
 use crate::harness::{Bench, SURVIVAL, every_method};
 

@@ -8,7 +8,7 @@ use shared::{
     regression::Precision,
     stats::rounded,
 };
-use simulate::{Cohort, Design};
+use simulate::fixture::{Cohort, Design};
 
 use super::*;
 use crate::kernel::{self, Head, Sums, Tails};

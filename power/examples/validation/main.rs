@@ -1,0 +1,41 @@
+//! Reruns the papers' studies and the calibration of the p-values, and writes the validation page from them.
+
+mod data;
+mod measure;
+
+use std::{fs, path::Path, time::Instant};
+
+use clap::{Parser, ValueEnum};
+
+use crate::data::{Result, save};
+
+#[derive(Parser)]
+struct Options {
+    /// The studies to run again. The page is then written from these and from the kept tables of the others
+    #[arg(long, value_delimiter = ',', num_args = 0.., default_value = "yang,lee,type-one,calibration")]
+    only: Vec<Study>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Study {
+    Yang,
+    Lee,
+    TypeOne,
+    Calibration,
+}
+
+fn main() -> Result<()> {
+    let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/validation"));
+    fs::create_dir_all(folder)?;
+    for study in Options::parse().only {
+        let started = Instant::now();
+        match study {
+            Study::Yang => save(&folder.join("yang.tsv"), &measure::yang()?),
+            Study::Lee => save(&folder.join("lee.tsv"), &measure::lee()?),
+            Study::TypeOne => save(&folder.join("type-one.tsv"), &measure::type_one()?),
+            Study::Calibration => save(&folder.join("calibration.tsv"), &measure::calibration()?),
+        }?;
+        eprintln!("{study:?} took {} s", started.elapsed().as_secs());
+    }
+    Ok(())
+}

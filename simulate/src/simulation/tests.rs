@@ -1,0 +1,153 @@
+//! Simulated cohorts have what was asked for. Each bound is four standard errors.
+
+use shared::{
+    cells::Cells,
+    chunk::Calls,
+    isa::Isa,
+    method::Method,
+    regression::{Estimate, Precision, Regression, Subject},
+};
+
+use super::*;
+use crate::catalogue;
+
+#[track_caller]
+fn assert_share(hits: f64, total: f64, chance: f64) {
+    let error = (chance * (1.0 - chance) / total).sqrt();
+    assert!((hits / total - chance).abs() <= 4.0 * error, "{hits} of {total}, and not {chance}");
+}
+
+fn size(set: &[u64]) -> f64 {
+    bits::count_both(Isa::best(), set, set).into()
+}
+
+fn planted_cells(cohort: &Cohort, genotypes: &Genotypes) -> Cells {
+    let calls: Vec<Calls> = cohort.planted[0].places.iter().map(|&place| genotypes.calls(place as u32)).collect();
+    Cells::new(cohort.simulation.samples, &calls)
+}
+
+#[test]
+fn cases_and_controls_follow_the_penetrances_and_have_the_heritability() {
+    let marginal = catalogue::Marginal::ALL[1].model(2, 0.3, 0.05, 0.1).unwrap();
+    for model in [catalogue::velez(1).unwrap(), catalogue::velez(40).unwrap(), catalogue::three_locus(0.5), marginal] {
+        // With the population's share of cases, the cohort is a sample of the population.
+        let mut simulation = Simulation::new(model.clone(), TraitKind::Binary, 200_000, 9);
+        simulation.traits.case_share = model.prevalence();
+        let cohort = simulation.cohort().unwrap();
+        let cases = bits::set_of(200_000, |sample| cohort.people.cases[sample]);
+        let mut observed = model.clone();
+        for (cell, members) in planted_cells(&cohort, &cohort.genotypes()).iter().enumerate() {
+            let hits = size(&bits::intersection(members, &cases));
+            assert_share(size(members), 200_000.0, model.shares()[cell]);
+            assert_share(hits, size(members), model.table[cell]);
+            observed.table[cell] = hits / size(members);
+        }
+        let error = 2.0 * (2.0 * model.heritability() / 200_000.0).sqrt();
+        assert!((observed.heritability() - model.heritability()).abs() < 4.0 * error, "{observed:?}");
+    }
+}
+
+#[test]
+fn a_balanced_cohort_has_the_cases_cells() {
+    let model = catalogue::velez(6).unwrap();
+    let simulation = Simulation::new(model.clone(), TraitKind::Binary, 100_000, 2);
+    let cohort = simulation.cohort().unwrap();
+    let cases = bits::set_of(100_000, |sample| cohort.people.cases[sample]);
+    assert_eq!(size(&cases), 50_000.0);
+    for (cell, members) in planted_cells(&cohort, &cohort.genotypes()).iter().enumerate() {
+        let among_cases = model.shares()[cell] * model.table[cell] / model.prevalence();
+        assert_share(size(&bits::intersection(members, &cases)), 50_000.0, among_cases);
+    }
+}
+
+#[test]
+fn the_background_has_its_frequencies_missing_calls_and_linkage() {
+    let mut simulation = Simulation::new(catalogue::velez(1).unwrap(), TraitKind::Survival, 30_001, 402);
+    simulation.background =
+        Background { frequencies: [0.1, 0.4], missing: 0.05, block: 4, linkage: 0.8, chromosomes: 3 };
+    let cohort = simulation.cohort().unwrap();
+    let (genotypes, mut frequencies) = (cohort.genotypes(), Vec::new());
+    for place in 0..402 {
+        let is_planted = cohort.planted[0].places.iter().any(|planted| planted / 4 == place / 4);
+        let frequency = if is_planted { 0.2 } else { simulation.background.frequency(1, place / 4) };
+        let counts = genotypes.calls(place as u32).counts().map(f64::from);
+        let called = counts.iter().sum::<f64>();
+        assert_share(called, 30_001.0, 0.95);
+        assert_share(counts[1] + 2.0 * counts[2], 2.0 * called, frequency);
+        assert_share(counts[1], called, 2.0 * frequency * (1.0 - frequency));
+        frequencies.push(frequency);
+    }
+    assert_share(frequencies.iter().step_by(4).filter(|&&frequency| frequency < 0.25).count() as f64, 101.0, 0.5);
+    assert!(frequencies.iter().all(|frequency| (0.1..0.4).contains(frequency)));
+    for place in 0..401 {
+        let r = shared::quality::correlation(Isa::best(), genotypes.calls(place), genotypes.calls(place + 1));
+        assert!((r - if place % 4 == 3 { 0.0 } else { 0.8 }).abs() < 0.025, "{r} after {place}");
+        let [own, next] = [place, place + 1].map(|place| cohort.variant(place as usize));
+        assert!(own.chromosome == next.chromosome && own.position < next.position || place % 4 == 3);
+    }
+    assert_eq!([0, 135, 136, 401].map(|place| cohort.variant(place).chromosome), ["1", "1", "2", "3"]);
+}
+
+#[test]
+fn each_trait_has_its_effects() {
+    for kind in [TraitKind::Survival, TraitKind::Quantitative, TraitKind::Binary] {
+        // Penetrances of 0 and 1 show who is at high risk. A case-control trait has no such state.
+        let table = if kind == TraitKind::Binary { vec![0.5; 3] } else { vec![0.0, 1.0, 0.0] };
+        let mut simulation = Simulation::new(Penetrance::new("test", 0.3, table).unwrap(), kind, 40_000, 5);
+        simulation.traits =
+            TraitDesign { gamma: 0.6, delta: -0.4, covariates: vec!["sex".into()], ..TraitDesign::default() };
+        let cohort = simulation.cohort().unwrap();
+        let method = Method::default_for(kind, true);
+        let study = cohort.people.study(method, kind, cohort.variants().collect(), &cohort.genotypes());
+        let calls = |place: usize| study.genotypes.calls(place as u32);
+        let indicator = |set: Vec<u64>| [set, vec![0; bits::words(40_000)]];
+        let mut terms = vec![
+            indicator(calls(cohort.planted[0].places[0]).with_code(1).collect()),
+            indicator(bits::set_of(40_000, |sample| study.covariates[0].values[sample] == 1.0)),
+            calls(cohort.planted[0].main_effect.unwrap()).planes().map(<[u64]>::to_vec),
+        ];
+        let regression = Regression::new(Isa::best(), &study.outcome, &[]).unwrap();
+        for expected in [if kind == TraitKind::Binary { 0.0 } else { 0.8 }, 0.6, -0.4] {
+            terms.rotate_left(1);
+            let subject = Subject { included: bits::set_of(40_000, |_| true), terms: terms.clone() };
+            let Estimate { effect, se } =
+                regression.test(&[subject], false, Precision::Full)[0].unwrap().estimate.unwrap();
+            assert!((effect - expected).abs() < 4.0 * se && se < 0.03, "{kind:?}: {effect}, and not {expected}");
+        }
+    }
+}
+
+#[test]
+fn survival_has_its_baseline_and_its_censoring() {
+    for censoring in [0.0, 0.1, 0.3, 0.95] {
+        let mut simulation = Simulation::new(catalogue::null(), TraitKind::Survival, 50_000, 1);
+        simulation.traits.censoring = censoring;
+        let People { times, events, .. } = simulation.cohort().unwrap().people;
+        assert_share(events.iter().filter(|&&event| !event).count() as f64, 50_000.0, censoring);
+        for time in [0.5f64, 0.8, 1.1].into_iter().filter(|_| censoring == 0.0) {
+            assert_share(times.iter().filter(|&&own| own > time).count() as f64, 50_000.0, (-2.0 * time.powi(5)).exp());
+        }
+    }
+}
+
+#[test]
+fn high_risk_is_drawn_with_the_penetrance() {
+    let model = catalogue::velez(26).unwrap();
+    let mut simulation = Simulation::new(model.clone(), TraitKind::Quantitative, 100_000, 2);
+    simulation.traits.alpha = 20.0;
+    let cohort = simulation.cohort().unwrap();
+    let high = bits::set_of(100_000, |sample| cohort.people.quantities[sample] > 10.0);
+    for (members, &chance) in planted_cells(&cohort, &cohort.genotypes()).iter().zip(&model.table) {
+        assert_share(size(&bits::intersection(members, &high)), size(members), chance);
+    }
+}
+
+#[test]
+fn planted_places_follow_the_seed_and_not_the_draw() {
+    let simulation = Simulation::new(catalogue::velez(1).unwrap(), TraitKind::Binary, 10, 8);
+    let places =
+        |seed, draw| Simulation { seed, draw, ..simulation.clone() }.cohort().unwrap().planted[0].places.clone();
+    let all: Vec<usize> = (0..2000).flat_map(|seed| places(seed, 1)).collect();
+    (0..8).for_each(|place| assert_share(all.iter().filter(|&&own| own == place).count() as f64, 2000.0, 0.25));
+    assert!((0..20).all(|seed| places(seed, 1) == places(seed, 2)));
+}

@@ -1,0 +1,121 @@
+//! The commands that work on simulated cohorts: `simulate` and `power`.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use power::output::Row;
+use report::{
+    file,
+    text::{self, count, number, printable},
+};
+use simulate::files;
+use tracing::info;
+
+use crate::{
+    cli::{PowerOptions, SimulateOptions},
+    failure::Failure,
+};
+
+/// Makes the directory for some files, and refuses to replace any of them unless it may.
+fn make_room(paths: &[PathBuf], may_replace: bool) -> Result<(), Failure> {
+    if let Some(path) = paths.iter().find(|path| !may_replace && path.exists()) {
+        return Err(Failure::Usage(format!(
+            "{} already exists; choose another --out, or add --overwrite to replace it",
+            path.display()
+        )));
+    }
+    let directory = paths[0].parent().unwrap_or(Path::new(""));
+    fs::create_dir_all(directory)
+        .map_err(|source| report::Error::Unusable { directory: directory.into(), source }.into())
+}
+
+fn unwritable(path: &Path) -> impl Fn(io::Error) -> Failure {
+    move |source| report::Error::Write { path: path.into(), source }.into()
+}
+
+pub fn simulate(options: &SimulateOptions) -> Result<String, Failure> {
+    if options.out.file_name().is_none() || options.out.to_string_lossy().ends_with('/') {
+        return Err(Failure::Usage(
+            "--out is the files' common prefix, such as results/sim, and not a directory".into(),
+        ));
+    }
+    let simulation = options.simulation()?;
+    let cohort = simulation.cohort()?;
+    let truth = format!("{:#}\n", files::truth(&cohort));
+    let paths =
+        ["bed", "bim", "fam", "pheno.tsv", "truth.json"].map(|extension| options.out.with_added_extension(extension));
+    make_room(&paths, options.cohort.overwrite)?;
+    let writers: [&(dyn Fn(&mut dyn Write) -> io::Result<()> + Sync); 5] = [
+        &|to| files::write_bed(cohort.batches(), to),
+        &|to| files::write_bim(cohort.variants(), to),
+        &|to| files::write_fam(&cohort.people, to),
+        &|to| files::write_table(&cohort.people, to),
+        &|to| to.write_all(truth.as_bytes()),
+    ];
+    // No file takes its name until all are written, so that a failure leaves no mixture of two cohorts.
+    let drafts =
+        || paths.iter().zip(writers).map(|(path, write)| file::draft(path, write).map_err(unwritable(path))).collect();
+    let drafts: Result<Vec<_>, Failure> = options.cohort.machine.pool()?.install(drafts);
+    for (draft, path) in drafts?.into_iter().zip(&paths) {
+        draft.persist(path).map_err(|failure| unwritable(path)(failure.error))?;
+    }
+
+    let (samples, variants) = (count(simulation.samples as u64), count(simulation.variants as u64));
+    let mut summary = format!(
+        "Wrote {samples} samples and {variants} variants to {}.*\n",
+        printable(&options.out.display().to_string())
+    );
+    for planted in cohort.planted.iter().filter(|planted| !planted.places.is_empty()) {
+        let ids: Vec<String> = planted.places.iter().map(|&place| cohort.variant(place).id).collect();
+        let (model, heritability) = (printable(&simulation.model.name), number(simulation.model.heritability(), 3));
+        summary += &format!(
+            "The {} trait follows {model} (heritability {heritability}) at {}.\n",
+            planted.kind.name(),
+            ids.join(", ")
+        );
+    }
+    Ok(summary)
+}
+
+pub fn power(options: &PowerOptions) -> Result<String, Failure> {
+    let (isa, pool, cells) = (options.cohort.machine.isa()?, options.cohort.machine.pool()?, options.cells()?);
+    let [table, plot] = ["power.tsv", "power.svg"].map(|name| options.out.join(name));
+    make_room(&[table.clone(), plot.clone()], options.cohort.overwrite)?;
+    let mut rows = Vec::new();
+    for (done, (simulation, contenders)) in (1..).zip(&cells) {
+        let (started, samples, variants) = (Instant::now(), simulation.samples, simulation.variants);
+        let tallies = pool.install(|| power::detection::tally(isa, simulation, contenders, options.replicates))?;
+        let each = number(1e3 * started.elapsed().as_secs_f64() / f64::from(options.replicates), 3);
+        info!("{done} of {}: {} at {samples} samples, in {each} ms a replicate", cells.len(), simulation.model.name);
+        let row = |(&contender, tally)| Row { model: simulation.model.clone(), samples, variants, contender, tally };
+        rows.extend(contenders.iter().zip(tallies).map(row));
+    }
+    file::replace(&plot, |to| to.write_all(power::output::figure(&rows).svg().0.as_bytes()))
+        .map_err(unwritable(&plot))?;
+    file::replace(&table, |to| power::output::columns(text::DIGITS).write(&rows, to)).map_err(unwritable(&table))?;
+
+    let shown = [
+        "model",
+        "maf",
+        "heritability",
+        "samples",
+        "method",
+        "detected",
+        "detected_low",
+        "detected_high",
+        "significant",
+    ];
+    let summary = power::output::columns(3).shown(rows.iter().enumerate(), |name| shown.contains(&name));
+    let refused: u32 = rows.iter().map(|row| row.tally.refused).sum();
+    let refusals =
+        format!("{refused} scans count as misses because the method refused the cohort; see the column refused.\n");
+    Ok(format!(
+        "{summary}\n{}All rates: {}\n",
+        if refused > 0 { &refusals } else { "" },
+        printable(&table.display().to_string())
+    ))
+}
