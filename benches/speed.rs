@@ -49,6 +49,8 @@ enum Suite {
     Methods,
     /// Small, wide and linked cohorts
     Sizes,
+    /// A job of half a minute or more through each interface
+    Interfaces,
 }
 
 /// What `mdrscan simulate` is asked for.
@@ -64,6 +66,8 @@ enum Program {
     Run,
     /// A coordinator, and a worker process for each thread.
     Cluster,
+    /// A part for each thread, side by side, and then the merge.
+    Parts,
 }
 
 struct Job {
@@ -118,6 +122,10 @@ impl Suite {
                     (design(2000, 300, "--missing 0.01"), every_method(3)),
                 ]
             }
+            Self::Interfaces => {
+                let parts = Job { program: Program::Parts, ..run("momdr, parts and merge", "") };
+                vec![(design(3488, 80_000, ""), vec![run("momdr", ""), cluster("momdr", ""), parts])]
+            }
             Self::Sizes => vec![
                 (design(800, 1000, ""), both()),
                 (design(1000, 20_000, "--missing 0.01 --ld 0.9 --maf 0.01-0.5"), both()),
@@ -139,19 +147,33 @@ fn measure(directory: &Path, job: &Job, threads: usize) -> Result<(f64, f64)> {
     fs::remove_dir_all(directory.join("out")).ok();
     fs::write(directory.join("peaks"), "")?;
     let mdrscan = |arguments: &str| start(directory, env!("CARGO_BIN_EXE_mdrscan"), arguments);
-    let common = format!("--bfile data --out out --threads {threads} {}", job.arguments);
+    let common = format!("--bfile data --out out {}", job.arguments);
+    let wait_for = |children: Vec<Result<Child>>| {
+        children.into_iter().try_for_each(|child| match child?.wait()?.success() {
+            true => Ok::<_, Box<dyn Error>>(()),
+            false => Err(format!("{} failed: {}", job.name, fs::read_to_string(directory.join("log"))?).into()),
+        })
+    };
     let started = Instant::now();
-    let mut children = vec![match job.program {
-        Program::Plink => start(directory, "plink1.9", &format!("{common} --allow-no-sex --fast-epistasis"))?,
-        Program::Run => mdrscan(&format!("run {common}"))?,
-        Program::Cluster => mdrscan(&format!("coordinator {common} --listen 127.0.0.1:0"))?,
-    }];
-    for _ in (0..threads).filter(|_| job.program == Program::Cluster) {
-        children.push(mdrscan("worker --access out/access.json --threads 1 --wait 60")?);
-    }
-    for mut child in children {
-        if !child.wait()?.success() {
-            return Err(format!("{} failed: {}", job.name, fs::read_to_string(directory.join("log"))?).into());
+    match job.program {
+        Program::Plink => wait_for(vec![start(
+            directory,
+            "plink1.9",
+            &format!("{common} --threads {threads} --allow-no-sex --fast-epistasis"),
+        )])?,
+        Program::Run => wait_for(vec![mdrscan(&format!("run {common} --threads {threads}"))])?,
+        Program::Cluster => {
+            let coordinator = mdrscan(&format!("coordinator {common} --threads {threads} --listen 127.0.0.1:0"));
+            let workers = (0..threads).map(|_| mdrscan("worker --access out/access.json --threads 1 --wait 60"));
+            wait_for([coordinator].into_iter().chain(workers).collect())?;
+        }
+        Program::Parts => {
+            wait_for(
+                (1..=threads)
+                    .map(|part| mdrscan(&format!("run {common} --threads 1 --part {part}/{threads}")))
+                    .collect(),
+            )?;
+            wait_for(vec![mdrscan(&format!("merge out --threads {threads}"))])?;
         }
     }
     let seconds = started.elapsed().as_secs_f64();
@@ -175,7 +197,10 @@ fn main() -> Result<()> {
         if !start(directory.path(), env!("CARGO_BIN_EXE_mdrscan"), &simulate)?.wait()?.success() {
             return Err(format!("mdrscan {simulate} failed").into());
         }
-        jobs.insert(0, Job { program: Program::Plink, ..run("plink1.9 --fast-epistasis", "") });
+        // PLINK would take a quarter of an hour over the interfaces' job.
+        if jobs.iter().all(|job| job.program != Program::Parts) {
+            jobs.insert(0, Job { program: Program::Plink, ..run("plink1.9 --fast-epistasis", "") });
+        }
         let mut results = vec![(Vec::new(), 0.0f64); jobs.len()];
         for _ in 0..options.rounds {
             for (job, (times, peak)) in jobs.iter().zip(&mut results) {
@@ -187,13 +212,13 @@ fn main() -> Result<()> {
 
         println!("\nmdrscan {simulate}\n");
         println!(
-            "| Job | Order | Seconds | Million models a second | Times PLINK's rate | Peak MB |\n|---|--:|--:|--:|--:|--:|"
+            "| Job | Order | Seconds | Million models a second | Times the first row's rate | Peak MB |\n|---|--:|--:|--:|--:|--:|"
         );
-        let mut plink_rate = None;
+        let mut first_rate = None;
         for (job, (times, peak)) in jobs.iter().zip(results) {
             let seconds = shared::stats::median(times).ok_or("--rounds must be at least 1")?;
             let rate = choose(variants, job.order) as f64 / seconds / 1e6;
-            let ratio = rate / *plink_rate.get_or_insert(rate);
+            let ratio = rate / *first_rate.get_or_insert(rate);
             println!("| {} | {} | {seconds:.2} | {rate:.1} | {ratio:.1} | {peak:.0} |", job.name, job.order);
         }
     }

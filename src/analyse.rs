@@ -1,28 +1,45 @@
-//! One analysis from files to tables. `run` and `coordinator` differ only in where the workers are.
+//! One run from files to tables. `run`, `coordinator`, `--part` and `merge` differ only in which shards they scan, and
+//! in where their workers are.
 
-use std::{path::Path, sync::Arc, time::Instant};
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use coordinator::{
-    finish::finish,
-    hub::Hub,
-    plan::Plan,
-    prepare::{Prepared, prepare},
-    server::Server,
+    journal::{self, Journal, Writer},
+    part::Part,
+    plan::{self, Cut, Sharing},
+    schedule::Schedule,
+    server::Network,
 };
-use formats::Cohort;
 use proto::access::{self, Access};
+use rayon::ThreadPool;
 use report::{
-    Identity, Manifest, Report, RunDirectory, Timings,
-    text::{count, number, printable},
+    Manifest, Timings,
+    directory::{Claim, RunDirectory},
+    text::count,
 };
-use tokio::{net::TcpListener, runtime::Runtime};
-use tracing::info;
+use shared::isa::Isa;
+use tokio::runtime::Runtime;
+use tracing::{info, warn};
 
-use crate::{cli::Options, failure::Failure, local::Local, logging, progress};
+use crate::{cli::Options, estimate, failure::Failure, load::Loaded, logging, results, scan, status};
 
-pub enum Workers {
-    Local,
-    Remote { listen: String, advertise: Option<String> },
+pub enum Role {
+    Run,
+    Coordinator(Network),
+    Part(Part),
+    /// Scans nothing, and finishes the run that this manifest names.
+    Merge(Box<Manifest>),
+}
+
+/// What this process computes with.
+pub struct Engine<'a> {
+    pub runtime: &'a Runtime,
+    pub isa: Isa,
+    pub pool: Arc<ThreadPool>,
 }
 
 /// The directory of a finished job whose access file is out of the way. Loading may take a while, and meanwhile the
@@ -43,74 +60,135 @@ impl Drop for Hidden<'_> {
     }
 }
 
-/// Returns the summary.
-pub fn analyse(runtime: &Runtime, options: &Options, workers: Workers) -> Result<String, Failure> {
-    let started = Instant::now();
-    let (isa, pool) = (options.machine.isa()?, Arc::new(options.machine.pool()?));
-    info!("mdrscan {}, with {} threads and {} vectors", proto::VERSION, pool.current_num_threads(), isa.name());
-    let remote = match workers {
-        Workers::Local => None,
-        Workers::Remote { listen, advertise } => {
-            let unusable = |error| {
-                Failure::Usage(format!(
-                    "cannot listen on {listen}: {error}; --listen takes HOST:PORT, with port 0 for any"
-                ))
-            };
-            let listener = runtime.block_on(TcpListener::bind(&listen)).map_err(unusable)?;
-            Some((listener, advertise))
-        }
-    };
-
-    let mut hidden = remote.as_ref().map(|_| Hidden::new(&options.out));
-    let cohort = Cohort::read(&options.request()?)?;
-    let settings = options.settings(cohort.kind())?;
-    let mut study = pool.install(|| cohort.into_study(options.folds(&settings), &options.selection()))?;
-    let Prepared { job, analysis, genotypes } = pool.install(|| prepare(isa, &mut study, &settings))?;
-    let mut manifest = Manifest::new(Identity::new(options.identity(&settings), &study), &study, &job);
-    let directory = RunDirectory::claim(&options.out, &manifest, &study, options.overwrite)?;
-    hidden.iter_mut().for_each(|hidden| hidden.0 = None);
-    logging::copy_to(directory.log()?);
-
-    let (loaded, plan, job) = (Instant::now(), Plan::new(&job, options.folds_per_shard()), Arc::new(job));
-    info!(
-        "scanning {} models with {}, in {} shards",
-        count(job.space.models() as u64),
-        job.method.name,
-        count(plan.shards())
-    );
-    let hub = Hub::new(job.clone(), genotypes, plan);
-    let server =
-        remote.map(|(listener, advertise)| Server::start(hub.clone(), listener, advertise.as_deref(), &options.out));
-    let server = server.transpose().map_err(Failure::System)?;
-    let scan = async {
-        if server.is_none() {
-            worker::pull::work(Local(hub.clone()), job.clone(), isa, pool.clone()).await?;
-        }
-        Ok::<_, Failure>(hub.result().await)
-    };
-    let merged = runtime.block_on(async {
-        tokio::select! {
-            merged = scan => merged,
-            never = progress::report(&hub) => match never {},
-        }
-    })?;
-    let scanned = Instant::now();
-    let share = number(100.0 * merged.scored as f64 / merged.scanned as f64, 2);
-    info!(
-        "scanned in {} s, with {share}% of the scores worked out exactly",
-        number((scanned - loaded).as_secs_f64(), 3)
-    );
-
-    let findings = pool.install(|| finish(&job, &analysis, hub.genotypes(), &merged));
-    let [load, scan, finish] =
-        [loaded - started, scanned - loaded, scanned.elapsed()].map(|time| time.as_micros() as f64 / 1e6);
-    (manifest.models_scanned, manifest.ncp, manifest.timings) =
-        (Some(findings.models_scanned), findings.ncp, Some(Timings { load, scan, finish }));
-    let report = Report { study: &study, job: &job, findings: &findings };
-    let models = directory.complete(&manifest, report)?;
-    info!("wrote {} models to {}", count(findings.models.len() as u64), models.display());
-    if let Some(server) = server {
-        runtime.block_on(server.finish()).map_err(Failure::System)?;
+fn claim(options: &Options, manifest: &Manifest, role: &Role) -> Result<RunDirectory, Failure> {
+    if let Role::Merge(recorded) = role {
+        status::check_inputs(&options.out, recorded, manifest)?;
     }
-    Ok(format!("{}All reported models: {}\n", report::summary::of(report), printable(&models.display().to_string())))
+    let shares = matches!(role, Role::Part(_) | Role::Merge(_));
+    let (claim, started) =
+        (if shares { Claim::Shared } else { Claim::Sole { overwrite: options.overwrite } }, Instant::now());
+    loop {
+        match (RunDirectory::claim(&options.out, manifest, claim), options.wait) {
+            (Err(in_use @ report::Error::InUse(_)), Some(seconds)) if started.elapsed().as_secs() >= seconds => {
+                return Err(Failure::Incomplete(format!("{in_use}, still after {seconds} s")));
+            }
+            (Err(in_use @ report::Error::InUse(_)), Some(_)) => {
+                info!(event = "waiting", "waiting: {in_use}");
+                std::thread::sleep((started.elapsed() / 4).clamp(Duration::from_millis(200), Duration::from_secs(10)));
+            }
+            (claimed, _) => return Ok(claimed?),
+        }
+    }
+}
+
+/// The journal's cuts and results, or fresh cuts where it has none.
+fn resume(
+    engine: &Engine,
+    options: &Options,
+    loaded: &Loaded,
+    part: Option<Part>,
+) -> Result<(Vec<Cut>, Schedule), journal::Error> {
+    let journal = Journal::open(&options.out, &loaded.manifest.identity.digest())?;
+    let sharing = Sharing { folds_per_shard: options.folds_per_shard(), parts: part.map(|part| part.count) };
+    let cuts = journal.cuts().map_or_else(|| engine.pool.install(|| loaded.cuts(engine.isa, sharing)), <[Cut]>::to_vec);
+    if cuts.len() != loaded.jobs.len()
+        || !cuts.iter().zip(&*loaded.jobs).all(|(cut, prepared)| plan::fits(cut, &prepared.job))
+    {
+        return Err(journal::Error::Unusable {
+            path: journal.0[0].path.clone(),
+            problem: "is of other variants than this run has".into(),
+        });
+    }
+    let schedule = journal.resume(&cuts, options.permutations(), part)?;
+    Ok((cuts, schedule))
+}
+
+fn announce(loaded: &Loaded, schedule: &Schedule, part: Option<Part>) {
+    let (models, method) = (schedule.plans().iter().map(|plan| plan.models).sum::<u64>(), &loaded.manifest.method);
+    let (permutations, shards, shards_done) =
+        (loaded.manifest.permutations, schedule.total.shards, schedule.done.shards);
+    let permuted =
+        if permutations > 0 { format!(" and {} permutations", count(permutations.into())) } else { String::new() };
+    let share = part.map_or(", in".into(), |part| format!("; part {part} has"));
+    info!(
+        event = "scan_started",
+        method,
+        models,
+        permutations,
+        shards,
+        shards_done,
+        "scanning {} models with {method}{permuted}{share} {} shards",
+        count(models),
+        count(shards)
+    );
+    if shards_done > 0 {
+        info!(
+            event = "resumed",
+            shards,
+            shards_done,
+            "resuming: {} of the {} shards are in the journal",
+            count(shards_done),
+            count(shards)
+        );
+    }
+}
+
+/// Returns the summary.
+pub fn analyse(runtime: &Runtime, options: &Options, role: Role) -> Result<String, Failure> {
+    let started = Instant::now();
+    let engine = Engine { runtime, isa: options.machine.isa()?, pool: Arc::new(options.machine.pool()?) };
+    let (version, threads, simd) = (proto::VERSION, engine.pool.current_num_threads(), engine.isa.name());
+    info!(event = "started", version, threads, simd, "mdrscan {version}, with {threads} threads and {simd} vectors");
+    let part = if let Role::Part(part) = role { Some(part) } else { None };
+    let writes_access = matches!(role, Role::Coordinator(Network { keys: None, .. })) && !options.dry_run;
+    let mut hidden = writes_access.then(|| Hidden::new(&options.out));
+    let in_memory = matches!(role, Role::Run | Role::Coordinator(_));
+    let mut loaded = engine.pool.install(|| Loaded::new(engine.isa, options, in_memory))?;
+    if options.dry_run {
+        return estimate::estimate(&engine, options, loaded, part);
+    }
+
+    let directory = claim(options, &loaded.manifest, &role)?;
+    logging::copy_to(directory.log(part.map(|part| part.index))?);
+    let (cuts, schedule) = match resume(&engine, options, &loaded, part) {
+        Err(damage) if options.overwrite => {
+            warn!("starting afresh, as --overwrite allows: {damage}");
+            directory.restart(&loaded.manifest)?;
+            resume(&engine, options, &loaded, part)?
+        }
+        resumed => resumed?,
+    };
+    hidden.iter_mut().for_each(|hidden| hidden.0 = None);
+    loaded.arrange(&cuts);
+    if part.is_none() {
+        directory.describe(None, loaded.study())?;
+    }
+
+    let load = started.elapsed();
+    let (merged, server) = match role {
+        Role::Merge(_) if !schedule.is_done() => {
+            return Err(Failure::Incomplete("the journal has changed; merge again".into()));
+        }
+        Role::Merge(_) => (schedule.merged().to_vec(), None),
+        role => {
+            announce(&loaded, &schedule, part);
+            let writer =
+                Writer::new(&options.out, &loaded.manifest.identity.digest(), &cuts, options.permutations(), part);
+            let network = if let Role::Coordinator(network) = role { Some(network) } else { None };
+            scan::scan(&engine, &loaded, schedule, writer, network, &options.out)?
+        }
+    };
+    if let Some(part) = part {
+        let (part, out) = (part.to_string(), report::text::printable(&options.out.display().to_string()));
+        info!(event = "part_done", part, "part {part} is done");
+        return Ok(format!("Part {part} is done. When all are, run: mdrscan merge {out}\n"));
+    }
+    let timings = Timings { load: load.as_secs_f64(), scan: (started.elapsed() - load).as_secs_f64(), finish: 0.0 };
+    let summary = engine.pool.install(|| results::write(&loaded, &merged, &directory, timings))?;
+    // This takes the keys out of the file, and tells a late worker that it is not needed.
+    if writes_access || matches!(Access::read(&options.out.join(access::FILE_NAME)), Ok(Some(Access::Running(_)))) {
+        Access::Finished.write(&options.out).map_err(Failure::System)?;
+    }
+    server.into_iter().for_each(|server| runtime.block_on(server.finish()));
+    Ok(summary)
 }

@@ -2,13 +2,15 @@
 
 mod disease;
 mod machine;
+mod recorded;
 mod resolve;
 mod simulation;
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser, value_parser};
-use formats::Chromosomes;
+use coordinator::part::Part;
+use proto::access::DEFAULT_LEASE_SECONDS;
 use shared::{
     job::{DEFAULT_SEED, DEFAULT_TOP, MAX_FOLDS},
     method::Method,
@@ -16,8 +18,9 @@ use shared::{
     quality::Filters,
 };
 
-use self::machine::Machine;
+pub use self::machine::Machine;
 pub use self::simulation::{PowerOptions, SimulateOptions};
+use crate::logging::LogFormat;
 
 const EXAMPLES: &str = "Examples:
   mdrscan run --bfile cohort --out results
@@ -34,22 +37,28 @@ const NOT_SURVIVAL: [&str; 4] = ["pheno_name", "case_value", "control_value", "q
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// Lines of text, or one JSON object for each event
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text", help_heading = "Running")]
+    pub log_format: LogFormat,
 }
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Scan on this machine
-    Run(Options),
+    /// Scan on this machine. The same command resumes a run that was interrupted
+    #[command(after_help = EXAMPLES)]
+    Run {
+        #[command(flatten)]
+        options: Options,
+        /// Scan only this share of the run, as one task of a job array; `mdrscan merge` finishes it
+        #[arg(long, value_name = "i/N", conflicts_with = "overwrite", help_heading = "Running")]
+        part: Option<Part>,
+    },
     /// Scan on workers that connect over the network
     Coordinator {
         #[command(flatten)]
         options: Options,
-        /// Where to listen; port 0 takes any free one
-        #[arg(long, value_name = "HOST:PORT", default_value = "0.0.0.0:0", help_heading = "Network")]
-        listen: String,
-        /// The address that workers are told to use [default: this host's name and addresses]
-        #[arg(long, value_name = "HOST[:PORT]", help_heading = "Network")]
-        advertise: Option<String>,
+        #[command(flatten)]
+        network: NetworkOptions,
     },
     /// Work for a coordinator until its job is done
     Worker {
@@ -59,8 +68,35 @@ pub enum Command {
         /// How long to wait for a coordinator to appear, or to come back
         #[arg(long, value_name = "SECONDS", default_value_t = 600)]
         wait: u64,
+        /// Answer gRPC health checks, and nothing else, on this port
+        #[arg(long, value_name = "HOST:PORT")]
+        health: Option<String>,
         #[command(flatten)]
         machine: Machine,
+    },
+    /// Make keys in advance, for workers that share no files with their coordinator
+    Keys {
+        /// Where the workers will find the coordinator
+        #[arg(long, value_name = "HOST:PORT", value_parser = host_and_port)]
+        advertise: String,
+        /// The directory for coordinator.json, which is for `coordinator --keys`, and the workers' access.json
+        #[arg(long, value_name = "DIRECTORY")]
+        out: PathBuf,
+    },
+    /// Finish a job array, or list the parts that are missing
+    Merge {
+        /// The parts' output directory
+        run: PathBuf,
+        #[command(flatten)]
+        machine: Machine,
+    },
+    /// Say how far a run has got; the exit status is 3 until it is complete
+    Status {
+        /// The run's output directory
+        run: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
     },
     /// Write a simulated cohort, with variants planted in it
     #[command(
@@ -78,7 +114,7 @@ pub enum Command {
         #[arg(required = true, num_args = 2..)]
         runs: Vec<PathBuf>,
         /// The column that decides which models count
-        #[arg(long, default_value = "p_bonferroni", value_parser = ["p_bonferroni", "p", "p_noncentral", "p_unadjusted", "optimal"])]
+        #[arg(long, default_value = "p_bonferroni", value_parser = ["p_bonferroni", "p_fwer", "p", "p_noncentral", "p_unadjusted", "optimal"])]
         by: String,
         /// The largest p-value that counts [default: 0.05]
         #[arg(long, value_parser = share)]
@@ -90,8 +126,28 @@ pub enum Command {
 }
 
 #[derive(Debug, Args)]
+#[command(next_help_heading = "Network")]
+pub struct NetworkOptions {
+    /// Where to listen; port 0 takes any free one
+    #[arg(long, value_name = "HOST:PORT", default_value = "0.0.0.0:0")]
+    pub listen: String,
+    /// The address that workers are told to use [default: this host's name and addresses]
+    #[arg(long, value_name = "HOST[:PORT]")]
+    pub advertise: Option<String>,
+    /// How long a worker may be silent before its shards go to others
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_LEASE_SECONDS, value_parser = value_parser!(u32).range(1..=86_400))]
+    pub lease: u32,
+    /// The coordinator.json from `mdrscan keys` [default: make keys, and write access.json]
+    #[arg(long, value_name = "FILE", conflicts_with = "advertise")]
+    pub keys: Option<PathBuf>,
+    /// Answer gRPC health checks, and nothing else, on this port
+    #[arg(long, value_name = "HOST:PORT")]
+    pub health: Option<String>,
+}
+
+#[derive(Debug, Args)]
 pub struct Options {
-    /// The common prefix of the PLINK .bed, .bim and .fam
+    /// The common prefix of the PLINK .bed, .bim and .fam; {chr} in it stands for each chromosome
     #[arg(long, value_name = "PREFIX")]
     bfile: PathBuf,
     /// The directory for the results
@@ -111,9 +167,15 @@ pub struct Options {
     /// Evaluate every model exactly; the results are the same, and come far more slowly
     #[arg(long)]
     no_screen: bool,
-    /// Replace another analysis in the output directory
+    /// Start afresh if the output directory holds another analysis, or a complete run of this one
     #[arg(long)]
     pub overwrite: bool,
+    /// Wait this long for another process to leave the output directory, as a requeued job may have to
+    #[arg(long, value_name = "SECONDS")]
+    pub wait: Option<u64>,
+    /// Say how many models and shards there are, and how much memory and time they need, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Debug, Args)]
@@ -158,11 +220,35 @@ struct TraitOptions {
 }
 
 #[derive(Debug, Args)]
-#[command(next_help_heading = "Variants")]
+#[command(next_help_heading = "Samples and variants")]
 struct SelectionOptions {
     /// The chromosomes to scan, as in 1,5-7,X [default: all but X, Y, XY and MT]
     #[arg(long, value_name = "LIST")]
-    chr: Option<Chromosomes>,
+    chr: Option<String>,
+    /// Analyse each chromosome by itself, and combine their best models
+    #[arg(long)]
+    by_chr: bool,
+    /// The species' number of autosomes; the next four numbers are X, Y, XY and MT [default: 22]
+    #[arg(long, value_name = "N", alias = "autosome-num", value_parser = value_parser!(u32).range(1..=1000))]
+    autosomes: Option<u32>,
+    /// Analyse only the samples in this list
+    #[arg(long, value_name = "FILE")]
+    keep: Option<PathBuf>,
+    /// Leave out the samples in this list
+    #[arg(long, value_name = "FILE")]
+    remove: Option<PathBuf>,
+    /// Scan only the variants in this list of IDs
+    #[arg(long, value_name = "FILE")]
+    extract: Option<PathBuf>,
+    /// Leave out the variants in this list of IDs
+    #[arg(long, value_name = "FILE")]
+    exclude: Option<PathBuf>,
+    /// Leave out samples with a larger share of missing calls [alone: 0.1]
+    #[arg(long, value_name = "SHARE", value_parser = share, num_args = 0..=1, default_missing_value = "0.1")]
+    mind: Option<f64>,
+    /// Leave out variants with a lower p-value in the exact test of Hardy-Weinberg equilibrium, in controls if any
+    #[arg(long, value_name = "P", value_parser = share)]
+    hwe: Option<f64>,
     /// Leave out variants with a larger share of missing calls
     #[arg(long, value_name = "SHARE", default_value_t = Filters::DEFAULT.geno, value_parser = share)]
     geno: f64,
@@ -175,6 +261,12 @@ struct SelectionOptions {
     /// And the other variant from this list
     #[arg(long, value_name = "FILE", requires = "set_a")]
     set_b: Option<PathBuf>,
+    /// Leave out models in which two variants have a higher squared correlation
+    #[arg(long, value_name = "R2", value_parser = share)]
+    max_r2: Option<f64>,
+    /// Leave out models in which two variants are closer than this, as in 500kb or 1Mb
+    #[arg(long, value_name = "BASES", value_parser = bases)]
+    min_distance: Option<u64>,
 }
 
 #[derive(Debug, Args)]
@@ -192,6 +284,12 @@ struct MethodOptions {
     /// Fixes the folds and the permutations
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
+    /// Repeat the scan on this many permutations, for family-wise p-values. Raising it reuses the work done
+    #[arg(long, value_name = "B", value_parser = value_parser!(u32).range(0..=1_000_000))]
+    permutations: Option<u32>,
+    /// The column of groups, such as sites, that permutations keep to
+    #[arg(long, value_name = "COLUMN")]
+    strata: Option<String>,
     /// Cross-validation folds [default: 5]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(2..=MAX_FOLDS as i64))]
     folds: Option<u8>,
@@ -220,4 +318,26 @@ struct MethodOptions {
 
 fn share(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("it must be a number from 0 to 1")
+}
+
+fn bases(text: &str) -> Result<u64, &'static str> {
+    let text = text.to_lowercase();
+    let (number, unit) = [("kb", 1e3), ("mb", 1e6), ("bp", 1.0), ("", 1.0)]
+        .iter()
+        .find_map(|(name, unit)| Some((text.strip_suffix(name)?, unit)))
+        .unwrap_or(("", &1.0));
+    let bases = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .map(|number| (number * unit).round())
+        .filter(|bases| (1.0..1e15).contains(bases));
+    bases.map(|bases| bases as u64).ok_or("it must be a number of bases, as in 250000, 250kb or 1Mb")
+}
+
+fn host_and_port(text: &str) -> Result<String, &'static str> {
+    text.rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok_and(|port| port > 0))
+        .map(|_| text.into())
+        .ok_or("it needs a port, as in head:7000")
 }

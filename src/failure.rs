@@ -2,13 +2,12 @@
 
 use std::io;
 
+use coordinator::journal;
 use tokio::signal::unix::{SignalKind, signal};
-
-use crate::logging;
 
 const OTHER: u8 = 1;
 const BAD_INPUT: u8 = 2;
-const INCOMPLETE: u8 = 3;
+pub const INCOMPLETE: u8 = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -23,48 +22,61 @@ pub enum Failure {
     #[error(transparent)]
     Simulation(#[from] simulate::Error),
     #[error(transparent)]
-    Compare(#[from] report::compare::Error),
+    Genotypes(#[from] shared::library::Unreadable),
+    #[error(transparent)]
+    Journal(#[from] journal::Error),
     #[error(transparent)]
     Worker(#[from] worker::remote::Error),
     #[error(transparent)]
     Scan(#[from] worker::pull::Error),
     #[error(transparent)]
     System(io::Error),
-    #[error("stopped by a signal; the same command runs the job again")]
-    Interrupted,
+    #[error("{0}")]
+    Deadly(String),
+    #[error("{0}")]
+    Incomplete(String),
 }
 
 impl Failure {
     /// Logs the failure, and returns its exit status.
     pub fn report(&self) -> u8 {
         use worker::remote::Error as Worker;
-        logging::line(&format!("error: {self}"));
-        match self {
+        let status = match self {
             Self::Directory(report::Error::Write { .. })
+            | Self::Journal(journal::Error::Write { .. })
             | Self::Worker(Worker::Work(_))
             | Self::Scan(_)
+            | Self::Deadly(_)
             | Self::System(_) => OTHER,
-            Self::Worker(Worker::GaveUp { .. }) | Self::Interrupted => INCOMPLETE,
+            Self::Worker(Worker::GaveUp { .. } | Worker::Stopped) | Self::Incomplete(_) => INCOMPLETE,
             Self::Usage(_)
             | Self::Input(_)
             | Self::Study(_)
             | Self::Directory(_)
             | Self::Simulation(_)
-            | Self::Compare(_)
+            | Self::Genotypes(_)
+            | Self::Journal(_)
             | Self::Worker(_) => BAD_INPUT,
-        }
+        };
+        tracing::error!(event = "error", status, "{self}");
+        status
     }
 }
 
-/// Every file appears whole or not at all, so the process can end at any moment.
-pub fn exit_on_signals() -> io::Result<()> {
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let mut signals = signal(kind)?;
-        tokio::spawn(async move {
-            if signals.recv().await.is_some() {
-                std::process::exit(Failure::Interrupted.report().into());
-            }
-        });
-    }
-    Ok(())
+/// Ends at SIGINT or SIGTERM, which from now on do not end the process themselves.
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+/// Every file appears whole or not at all, and the journal allows for a torn end, so the process can end at any moment.
+pub async fn exit_at(stop: impl Future<Output = ()>) {
+    stop.await;
+    let failure = Failure::Incomplete("stopped by a signal; a scan resumes when it is given the same command".into());
+    std::process::exit(failure.report().into());
 }

@@ -1,24 +1,40 @@
-//! The coordinator as a worker in the same process sees it. No port is opened, and no chunk is copied.
+//! The coordinator as a worker in the same process sees it. No port is opened.
 
 use std::sync::Arc;
 
-use coordinator::hub::{self, Hub};
-use shared::{chunk::Chunk, partial::Partial, shard::Lease};
+use coordinator::{
+    hub::{self, Hub},
+    schedule::WorkerId,
+};
+use shared::{chunk::Chunk, job::Job, partial::Partial, shard::Lease};
 use worker::pull::{Coordinator, Error, Seat};
 
-pub struct Local(pub Arc<Hub>);
+pub struct Local {
+    hub: Arc<Hub>,
+    worker: WorkerId,
+}
 
 pub struct LocalSeat(hub::Seat);
+
+impl Local {
+    pub fn new(hub: &Arc<Hub>) -> Self {
+        Self { hub: hub.clone(), worker: hub.join("in this process".into()) }
+    }
+}
 
 impl Coordinator for Local {
     type Seat = LocalSeat;
 
     async fn seat(&self) -> Result<LocalSeat, Error> {
-        Ok(LocalSeat(self.0.seat()))
+        Ok(LocalSeat(self.hub.seat(self.worker).expect("this worker has joined")))
     }
 
-    async fn chunk(&self, number: u32) -> Result<Arc<Chunk>, Error> {
-        Ok(self.0.chunk(number).expect("the plan names only the job's chunks"))
+    async fn job(&self, job: u32) -> Result<Arc<Job>, Error> {
+        Ok(self.hub.job(job).expect("the plan names only the run's jobs").clone())
+    }
+
+    async fn chunk(&self, job: u32, number: u32) -> Result<Arc<Chunk>, Error> {
+        Ok(self.hub.chunk(job, number).expect("the plan names only the job's chunks"))
     }
 }
 

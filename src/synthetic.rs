@@ -20,6 +20,8 @@ use crate::{
     failure::Failure,
 };
 
+type Fill<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a;
+
 /// Makes the directory for some files, and refuses to replace any of them unless it may.
 fn make_room(paths: &[PathBuf], may_replace: bool) -> Result<(), Failure> {
     if let Some(path) = paths.iter().find(|path| !may_replace && path.exists()) {
@@ -29,8 +31,7 @@ fn make_room(paths: &[PathBuf], may_replace: bool) -> Result<(), Failure> {
         )));
     }
     let directory = paths[0].parent().unwrap_or(Path::new(""));
-    fs::create_dir_all(directory)
-        .map_err(|source| report::Error::Unusable { directory: directory.into(), source }.into())
+    fs::create_dir_all(directory).map_err(|source| report::Error::Unusable { path: directory.into(), source }.into())
 }
 
 fn unwritable(path: &Path) -> impl Fn(io::Error) -> Failure {
@@ -49,7 +50,7 @@ pub fn simulate(options: &SimulateOptions) -> Result<String, Failure> {
     let paths =
         ["bed", "bim", "fam", "pheno.tsv", "truth.json"].map(|extension| options.out.with_added_extension(extension));
     make_room(&paths, options.cohort.overwrite)?;
-    let writers: [&(dyn Fn(&mut dyn Write) -> io::Result<()> + Sync); 5] = [
+    let writers: [&Fill; 5] = [
         &|to| files::write_bed(cohort.batches(), to),
         &|to| files::write_bim(cohort.variants(), to),
         &|to| files::write_fam(&cohort.people, to),
@@ -70,7 +71,7 @@ pub fn simulate(options: &SimulateOptions) -> Result<String, Failure> {
         printable(&options.out.display().to_string())
     );
     for planted in cohort.planted.iter().filter(|planted| !planted.places.is_empty()) {
-        let ids: Vec<String> = planted.places.iter().map(|&place| cohort.variant(place).id).collect();
+        let ids: Vec<_> = planted.places.iter().map(|&place| cohort.variant(place).id).collect();
         let (model, heritability) = (printable(&simulation.model.name), number(simulation.model.heritability(), 3));
         summary += &format!(
             "The {} trait follows {model} (heritability {heritability}) at {}.\n",

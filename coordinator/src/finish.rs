@@ -6,9 +6,10 @@ use rayon::prelude::*;
 use shared::{
     analysis::{Analysis, Unified, Validated, Value},
     cells::{Cells, Labels},
-    chunk::{Calls, Genotypes},
+    chunk::Calls,
     findings::{Evidence, Findings, Regressed, Reported, Scores, Validation, Winner},
-    job::Job,
+    job::{Job, select},
+    library::Holding,
     method::RuleKind,
     model::Model,
     partial::{NullSum, Partial},
@@ -17,26 +18,52 @@ use shared::{
     top::Scored,
 };
 
+use crate::prepare::Prepared;
+
 struct Finisher<'a> {
+    prepared: &'a Prepared,
     job: &'a Job,
-    genotypes: &'a Genotypes,
+    genotypes: &'a Holding,
 }
 
-pub fn finish(job: &Job, analysis: &Analysis, genotypes: &Genotypes, merged: &Partial) -> Findings {
-    let finisher = Finisher { job, genotypes };
+/// The rows of the variants that [`finish`] reads.
+pub fn rows_needed<'a>(prepared: &'a Prepared, merged: &'a Partial) -> impl Iterator<Item = u32> {
+    let winners = merged.fronts.iter().flat_map(|front| front.iter().map(|(_, model)| model));
+    let models = merged.top.iter().map(|entry| entry.model).chain(winners);
+    models.flat_map(|model| select(&prepared.rows, model.variants()))
+}
+
+pub fn finish(prepared: &Prepared, genotypes: &Holding, merged: &Partial, permutations: u32) -> Findings {
+    let finisher = Finisher { prepared, job: &prepared.job, genotypes };
     let ncp = merged.null.noncentrality();
-    let (models, winners) = match analysis {
+    let (models, winners) = match &prepared.analysis {
         Analysis::Validated(validated) => finisher.validated(validated, merged),
         Analysis::Unified(unified) => (finisher.unified(unified, merged, ncp), Vec::new()),
     };
-    Findings { models, winners, models_scanned: merged.scanned / (job.fold_count() as u64 + 1), ncp }
+    let models_scanned = merged.scanned / (prepared.job.fold_count() as u64 + 1);
+    Findings { models, winners, models_scanned, ncp, maxima: maxima(std::slice::from_ref(merged), permutations) }
 }
 
-fn reported(model: Model, cells: &Cells, labels: Labels, lr: Option<f64>, evidence: Evidence) -> Reported {
+/// Each permutation's best score over some jobs, ascending. One in which no model had a score is beaten by all.
+pub fn maxima(merged: &[Partial], permutations: u32) -> Vec<f64> {
+    let best = |k| merged.iter().filter_map(|job| job.maxima.get(&k)).fold(f64::MIN, |best, &own| own.max(best));
+    let mut maxima: Vec<f64> = (0..permutations).map(best).collect();
+    maxima.sort_by(f64::total_cmp);
+    maxima
+}
+
+fn reported(
+    Scored { score, model }: Scored,
+    cells: &Cells,
+    labels: Labels,
+    lr: Option<f64>,
+    evidence: Evidence,
+) -> Reported {
     let size = |set: &[u64]| set.iter().map(|word| word.count_ones()).sum();
     let p = lr.map(|lr| PValue::over_labellings(lr, cells.occupied()));
     Reported {
         model,
+        score,
         samples: size(cells.called()),
         high_risk_samples: size(&cells.high_risk(labels)),
         labels,
@@ -54,7 +81,7 @@ fn scores(value: Value) -> Scores {
 
 impl Finisher<'_> {
     fn calls(&self, model: Model) -> Vec<Calls<'_>> {
-        model.variants().iter().map(|&place| self.genotypes.calls(self.job.space.slot_of(place))).collect()
+        self.prepared.calls(self.genotypes, model)
     }
 
     fn cells(&self, model: Model) -> Cells {
@@ -99,7 +126,7 @@ impl Finisher<'_> {
             let score = validated.point(value).map_or(f64::NEG_INFINITY, |point| validated.ranking(point));
             (
                 (std::cmp::Reverse(cvc), Scored { score, model }),
-                reported(model, &cells, labels, table.and_then(|table| table.lr()), evidence),
+                reported(Scored { score, model }, &cells, labels, table.and_then(|table| table.lr()), evidence),
             )
         };
         let rows: BTreeMap<_, _> = wins.par_iter().map(row).collect();
@@ -129,7 +156,13 @@ impl Finisher<'_> {
                     outliers: discounted.is_some(),
                     ncp,
                 });
-                Some(reported(models[k], cells, *labels, discounted.or(test.lr), evidence))
+                Some(reported(
+                    Scored { score: stats::rounded(test.statistic), model: models[k] },
+                    cells,
+                    *labels,
+                    discounted.or(test.lr),
+                    evidence,
+                ))
             };
             (0..models.len()).filter_map(row).collect::<Vec<_>>()
         };

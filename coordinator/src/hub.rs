@@ -1,130 +1,165 @@
-//! The running job, as every scanning thread sees it, in this process or another.
+//! The running scan, as every scanning thread sees it, in this process or another.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+mod seat;
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
+    time::Instant,
+};
 
 use shared::{
-    chunk::{Chunk, Genotypes},
+    chunk::Chunk,
     job::Job,
+    library::Holding,
     partial::Partial,
-    shard::Lease,
+    shard::{Shard, ShardId},
+    top::Scored,
 };
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
+use tracing::info;
 
+pub use self::seat::Seat;
 use crate::{
-    plan::Plan,
-    schedule::{Next, Schedule},
+    journal::{self, Writer},
+    plan::Cut,
+    prepare::Prepared,
+    schedule::{Amount, Schedule, WorkerId},
 };
+
+/// Why a scan cannot go on.
+#[derive(Debug)]
+pub enum Halt {
+    Journal(journal::Error),
+    /// Too many workers were lost while they held this shard.
+    Deadly(ShardId, Shard),
+}
+
+#[derive(Debug)]
+struct State {
+    schedule: Schedule,
+    /// Each worker's name.
+    workers: HashMap<WorkerId, String>,
+    /// Those that were told to stop, which their shards are not to blame for.
+    left: HashSet<WorkerId>,
+    halt: Option<Halt>,
+}
 
 #[derive(Debug)]
 pub struct Hub {
-    job: Arc<Job>,
-    /// The study's chunks, and then the panel's.
-    genotypes: Genotypes,
-    schedule: Mutex<Schedule>,
-    /// Signalled when a shard is given back, and when the last is done.
-    changed: Notify,
+    jobs: Arc<[Prepared]>,
+    cuts: Vec<Cut>,
+    genotypes: Holding,
+    started: Instant,
+    state: Mutex<State>,
+    journal: mpsc::Sender<(ShardId, Partial, Amount)>,
+    /// Signalled when a shard is given back.
+    returned: Notify,
+    /// Whether the scan has ended, and if so whether it is complete.
+    ended: watch::Sender<Option<bool>>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
-    /// Models scanned on all views.
-    pub models: u64,
-    pub shards_done: u64,
-    pub shards: u64,
-    /// Threads that hold a shard.
-    pub threads: usize,
+    pub done: Amount,
+    pub total: Amount,
+    pub workers: usize,
+    /// The best model so far, with its job.
+    pub best: Option<(Scored, usize)>,
 }
 
 impl Hub {
-    pub fn new(job: Arc<Job>, genotypes: Genotypes, plan: Plan) -> Arc<Self> {
-        Arc::new(Self { schedule: Mutex::new(Schedule::new(&job, plan)), job, genotypes, changed: Notify::new() })
+    /// `genotypes` has every variant that the schedule's remaining shards read.
+    pub fn start(jobs: Arc<[Prepared]>, genotypes: Holding, schedule: Schedule, writer: Writer) -> Arc<Self> {
+        let (journal, results) = mpsc::channel();
+        let cuts = schedule.plans().iter().map(|plan| plan.cut.clone()).collect();
+        let (state, returned, ended) = (
+            Mutex::new(State { schedule, workers: HashMap::new(), left: HashSet::new(), halt: None }),
+            Notify::new(),
+            watch::Sender::new(None),
+        );
+        let hub = Arc::new(Self { jobs, cuts, genotypes, started: Instant::now(), state, journal, returned, ended });
+        let weak = Arc::downgrade(&hub);
+        std::thread::spawn(move || {
+            let written = writer.write(&results, |amount| weak.upgrade().map_or((), |hub| hub.acknowledge(amount)));
+            if let (Err(error), Some(hub)) = (written, weak.upgrade()) {
+                hub.halt(&mut hub.state(), Halt::Journal(error));
+            }
+        });
+        hub
     }
 
-    fn schedule(&self) -> MutexGuard<'_, Schedule> {
-        self.schedule.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn job(&self) -> &Arc<Job> {
-        &self.job
+    /// Only here does a shard come to count as done.
+    fn acknowledge(&self, synced: Amount) {
+        let schedule = &mut self.state().schedule;
+        schedule.done += synced;
+        if schedule.is_done() {
+            self.ended.send_modify(|ended| _ = ended.get_or_insert(true));
+        }
     }
 
-    pub fn genotypes(&self) -> &Genotypes {
-        &self.genotypes
+    fn halt(&self, state: &mut State, halt: Halt) {
+        state.halt.get_or_insert(halt);
+        self.ended.send_modify(|ended| _ = ended.get_or_insert(false));
     }
 
-    pub fn chunk(&self, number: u32) -> Option<Arc<Chunk>> {
-        self.genotypes.0.get(number as usize).cloned()
+    pub fn job(&self, job: u32) -> Option<&Arc<Job>> {
+        self.jobs.get(job as usize).map(|prepared| &prepared.job)
     }
 
-    pub fn seat(self: &Arc<Self>) -> Seat {
-        Seat { hub: self.clone(), held: None }
+    pub fn cuts(&self) -> &[Cut] {
+        &self.cuts
+    }
+
+    pub fn chunk(&self, job: u32, number: u32) -> Option<Arc<Chunk>> {
+        Some(self.genotypes.chunk(&self.jobs.get(job as usize)?.chunk_rows(number)?))
+    }
+
+    pub fn join(&self, name: String) -> WorkerId {
+        let worker = rand::random();
+        self.state().workers.insert(worker, name);
+        worker
+    }
+
+    pub fn knows(&self, worker: WorkerId) -> bool {
+        self.state().workers.contains_key(&worker)
+    }
+
+    /// Notes that a worker is stopping because it was told to.
+    pub fn leave(&self, worker: WorkerId) {
+        let mut state = self.state();
+        if let Some(name) = state.workers.remove(&worker) {
+            state.left.insert(worker);
+            info!(event = "worker_left", worker = name, "the worker {name} was told to stop, and left");
+        }
+    }
+
+    /// A place for one of a worker's threads. `None` unless the worker has joined and is still here.
+    pub fn seat(self: &Arc<Self>, worker: WorkerId) -> Option<Seat> {
+        let name = self.state().workers.get(&worker)?.clone();
+        Some(Seat { hub: self.clone(), worker, name, held: None })
     }
 
     pub fn progress(&self) -> Progress {
-        let views = self.job.fold_count() as u64 + 1;
-        let schedule = self.schedule();
-        Progress {
-            models: schedule.merged().scanned / views,
-            shards_done: schedule.shards_done(),
-            shards: schedule.shards(),
-            threads: schedule.shards_out(),
-        }
+        let State { schedule, workers, .. } = &*self.state();
+        let best =
+            schedule.merged().iter().zip(0..).filter_map(|(merged, job)| Some((merged.top.iter().next()?, job))).min();
+        Progress { done: schedule.done, total: schedule.total, workers: workers.len(), best }
     }
 
-    /// Asks the schedule again after each change, until it has an answer.
-    async fn wait_for<T>(&self, mut ask: impl FnMut(&mut Schedule) -> Option<T>) -> T {
-        loop {
-            // Made before asking, so that a change in between is not missed.
-            let changed = self.changed.notified();
-            if let Some(answer) = ask(&mut self.schedule()) {
-                return answer;
-            }
-            changed.await;
-        }
+    /// Waits for the scan to end, and says whether it is complete.
+    pub async fn ended(&self) -> bool {
+        self.ended.subscribe().wait_for(Option::is_some).await.is_ok_and(|ended| *ended == Some(true))
     }
 
-    /// The merged result, once every shard is done.
-    pub async fn result(&self) -> Partial {
-        self.wait_for(|schedule| schedule.is_done().then(|| schedule.merged().clone())).await
-    }
-}
-
-/// One scanning thread's place. Dropping it gives back the shard that it holds.
-#[derive(Debug)]
-pub struct Seat {
-    hub: Arc<Hub>,
-    held: Option<u64>,
-}
-
-impl Seat {
-    /// Takes in the held shard's result, and waits for another shard. `None` means that the job is done.
-    pub async fn exchange(&mut self, result: Option<Partial>) -> Option<Lease> {
-        if let Some(result) = result
-            && let Some(number) = self.held.take()
-        {
-            let mut schedule = self.hub.schedule();
-            schedule.complete(number, &result);
-            if schedule.is_done() {
-                self.hub.changed.notify_waiters();
-            }
-        }
-        self.give_back();
-        let next = self.hub.wait_for(|schedule| Some(schedule.lease()).filter(|next| *next != Next::Wait)).await;
-        let Next::Work(number, lease) = next else { return None };
-        self.held = Some(number);
-        Some(lease)
-    }
-
-    fn give_back(&mut self) {
-        if let Some(number) = self.held.take() {
-            self.hub.schedule().give_back(number);
-            self.hub.changed.notify_waiters();
-        }
-    }
-}
-
-impl Drop for Seat {
-    fn drop(&mut self) {
-        self.give_back();
+    /// Each job's merged result, once every shard is in the journal.
+    pub async fn result(&self) -> Result<Vec<Partial>, Halt> {
+        self.ended().await;
+        let mut state = self.state();
+        state.halt.take().map_or_else(|| Ok(state.schedule.merged().to_vec()), Err)
     }
 }

@@ -4,27 +4,26 @@
 //! the cutoffs close to their final values at once, and so spares most exact evaluations. No result depends on it.
 
 use rayon::prelude::*;
-use shared::{bits::Values, chunk::Genotypes, isa::Isa, job::Job, regression::Regression};
+use shared::{bits::Values, isa::Isa, library::Holding, regression::Regression, space::ModelSpace};
+
+use crate::prepare::Prepared;
 
 const LEADERS: usize = 32;
 
-pub fn lead_with_strongest(isa: Isa, job: &mut Job, genotypes: &mut Genotypes) {
-    let Ok(regression) = Regression::new(isa, &job.outcome, &job.covariates) else { return };
+/// Their places, strongest first.
+pub fn strongest(isa: Isa, Prepared { job, rows, .. }: &Prepared, genotypes: &Holding) -> Vec<u32> {
+    let Ok(regression) = Regression::new(isa, &job.outcome, &job.covariates) else { return Vec::new() };
     let residuals = Values::new(&regression.residuals());
-    let strength = |slot: u32| {
-        let calls = genotypes.calls(slot);
+    let strength = |&place: &u32| {
+        let calls = genotypes.calls(rows[place as usize]);
         let sums = calls.sums(isa, &residuals);
-        sums.iter().zip(calls.counts()).map(|(sum, count)| sum * sum / f64::from(count.max(1))).sum::<f64>()
+        (sums.iter().zip(calls.counts()).map(|(sum, count)| sum * sum / f64::from(count.max(1))).sum::<f64>(), place)
     };
-    let mut ranked: Vec<(f64, u32)> = job
-        .space
-        .leading_slots()
-        .into_par_iter()
-        .map(|slot| (strength(slot), job.space.places()[slot as usize]))
-        .collect();
+    let mut ranked: Vec<_> = job.space.places()[..job.space.leading_slots().len()].par_iter().map(strength).collect();
     ranked.par_sort_by(|a, b| b.0.total_cmp(&a.0));
-    for (slot, &(_, place)) in (0..).zip(ranked.iter().take(LEADERS)) {
-        genotypes.swap(slot, job.space.slot_of(place));
-        job.space.swap(slot, job.space.slot_of(place));
-    }
+    ranked.into_iter().take(LEADERS).map(|(_, place)| place).collect()
+}
+
+pub fn lead_with(space: &mut ModelSpace, leaders: &[u32]) {
+    (0..).zip(leaders).for_each(|(slot, &place)| space.swap(slot, space.slot_of(place)));
 }

@@ -1,11 +1,14 @@
-//! Turns a study into a job, cuts it into shards, leases them, merges what comes back, and finishes the result.
+//! Turns a study into a job, cuts it into shards, leases them, journals and merges what comes back, and finishes the result.
 
+pub mod combine;
 mod components;
 pub mod finish;
 pub mod hub;
-mod lead;
+pub mod journal;
+pub mod lead;
 mod marginal;
+pub mod part;
 pub mod plan;
 pub mod prepare;
-mod schedule;
+pub mod schedule;
 pub mod server;

@@ -5,18 +5,25 @@ use shared::{
     cells::Cells,
     chunk::Calls,
     isa::Isa,
-    regression::{PerfectFit, Precision, Regression, Subject},
+    library::Library,
+    regression::{Precision, Regression, Subject},
     study::{Covariate, Study},
 };
 use tracing::{info, warn};
 
 use crate::{
     components,
-    prepare::{Marginal, Settings},
+    prepare::{Error, Marginal, Settings},
 };
 
 /// Moves the variants with a marginal effect out of the scan, and their principal components into the covariates.
-pub fn absorb(isa: Isa, study: &mut Study, settings: &Settings, marginal: Marginal) -> Result<(), PerfectFit> {
+pub fn absorb(
+    isa: Isa,
+    study: &mut Study,
+    library: &dyn Library,
+    settings: &Settings,
+    marginal: Marginal,
+) -> Result<(), Error> {
     let samples = study.outcome.samples();
     let covariates: Vec<_> = study.covariates.iter().map(|covariate| covariate.values.clone()).collect();
     let regression = Regression::for_step_two(isa, &study.outcome, &covariates, settings.aft)?;
@@ -24,14 +31,17 @@ pub fn absorb(isa: Isa, study: &mut Study, settings: &Settings, marginal: Margin
         included: Cells::new(samples, &[calls]).called().to_vec(),
         terms: vec![calls.planes().map(<[u64]>::to_vec)],
     };
-    let variants: Vec<Calls> = study.genotypes.0.iter().flat_map(|chunk| chunk.variants()).collect();
-    let tests = variants.par_chunks(64).flat_map_iter(|calls| {
-        regression.test(&calls.iter().copied().map(subject).collect::<Vec<_>>(), false, Precision::Full)
-    });
-    let p_values: Vec<Option<f64>> = tests.map(|test| test.map(|test| test.p()).filter(|&p| p <= marginal.p)).collect();
+    let mut p_values: Vec<Option<f64>> = Vec::new();
+    library.visit(&study.rows, &mut |variants| {
+        let tests = variants.par_chunks(64).flat_map_iter(|calls| {
+            regression.test(&calls.iter().copied().map(subject).collect::<Vec<_>>(), false, Precision::Full)
+        });
+        p_values.par_extend(tests.map(|test| test.map(|test| test.p()).filter(|&p| p <= marginal.p)));
+    })?;
 
-    let chosen: Vec<Calls> =
-        variants.iter().zip(&p_values).filter(|(_, p)| p.is_some()).map(|(&calls, _)| calls).collect();
+    let rows: Vec<u32> = study.rows.iter().zip(&p_values).filter_map(|(&row, p)| p.map(|_| row)).collect();
+    let held = library.hold(samples, &rows)?;
+    let chosen: Vec<Calls> = rows.iter().map(|&row| held.calls(row)).collect();
     let components = components::leading(isa, samples, &chosen, marginal.components);
     // Adding zero turns the empty sum, which is -0, into 0.
     let explained = 100.0 * components.iter().map(|component| component.share).sum::<f64>() + 0.0;

@@ -1,175 +1,266 @@
-//! Cuts a job into shards. The cut depends on the job alone, and no list of the shards is ever held.
+//! Cuts a job into shards. No list of the shards is ever held.
+//!
+//! The scan's shards come first, and then those of each group of permutations. A shard keeps its number however many
+//! permutations are asked for.
+
+mod tiling;
 
 use std::ops::Range;
 
-use shared::{
-    chunk::CHUNK,
-    job::Job,
-    shard::{Shard, Tile},
-};
+pub use proto::wire::Cut;
+use proto::wire::TileSize;
+use shared::{job::Job, shard::Shard, space::ModelSpace};
+
+use self::tiling::Tiling;
 
 /// A screened shard covers about this many models times samples: some tens of milliseconds for one thread.
 const SHARD_WORK: u64 = 30_000_000_000;
 /// Evaluating a model takes some hundreds of times as long as screening it.
 const UNSCREENED_COST: u64 = 200;
-/// A small job is still cut into about this many shards, to share it out.
+/// A small job is still cut into about this many shards, and this many for each part, to share it out.
 const FEWEST_SHARDS: u64 = 48;
-/// Fewer heads than this would not repay reading a chunk of tails.
+const SHARDS_PER_PART: u64 = 8;
+/// Fewer heads than this would not repay reading a chunk of tails, or permuting one.
 const FEWEST_HEADS: u64 = 32;
+const FEWEST_PERMUTED_HEADS: u64 = 4096;
 /// A head's lists are built once for this many chunks of tails.
 const TAIL_CHUNKS: u32 = 24;
-const PERMUTATIONS_PER_SHARD: u32 = 20;
 
-/// The tiles whose heads end in one chunk.
-#[derive(Clone, Debug)]
-struct Band {
-    first_shard: u64,
-    heads: Range<u64>,
-    heads_per_tile: u64,
-    tail_chunks: Range<u32>,
+/// What a cut depends on besides the job.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sharing {
+    /// One pass over a tile serves all folds, so they stay together unless this parts them.
+    pub folds_per_shard: Option<usize>,
+    pub parts: Option<u32>,
+}
+
+/// The part of a cut that the job dictates.
+fn outline(job: &Job) -> Cut {
+    Cut {
+        order: job.space.order() as u32,
+        variants: job.space.variants(),
+        head_slots: job.space.head_slots().end,
+        first_tail: job.space.tail_slots().start,
+        folds: job.fold_count() as u32,
+        top: job.top as u32,
+        null_permutations: job.panel.map_or(0, |_| job.null_permutations),
+        ..Cut::default()
+    }
+}
+
+pub fn cut(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Cut {
+    let (models, heads) = (job.space.models() as u64, job.space.heads_below(job.space.variants()));
+    let by_work = SHARD_WORK / job.samples() as u64 / if job.screen { 1 } else { UNSCREENED_COST };
+    let for_parts = SHARDS_PER_PART * u64::from(sharing.parts.unwrap_or(0));
+    let scan = TileSize {
+        models: by_work.min(models / FEWEST_SHARDS.max(for_parts)),
+        fewest_heads: if job.screen { (heads / for_parts.max(1)).clamp(1, FEWEST_HEADS) } else { 1 },
+        tail_chunks: TAIL_CHUNKS,
+        head_chunks: 1,
+    };
+    let fewest_heads = if job.screen { FEWEST_PERMUTED_HEADS } else { 1 };
+    Cut {
+        leaders,
+        folds_per_shard: sharing.folds_per_shard.unwrap_or(job.fold_count()).max(1) as u32,
+        permutations_per_shard: (by_work / 16 / models).clamp(1, 10) as u32,
+        null_permutations_per_shard: 20,
+        scan: Some(scan),
+        permuted: Some(TileSize { models: 4 * by_work, fewest_heads, head_chunks: 8, ..scan }),
+        ..outline(job)
+    }
+}
+
+/// Whether a stored cut is of this job.
+pub fn fits(cut: &Cut, job: &Job) -> bool {
+    let key = |cut: &Cut| {
+        [cut.order, cut.variants, cut.head_slots, cut.first_tail, cut.folds, cut.top, cut.null_permutations]
+    };
+    key(cut) == key(&outline(job))
 }
 
 #[derive(Clone, Debug)]
 pub struct Plan {
-    bands: Vec<Band>,
+    pub cut: Cut,
+    pub models: u64,
+    scan: Tiling,
+    permuted: Tiling,
+    /// The whole sample goes with the last fold.
     views: Vec<Range<usize>>,
-    scan_shards: u64,
-    null_permutations: u32,
-}
-
-impl Band {
-    fn tail_groups(&self) -> u64 {
-        self.tail_chunks.len().div_ceil(TAIL_CHUNKS as usize) as u64
-    }
-
-    fn tiles(&self) -> u64 {
-        (self.heads.end - self.heads.start).div_ceil(self.heads_per_tile) * self.tail_groups()
-    }
-
-    fn tile(&self, index: u64, views: Range<usize>) -> Tile {
-        let (groups, chunks) = (self.tail_groups(), self.tail_chunks.len() as u64);
-        let first_head = self.heads.start + index / groups * self.heads_per_tile;
-        let boundary = |group: u64| self.tail_chunks.start + (chunks * group / groups) as u32;
-        Tile {
-            heads: first_head..self.heads.end.min(first_head + self.heads_per_tile),
-            tail_chunks: boundary(index % groups)..boundary(index % groups + 1),
-            views,
-        }
-    }
+    null_shards: u64,
+    groups: u64,
 }
 
 impl Plan {
-    /// One pass over a tile serves all folds, so they stay together unless `folds_per_shard` parts them. The whole
-    /// sample goes with the last fold.
-    pub fn new(job: &Job, folds_per_shard: Option<usize>) -> Self {
-        let (space, folds) = (&job.space, job.fold_count());
-        let step = folds_per_shard.unwrap_or(folds).max(1);
-        let views: Vec<_> = (0..folds.max(1))
-            .step_by(step)
-            .map(|first| first..if first + step < folds { first + step } else { folds + 1 })
-            .collect();
-
-        let by_work = SHARD_WORK / job.samples() as u64 / if job.screen { 1 } else { UNSCREENED_COST };
-        let models_per_tile = by_work.min(space.models() as u64 / FEWEST_SHARDS);
-        let (mut bands, mut scan_shards, mut first_head) = (Vec::new(), 0, 0);
-        for chunk in 0..job.study_chunks() {
-            let heads = first_head..space.heads_below((chunk + 1) * CHUNK as u32);
-            first_head = heads.end;
-            let tail_chunks = chunk.max(space.tail_slots().start / CHUNK as u32)..job.study_chunks();
-            let tails = (space.variants() - chunk * CHUNK as u32).min(TAIL_CHUNKS * CHUNK as u32);
-            let fewest = if job.screen { FEWEST_HEADS } else { 1 };
-            let heads_per_tile = (models_per_tile / u64::from(tails)).max(fewest);
-            let band = Band { first_shard: scan_shards, heads, heads_per_tile, tail_chunks };
-            if band.tiles() > 0 {
-                scan_shards += band.tiles() * views.len() as u64;
-                bands.push(band);
-            }
+    pub fn new(cut: Cut, permutations: u32) -> Self {
+        let space = ModelSpace::new(cut.order as usize, (0..cut.variants).collect(), cut.head_slots, cut.first_tail);
+        let (space, folds, step) =
+            (space.expect("a cut comes from a job"), cut.folds as usize, cut.folds_per_shard as usize);
+        let view = |first| first..if first + step < folds { first + step } else { folds + 1 };
+        let tiling = |size: Option<TileSize>, leaders| Tiling::new(&space, size.expect("a cut has its sizes"), leaders);
+        Self {
+            models: space.models() as u64,
+            scan: tiling(cut.scan, cut.leaders.len() as u32),
+            permuted: tiling(cut.permuted, 0),
+            views: (0..folds.max(1)).step_by(step).map(view).collect(),
+            null_shards: cut.null_permutations.div_ceil(cut.null_permutations_per_shard).into(),
+            groups: permutations.div_ceil(cut.permutations_per_shard).into(),
+            cut,
         }
-        Self { bands, views, scan_shards, null_permutations: job.panel.map_or(0, |_| job.null_permutations) }
+    }
+
+    /// The numbers of the scan's shards, and then of each group of permutations' shards. Each run covers every model.
+    pub fn rounds(&self) -> impl Iterator<Item = Range<u64>> {
+        let (first, step) = (self.scan_shards(), self.permuted.tiles);
+        std::iter::once(0..first)
+            .chain((0..self.groups).map(move |group| first + group * step..first + (group + 1) * step))
+    }
+
+    fn scan_shards(&self) -> u64 {
+        self.scan.tiles * self.views.len() as u64 + self.null_shards
     }
 
     pub fn shards(&self) -> u64 {
-        self.scan_shards + u64::from(self.null_permutations.div_ceil(PERMUTATIONS_PER_SHARD))
+        self.scan_shards() + self.groups * self.permuted.tiles
     }
 
-    /// The permutations come second. They need no cutoffs, so they keep other threads busy while the first tile
-    /// finds some.
+    /// The number of the scan's own shards before a shard. The non-centrality's come second: they need no cutoffs, so
+    /// they keep other threads busy while the first tile finds some.
+    fn tiled_before(&self, number: u64) -> u64 {
+        number - self.null_shards.min(number.saturating_sub(1))
+    }
+
     pub fn shard(&self, number: u64) -> Shard {
-        let null_shards = self.shards() - self.scan_shards;
-        if (1..=null_shards).contains(&number) {
-            let first = (number - 1) as u32 * PERMUTATIONS_PER_SHARD;
-            return Shard::Null(first..self.null_permutations.min(first + PERMUTATIONS_PER_SHARD));
+        let run = |index: u64, step: u32| index as u32 * step..(index as u32 + 1) * step;
+        if let Some(index) = number.checked_sub(self.scan_shards()) {
+            let permutations = run(index / self.permuted.tiles, self.cut.permutations_per_shard);
+            Shard::Permuted(self.permuted.tile(index % self.permuted.tiles), permutations)
+        } else if (1..=self.null_shards).contains(&number) {
+            let permutations = run(number - 1, self.cut.null_permutations_per_shard);
+            Shard::Null(permutations.start..permutations.end.min(self.cut.null_permutations))
+        } else {
+            let (index, parts) = (self.tiled_before(number), self.views.len() as u64);
+            Shard::Scan(self.scan.tile(index / parts), self.views[(index % parts) as usize].clone())
         }
-        let number = number.saturating_sub(null_shards);
-        let band = &self.bands[self.bands.partition_point(|band| band.first_shard <= number) - 1];
-        let (index, parts) = (number - band.first_shard, self.views.len() as u64);
-        Shard::Scan(band.tile(index / parts, self.views[(index % parts) as usize].clone()))
+    }
+
+    /// The work before a shard, in whole scans.
+    pub fn scans_before(&self, number: u64) -> f64 {
+        if let Some(index) = number.checked_sub(self.scan_shards()) {
+            let groups = (index / self.permuted.tiles) as f64 + self.permuted.share_before(index % self.permuted.tiles);
+            return 1.0 + groups * f64::from(self.cut.permutations_per_shard);
+        }
+        let (index, parts) = (self.tiled_before(number), self.views.len() as u64);
+        let [start, end] = [0, 1].map(|next| self.scan.share_before(index / parts + next));
+        start + (end - start) * (index % parts) as f64 / parts as f64
+    }
+
+    /// The work of some shards, in models.
+    pub fn work(&self, numbers: Range<u64>) -> f64 {
+        self.models as f64 * (self.scans_before(numbers.end) - self.scans_before(numbers.start))
     }
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
     use shared::{
+        chunk::CHUNK,
         job::Panel,
         method::{Method, TraitKind},
-        space::ModelSpace,
     };
     use simulate::fixture::Design;
 
     use super::*;
 
-    fn job(space: ModelSpace) -> Job {
+    pub fn job(space: ModelSpace) -> Job {
         Job { space, ..Design::new(1, 30, 7).cohort().job(Method::ALL[0], TraitKind::Binary, 2).0 }
     }
 
-    /// Checks that, for each head and view, the tiles' tails run once through all the tails that the head has.
-    fn check(job: &Job, folds_per_shard: Option<usize>) {
-        let (plan, space) = (Plan::new(job, folds_per_shard), &job.space);
+    /// Checks that, for each head and each view or permutation, the tiles' tails run once through all the head's tails.
+    fn check(job: &Job, folds_per_shard: Option<usize>, leaders: usize) {
+        let leaders = (0..job.space.leading_slots().end).take(leaders).collect();
+        let cut = Cut { permutations_per_shard: 2, ..cut(job, Sharing { folds_per_shard, parts: None }, leaders) };
+        let (plan, space) = (Plan::new(cut, 3), &job.space);
         let heads: Vec<_> = (0..space.heads_below(space.variants())).map(|number| space.head(number)).collect();
         let mut reached: Vec<_> =
-            heads.iter().map(|head| [space.tails_of(head, space.tail_slots()).start; 6]).collect();
+            heads.iter().map(|head| [space.tails_of(head, space.tail_slots()).start; 10]).collect();
         for number in 0..plan.shards() {
-            let Shard::Scan(tile) = plan.shard(number) else { panic!("the job has no permutations") };
-            assert!(tile.views.clone().filter(|&view| view < 5).count() <= folds_per_shard.unwrap_or(5));
+            assert!(plan.work(number..number + 1) > 0.0);
+            let chunks = plan.shard(number).chunks(job);
+            let (tile, turns) = match plan.shard(number) {
+                Shard::Scan(tile, views) => (tile, views),
+                Shard::Permuted(tile, range) => (tile, 6 + range.start as usize..6 + range.end as usize),
+                Shard::Null(_) => panic!("the job has no panel"),
+            };
+            assert!(turns.clone().filter(|&view| view < 5).count() <= folds_per_shard.unwrap_or(5));
             let slots =
                 tile.tail_chunks.start * CHUNK as u32..space.variants().min(tile.tail_chunks.end * CHUNK as u32);
-            for (head, view) in tile.heads.flat_map(|head| tile.views.clone().map(move |view| (head as usize, view))) {
+            for head in tile.heads.map(|head| head as usize) {
+                assert!(heads[head].iter().all(|slot| chunks.contains(&(slot / CHUNK as u32))));
                 let tails = space.tails_of(&heads[head], slots.clone());
-                if !tails.is_empty() {
-                    assert_eq!(std::mem::replace(&mut reached[head][view], tails.end), tails.start);
+                for turn in turns.clone().filter(|_| !tails.is_empty()) {
+                    assert_eq!(std::mem::replace(&mut reached[head][turn], tails.end), tails.start);
                 }
             }
         }
         assert!(reached.as_flattened().iter().all(|&end| end == space.variants()));
+        assert_eq!(plan.scans_before(plan.shards()), 5.0);
     }
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn shards_cover_each_model_and_view_once(share in 0.0..1.0, folds_per_shard in prop::option::of(1usize..7)) {
-            for (order, most) in [(1, 40_000.0), (2, 30_000.0), (3, 600.0), (4, 40.0)] {
-                check(&job(ModelSpace::all(order as u32 + (share * most) as u32, order)), folds_per_shard);
+        fn shards_cover_each_model_and_view_once(share in 0.0..1.0, folds_per_shard in prop::option::of(1usize..7), leaders in 0usize..3) {
+            for (order, most) in [(1, 40_000.0), (2, 60_000.0), (3, 600.0), (4, 40.0)] {
+                check(&job(ModelSpace::all(order as u32 + (share * most) as u32, order)), folds_per_shard, 16 * leaders);
             }
         }
 
         #[test]
-        fn shards_cover_the_pairs_between_lists_once(members in prop::collection::vec(1u8..4, 2..3000)) {
-            check(&job(ModelSpace::between(&members.iter().map(|m| [m & 1 == 1, m & 2 == 2]).collect::<Vec<_>>())), None);
+        fn shards_cover_the_pairs_between_lists_once(members in prop::collection::vec(1u8..4, 9..30_000)) {
+            check(&job(ModelSpace::between(&members.iter().map(|m| [m & 1 == 1, m & 2 == 2]).collect::<Vec<_>>())), None, 32);
         }
     }
 
     #[test]
-    fn permutations_are_covered_once() {
-        let plan = Plan::new(
-            &Job { null_permutations: 50, panel: Some(Panel::default()), ..job(ModelSpace::all(7, 2)) },
-            None,
-        );
+    fn null_permutations_are_covered_once() {
+        let job = Job { null_permutations: 50, panel: Some(Panel::default()), ..job(ModelSpace::all(7, 2)) };
+        let plan = Plan::new(cut(&job, Sharing::default(), Vec::new()), 0);
         let null: Vec<_> = (0..plan.shards())
             .map(|number| plan.shard(number))
             .filter(|shard| matches!(shard, Shard::Null(_)))
             .collect();
         assert_eq!(null, [0..20, 20..40, 40..50].map(Shard::Null));
+    }
+
+    /// A journal from an earlier release names its shards by these numbers.
+    #[test]
+    fn the_numbering_stays_as_it_was_released() {
+        let size =
+            |models, fewest_heads, head_chunks| Some(TileSize { models, fewest_heads, tail_chunks: 24, head_chunks });
+        let cut = Cut {
+            leaders: (0..32).collect(),
+            folds_per_shard: 2,
+            permutations_per_shard: 3,
+            null_permutations: 50,
+            null_permutations_per_shard: 20,
+            scan: size(8_000_000, 32, 1),
+            permuted: size(32_000_000, 4096, 8),
+            ..outline(&job(ModelSpace::all(60_000, 2)))
+        };
+        let (plan, mut digest) = (Plan::new(cut, 5), blake3::Hasher::new());
+        for number in 0..plan.shards() {
+            let bounds = match plan.shard(number) {
+                Shard::Scan(tile, views) => (Some(tile), [views.start as u64, views.end as u64]),
+                Shard::Permuted(tile, range) => (Some(tile), [range.start, range.end].map(u64::from)),
+                Shard::Null(range) => (None, [range.start, range.end].map(u64::from)),
+            };
+            let tile = bounds.0.map(|tile| {
+                [tile.heads.start, tile.heads.end, tile.tail_chunks.start.into(), tile.tail_chunks.end.into()]
+            });
+            tile.iter().flatten().chain(&bounds.1).for_each(|bound| _ = digest.update(&bound.to_le_bytes()));
+        }
+        assert_eq!((plan.shards(), &digest.finalize().to_hex()[..16]), (1023, "84389ef7a99dfcb2"));
     }
 }

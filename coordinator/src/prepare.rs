@@ -1,20 +1,25 @@
 //! Checks that a method can run on a study, and makes the job.
 
+use std::sync::Arc;
+
 use shared::{
     analysis::Analysis,
     bits,
-    chunk::Genotypes,
+    chunk::{CHUNK, Calls},
     isa::Isa,
-    job::{DEFAULT_SEED, DEFAULT_TOP, Job, Outcome, Panel},
+    job::{DEFAULT_SEED, DEFAULT_TOP, Job, Outcome, Panel, select},
+    library::{Holding, Library, Unreadable},
     method::{Method, Residuals, RuleKind},
+    model::Model,
     random::{self, Purpose},
     regression::PerfectFit,
+    separation::Separation,
     space::{MAX_MODELS, ModelSpace},
     stats::survival::RiskSets,
     study::Study,
 };
 
-use crate::{lead, marginal};
+use crate::marginal;
 
 const PANEL_VARIANTS: usize = 2000;
 
@@ -30,6 +35,8 @@ pub struct Settings {
     /// For the unified methods.
     pub noncentrality: Option<Noncentrality>,
     pub marginal: Option<Marginal>,
+    pub max_r2: Option<f64>,
+    pub min_distance: Option<u64>,
     pub screen: bool,
 }
 
@@ -46,6 +53,8 @@ impl Settings {
             aft: false,
             noncentrality: None,
             marginal: None,
+            max_r2: None,
+            min_distance: None,
             screen: true,
         }
     }
@@ -82,21 +91,42 @@ pub enum Error {
     ZeroTime(String),
     #[error(transparent)]
     PerfectFit(#[from] PerfectFit),
+    #[error(transparent)]
+    Unreadable(#[from] Unreadable),
 }
 
+#[derive(Debug)]
 pub struct Prepared {
-    pub job: Job,
+    pub job: Arc<Job>,
     pub analysis: Analysis,
-    /// The study's chunks in the order of the job's slots, and then the panel's.
-    pub genotypes: Genotypes,
+    /// Each variant's row, by its place.
+    pub rows: Vec<u32>,
+    panel_rows: Vec<u32>,
 }
 
-/// Takes the genotypes out of `study`, and records there any variants and covariates that the method changes.
-pub fn prepare(isa: Isa, study: &mut Study, settings: &Settings) -> Result<Prepared, Error> {
+impl Prepared {
+    /// The rows of the variants in a chunk. The study's chunks come first, and then the panel's.
+    pub fn chunk_rows(&self, number: u32) -> Option<Vec<u32>> {
+        match number.checked_sub(self.job.study_chunks()) {
+            None => self.job.space.places().chunks(CHUNK).nth(number as usize).map(|places| select(&self.rows, places)),
+            Some(number) => self.panel_rows.chunks(CHUNK).nth(number as usize).map(<[u32]>::to_vec),
+        }
+    }
+
+    pub fn calls<'a>(&self, genotypes: &'a Holding, model: Model) -> Vec<Calls<'a>> {
+        model.variants().iter().map(|&place| genotypes.calls(self.rows[place as usize])).collect()
+    }
+}
+
+/// Records in `study` any variants and covariates that the method changes.
+pub fn prepare(isa: Isa, study: &mut Study, library: &dyn Library, settings: &Settings) -> Result<Prepared, Error> {
     check_times(study, settings)?;
     if let Some(marginal) = settings.marginal {
-        marginal::absorb(isa, study, settings, marginal)?;
+        marginal::absorb(isa, study, library, settings, marginal)?;
     }
+    let loci = settings
+        .min_distance
+        .map_or(Vec::new(), |_| (0..study.variants.len()).map(|place| study.locus(place)).collect());
     let mut job = Job {
         top: settings.top,
         seed: settings.seed,
@@ -104,6 +134,7 @@ pub fn prepare(isa: Isa, study: &mut Study, settings: &Settings) -> Result<Prepa
         aft: settings.aft,
         null_permutations: settings.noncentrality.map_or(0, |noncentrality| noncentrality.permutations),
         screen: settings.screen,
+        separation: Separation { max_r2: settings.max_r2, min_distance: settings.min_distance.unwrap_or(0), loci },
         ..Job::new(study, settings.method, settings.order)
     };
     let (variants, order) = (job.space.variants(), settings.order);
@@ -112,18 +143,12 @@ pub fn prepare(isa: Isa, study: &mut Study, settings: &Settings) -> Result<Prepa
         models if models > MAX_MODELS.into() => return Err(Error::TooManyModels { variants, order, models }),
         _ => {}
     }
-    let mut genotypes = std::mem::take(&mut study.genotypes);
-    if !job.space.places().is_sorted() {
-        genotypes = genotypes.select(job.space.places());
-    }
+    let mut panel_rows = Vec::new();
     if settings.noncentrality.is_some_and(|noncentrality| !noncentrality.per_model) {
         let (panel, slots) = draw_panel(&job.space, job.seed);
-        job.panel = Some(panel);
-        genotypes.0.extend(genotypes.select(&slots).0);
+        (job.panel, panel_rows) = (Some(panel), select(&study.rows, &select(job.space.places(), &slots)));
     }
-    let analysis = Analysis::new(isa, &job)?;
-    lead::lead_with_strongest(isa, &mut job, &mut genotypes);
-    Ok(Prepared { analysis, job, genotypes })
+    Ok(Prepared { analysis: Analysis::new(isa, &job)?, job: Arc::new(job), rows: study.rows.clone(), panel_rows })
 }
 
 fn check_times(study: &Study, settings: &Settings) -> Result<(), Error> {

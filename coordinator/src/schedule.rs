@@ -1,115 +1,217 @@
-//! Which shards are out, which are done, and their merged result. Events in, decisions out, and no I/O.
+//! Which shards are to do, which are out, and the merged result of the rest. Events in, decisions out, and no I/O.
 
-use std::collections::BTreeSet;
+#[cfg(test)]
+mod tests;
 
-use shared::{job::Job, partial::Partial, shard::Lease};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    ops::Range,
+    time::Duration,
+};
 
-use crate::plan::Plan;
+use rangemap::RangeSet;
+use shared::{
+    partial::Partial,
+    shard::{Lease, ShardId},
+};
 
-#[derive(Debug, PartialEq)]
-pub enum Next {
-    /// A shard, with its number.
-    Work(u64, Lease),
-    /// Every shard left is out, and one may yet be given back.
-    Wait,
-    Done,
+use crate::{part::Part, plan::Plan};
+
+/// A shard that has been with this many workers when they were lost fails the run.
+pub const MOST_LOSSES: u32 = 5;
+/// After this many it is a suspect. A worker gets one suspect at a time, so that no other shard shares the blame.
+const SUSPECT: u32 = 2;
+/// An idle worker gets a copy of a shard that has been out for this long, and for three times as long as most.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub type WorkerId = u64;
+
+/// Shards in order, with a gap between jobs.
+type Key = u128;
+
+fn key(job: u32, number: u64) -> Key {
+    Key::from(job) << 64 | Key::from(number)
+}
+
+fn id(key: Key) -> ShardId {
+    ShardId { job: (key >> 64) as u32, number: key as u64 }
+}
+
+fn keys((job, numbers): (u32, Range<u64>)) -> Range<Key> {
+    key(job, numbers.start)..key(job, numbers.end)
+}
+
+/// An amount of shards, and their work in models.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Amount {
+    pub shards: u64,
+    pub work: f64,
+}
+
+impl std::ops::AddAssign for Amount {
+    fn add_assign(&mut self, other: Self) {
+        (self.shards, self.work) = (self.shards + other.shards, self.work + other.work);
+    }
+}
+
+#[derive(Debug)]
+struct Out {
+    since: Duration,
+    holders: Vec<WorkerId>,
 }
 
 #[derive(Debug)]
 pub struct Schedule {
-    plan: Plan,
-    /// The first shard that has never been leased.
-    fresh: u64,
-    leased: BTreeSet<u64>,
-    returned: BTreeSet<u64>,
-    merged: Partial,
+    plans: Vec<Plan>,
+    merged: Vec<Partial>,
+    /// Never yet leased.
+    fresh: RangeSet<Key>,
+    returned: BTreeSet<Key>,
+    out: BTreeMap<Key, Out>,
+    losses: HashMap<Key, u32>,
+    /// The shard after each worker's last fresh one. Neighbours share chunks, so each worker goes on from there.
+    cursors: HashMap<WorkerId, Key>,
+    /// A running mean of the time that a shard takes.
+    typical: Duration,
+    pub total: Amount,
+    /// Merged, and also safe in the journal.
+    pub done: Amount,
 }
 
 impl Schedule {
-    pub fn new(job: &Job, plan: Plan) -> Self {
-        Self { plan, fresh: 0, leased: BTreeSet::new(), returned: BTreeSet::new(), merged: Partial::new(job) }
-    }
-
-    pub fn lease(&mut self) -> Next {
-        let number = match self.returned.pop_first() {
-            Some(number) => number,
-            None if self.fresh < self.plan.shards() => {
-                self.fresh += 1;
-                self.fresh - 1
-            }
-            None => return if self.is_done() { Next::Done } else { Next::Wait },
-        };
-        self.leased.insert(number);
-        Next::Work(number, Lease { shard: self.plan.shard(number), cutoffs: self.merged.cutoffs() })
-    }
-
-    /// Merges a shard's result, unless the shard already counts.
-    pub fn complete(&mut self, number: u64, result: &Partial) {
-        if self.leased.remove(&number) || self.returned.remove(&number) {
-            self.merged.merge(result);
+    /// Of all the shards, or of one part's.
+    pub fn new(plans: Vec<Plan>, part: Option<Part>) -> Self {
+        let all = || (0..).zip(plans.iter().map(|plan| 0..plan.shards())).collect();
+        let fresh = part.map_or_else(all, |part| part.shards(&plans)).into_iter().map(keys).collect();
+        let merged = plans.iter().map(|plan| Partial::empty(plan.cut.folds as usize, plan.cut.top as usize)).collect();
+        let (returned, out, losses, cursors, typical, total, done) = Default::default();
+        let mut schedule = Self { plans, merged, fresh, returned, out, losses, cursors, typical, total, done };
+        for run in schedule.fresh.clone() {
+            schedule.total += schedule.amount(run);
         }
+        schedule
     }
 
-    /// Makes a leased shard available again.
-    pub fn give_back(&mut self, number: u64) {
-        if self.leased.remove(&number) {
-            self.returned.insert(number);
-        }
+    fn amount(&self, run: Range<Key>) -> Amount {
+        let (first, end) = (id(run.start), id(run.end).number);
+        Amount { shards: end - first.number, work: self.plans[first.job as usize].work(first.number..end) }
     }
 
-    pub fn shards_done(&self) -> u64 {
-        self.fresh - (self.leased.len() + self.returned.len()) as u64
+    pub fn plans(&self) -> &[Plan] {
+        &self.plans
     }
 
-    pub fn shards_out(&self) -> usize {
-        self.leased.len()
-    }
-
-    pub fn shards(&self) -> u64 {
-        self.plan.shards()
+    pub fn merged(&self) -> &[Partial] {
+        &self.merged
     }
 
     pub fn is_done(&self) -> bool {
-        self.shards_done() == self.shards()
+        self.done.shards == self.total.shards
     }
 
-    pub fn merged(&self) -> &Partial {
-        &self.merged
+    /// Whether a shard has yet to be leased.
+    pub fn is_fresh(&self, shard: ShardId) -> bool {
+        self.fresh.contains(&key(shard.job, shard.number))
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
-    use shared::method::{Method, TraitKind};
-    use simulate::fixture::Design;
+    pub fn fresh(&self) -> impl Iterator<Item = ShardId> {
+        self.fresh.iter().cloned().flatten().map(id)
+    }
 
-    use super::*;
+    /// Which of `count` parts have shards that have yet to be leased.
+    pub fn missing_parts(&self, count: u32) -> Vec<u32> {
+        let is_missing = |&index: &u32| {
+            Part { index, count }.shards(&self.plans).into_iter().any(|run| self.fresh.overlaps(&keys(run)))
+        };
+        (1..=count).filter(is_missing).collect()
+    }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        /// Each shard's result is its own power of 4, so the sum shows how often each was counted.
-        #[test]
-        fn each_shard_counts_once_whatever_is_lost_or_repeated(events in vec((0..3, any::<Index>()), 0..80)) {
-            let job = Design::new(1, 30, 70).cohort().job(Method::ALL[0], TraitKind::Binary, 2).0;
-            let mut schedule = Schedule::new(&job, Plan::new(&job, Some(1)));
-            let result = |number: u64| Partial { scanned: 1 << (2 * number), ..Partial::new(&job) };
-            let mut ever_leased = Vec::new();
-            for (kind, index) in events {
-                match kind {
-                    1 if !ever_leased.is_empty() => schedule.give_back(*index.get(&ever_leased)),
-                    2 if !ever_leased.is_empty() => schedule.complete(*index.get(&ever_leased), &result(*index.get(&ever_leased))),
-                    _ => if let Next::Work(number, _) = schedule.lease() { ever_leased.push(number) },
-                }
-            }
-            ever_leased.into_iter().for_each(|number| schedule.give_back(number));
-            while let Next::Work(number, _) = schedule.lease() {
-                prop_assert!(!schedule.is_done());
-                schedule.complete(number, &result(number));
-            }
-            prop_assert_eq!((schedule.lease(), schedule.shards()), (Next::Done, 15));
-            prop_assert_eq!(schedule.merged().scanned, (0..15).map(|number| result(number).scanned).sum::<u64>());
+    /// Takes in a result from the journal, unless the shard already counts or is another part's.
+    pub fn restore(&mut self, shard: ShardId, result: Partial) {
+        if self.is_fresh(shard) {
+            let key = key(shard.job, shard.number);
+            self.fresh.remove(key..key + 1);
+            self.merged[shard.job as usize].merge(result);
+            self.done += self.amount(key..key + 1);
         }
+    }
+
+    fn is_suspect(&self, key: &Key) -> bool {
+        self.losses.get(key).is_some_and(|&losses| losses >= SUSPECT)
+    }
+
+    fn take_returned(&mut self, worker: WorkerId) -> Option<Key> {
+        self.returned.first()?;
+        let holds = |key| self.out.get(key).is_some_and(|out| out.holders.contains(&worker));
+        let has_suspect = self.losses.keys().any(|key| self.is_suspect(key) && holds(key));
+        let key = *self.returned.iter().find(|key| !(has_suspect && self.is_suspect(key)))?;
+        self.returned.take(&key)
+    }
+
+    /// The worker's next shard; or else the start of a run that nobody is on, or the middle of the longest.
+    fn take_fresh(&mut self, worker: WorkerId) -> Option<Key> {
+        let elsewhere = || {
+            let longest = self.fresh.iter().max_by_key(|run| run.end - run.start)?;
+            let taken: HashSet<&Key> = self.cursors.values().collect();
+            Some(
+                self.fresh
+                    .iter()
+                    .map(|run| run.start)
+                    .find(|start| !taken.contains(start))
+                    .unwrap_or(longest.start.midpoint(longest.end)),
+            )
+        };
+        let key = self.cursors.get(&worker).copied().filter(|next| self.fresh.contains(next)).or_else(elsewhere)?;
+        self.fresh.remove(key..key + 1);
+        self.cursors.insert(worker, key + 1);
+        Some(key)
+    }
+
+    /// The shard that one other worker has held for longest, if that is too long.
+    fn straggler(&self, worker: WorkerId, now: Duration) -> Option<Key> {
+        let is_late = |out: &Out| now.saturating_sub(out.since) >= PATIENCE.max(3 * self.typical);
+        let late = self.out.iter().filter(|(key, out)| {
+            is_late(out) && out.holders.len() == 1 && out.holders[0] != worker && !self.is_suspect(key)
+        });
+        late.min_by_key(|(_, out)| out.since).map(|(&key, _)| key)
+    }
+
+    /// A shard for one of a worker's threads, and whether another worker has it too. `None` means to ask again later.
+    pub fn lease(&mut self, worker: WorkerId, now: Duration) -> Option<(Lease, bool)> {
+        let key =
+            self.take_returned(worker).or_else(|| self.take_fresh(worker)).or_else(|| self.straggler(worker, now))?;
+        let out = self.out.entry(key).or_insert(Out { since: now, holders: Vec::new() });
+        out.holders.push(worker);
+        let id = id(key);
+        let shard = self.plans[id.job as usize].shard(id.number);
+        Some((Lease { id, cutoffs: self.merged[id.job as usize].cutoffs(&shard), shard }, out.holders.len() > 1))
+    }
+
+    /// Merges a shard's result, unless the shard already counts. Returns what the journal must keep of it, and the
+    /// amount to add to `done` once it has.
+    pub fn complete(&mut self, shard: ShardId, result: Partial, now: Duration) -> Option<(Partial, Amount)> {
+        let key = key(shard.job, shard.number);
+        match self.out.remove(&key) {
+            Some(out) => self.typical = (7 * self.typical + now.saturating_sub(out.since)) / 8,
+            None => _ = self.returned.take(&key)?,
+        }
+        self.losses.remove(&key);
+        Some((self.merged[shard.job as usize].merge(result), self.amount(key..key + 1)))
+    }
+
+    /// Takes a shard back from a worker that left or, if `is_loss`, was lost. Returns the shard's losses so far, unless
+    /// that worker did not hold it.
+    pub fn give_back(&mut self, worker: WorkerId, shard: ShardId, is_loss: bool) -> Option<u32> {
+        let key = key(shard.job, shard.number);
+        let holders = &mut self.out.get_mut(&key)?.holders;
+        holders.swap_remove(holders.iter().position(|&holder| holder == worker)?);
+        if holders.is_empty() {
+            self.out.remove(&key);
+            self.returned.insert(key);
+        }
+        self.cursors.remove(&worker);
+        let losses = self.losses.entry(key).or_default();
+        *losses += u32::from(is_loss);
+        Some(*losses)
     }
 }

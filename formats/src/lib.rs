@@ -7,23 +7,27 @@ mod chromosomes;
 mod cohort;
 mod covariates;
 mod error;
+mod fileset;
 mod folds;
+mod genotypes;
 mod join;
+mod lists;
 mod penetrance;
-mod plink;
+mod selection;
 mod status;
 mod table;
 mod text;
 mod traits;
 mod variants;
 
-pub use chromosomes::Chromosomes;
+pub use chromosomes::{Chromosomes, HUMAN_AUTOSOMES, Karyotype, bare};
 pub use cohort::{Cohort, Request};
 pub use error::Error;
 pub use folds::Folds;
+pub use genotypes::{Format, Source};
 pub use penetrance::read_penetrances;
+pub use selection::Selection;
 pub use traits::TraitRequest;
-pub use variants::Selection;
 
 /// Limits on size, each above the largest biobanks.
 pub const MAX_SAMPLES: usize = 2_000_000;

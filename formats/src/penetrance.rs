@@ -10,7 +10,7 @@ use crate::{
 
 /// Reads the numbers row by row. Rows and columns may be labelled with words, such as `Aa`, and `#` starts a comment.
 pub fn read_penetrances(path: &Path) -> Result<Vec<f64>, Error> {
-    let ((text, _), place) = (text::read("penetrance", path)?, Place::file(path));
+    let (text, place) = (text::read(path)?, Place::file(path));
     let lines = || text::lines(&text).map(|(line, row)| (line, row.split('#').next().unwrap_or(row)));
     let commas_separate = lines()
         .flat_map(|(_, row)| row.split([' ', '\t', ';']))

@@ -3,16 +3,10 @@
 mod column;
 mod layout;
 
-use std::path::Path;
-
 pub use column::{Cell, Column};
-use shared::study::Input;
 
 use self::layout::{Layout, Separator};
-use crate::{
-    error::{Error, Place, listed, quoted},
-    text,
-};
+use crate::error::{Error, Place, listed, quoted};
 
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -23,21 +17,29 @@ pub struct Row {
 #[derive(Debug)]
 pub struct Table {
     pub place: Place,
-    pub input: Input,
     names: Vec<String>,
     pub rows: Vec<Row>,
-    pub family: Option<usize>,
-    pub individual: usize,
+    family: Option<usize>,
+    individual: usize,
     separator: Separator,
 }
 
 impl Table {
     /// Reads a table in which the columns `wanted` are expected. Without a header, its columns are `FID`, `IID`, and
     /// then `stem` numbered from 1, as in PLINK 2.
-    pub fn read(role: &'static str, path: &Path, stem: &str, wanted: &[&str]) -> Result<Self, Error> {
-        let (text, input) = text::read(role, path)?;
-        let place = Place::file(path);
-        let Layout { separator, mut rows, names } = Layout::find(&text, stem, wanted, &place)?;
+    pub fn new(text: &str, place: &Place, stem: &str, wanted: &[&str]) -> Result<Self, Error> {
+        Self::checked(
+            Layout::find(text, wanted).map_or_else(|| Layout::headerless(text, stem, place), Ok)?,
+            place.clone(),
+        )
+    }
+
+    /// `None` unless a line names an ID column among others.
+    pub fn with_header(text: &str, place: &Place) -> Result<Option<Self>, Error> {
+        Layout::find(text, &[]).map(|layout| Self::checked(layout, place.clone())).transpose()
+    }
+
+    fn checked(Layout { separator, mut rows, names }: Layout, place: Place) -> Result<Self, Error> {
         let width = names.len();
         rows.retain(|row| row.cells.len() == width || !row.cells[0].starts_with('#'));
         for row in &rows {
@@ -61,7 +63,15 @@ impl Table {
             return Err(place.error("has no rows below its header"));
         }
         let (family, individual) = layout::id_columns(&names).expect("a layout has an ID column");
-        Ok(Self { place, input, names, rows, family, individual, separator })
+        Ok(Self { place, names, rows, family, individual, separator })
+    }
+
+    pub fn family_of(&self, row: usize) -> Option<&str> {
+        self.family.map(|column| self.rows[row].cells[column].as_str())
+    }
+
+    pub fn individual_of(&self, row: usize) -> &str {
+        &self.rows[row].cells[self.individual]
     }
 
     /// The named columns that are not IDs.

@@ -1,179 +1,163 @@
-//! Chooses the variants to scan, and gathers them into chunks as the genotypes stream past.
+//! Filters the variants as their genotypes stream past.
 
-use std::{
-    collections::{BTreeSet, HashMap, HashSet},
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 use shared::{
     bits,
-    chunk::{Builder, Calls, Genotypes},
-    quality::{Excuse, Filters},
-    study::{Excluded, Exclusion, Input, Variant},
+    chunk::{Builder, Calls, MISSING},
+    quality::{self, Excuse},
+    study::{Excluded, Exclusion, Study, Text, Variant},
 };
 use tracing::{info, warn};
 
 use crate::{
     chromosomes::{Chromosome, Chromosomes},
     error::{Error, Place, listed},
-    plink::{self, Bed},
-    text,
+    fileset::{Batch, Fileset},
+    genotypes::{Content, Record},
+    lists,
+    selection::{Chooser, Selection},
 };
 
-/// About this much of a genotype file is in memory at a time.
-const BATCH_BYTES: usize = 2 << 20;
-
-#[derive(Clone, Debug)]
-pub struct Selection {
-    /// Without it, all but X, Y, XY and MT.
-    pub chromosomes: Option<Chromosomes>,
-    pub filters: Filters,
-    pub set_a: Option<PathBuf>,
-    /// Without it, list A is paired with all variants.
-    pub set_b: Option<PathBuf>,
+/// The chromosomes met so far, numbered as they first occur.
+#[derive(Default)]
+struct Met {
+    by_label: HashMap<Text, u32>,
+    numbers: BTreeMap<Chromosome, u32>,
 }
 
-pub struct Loaded {
-    pub variants: Vec<Variant>,
-    pub genotypes: Genotypes,
-    pub lists: Option<Vec<[bool; 2]>>,
-    pub exclusions: Vec<Exclusion>,
-    pub inputs: Vec<Input>,
-}
-
-impl Selection {
-    fn by_place(&self, variant: &Variant, listed: bool) -> Excuse {
-        let chromosome = Chromosome::new(&variant.chromosome);
-        let reason = match &self.chromosomes {
-            Some(chosen) if !chosen.0.contains(&chromosome) => "on a chromosome that --chr does not name",
-            None if !chromosome.is_autosome() => "on X, Y, XY or MT (23 to 26), and not named by --chr",
-            _ if variant.position < 0 => "a negative position, which in PLINK files marks a variant to skip",
-            _ if !listed => "in neither --set-a nor --set-b",
-            _ => return None,
-        };
-        Some((reason.into(), None))
+impl Met {
+    fn number(&mut self, label: &Text, selection: &Selection) -> u32 {
+        let next = self.numbers.len() as u32;
+        *self
+            .by_label
+            .entry(label.clone())
+            .or_insert_with(|| *self.numbers.entry(selection.karyotype.chromosome(label)).or_insert(next))
     }
 
-    fn check_chromosomes(&self, variants: &[Variant], bim: &Place) -> Result<(), Error> {
-        let Some(chosen) = &self.chromosomes else { return Ok(()) };
-        let labels: BTreeSet<&str> = variants.iter().map(|variant| variant.chromosome.as_str()).collect();
-        let absent = Chromosomes(&chosen.0 - &labels.iter().map(|label| Chromosome::new(label)).collect());
+    fn check(&self, selection: &Selection, place: &Place) -> Result<(), Error> {
+        let mut labels: Vec<&str> = self.by_label.keys().map(Text::as_str).collect();
+        labels.sort_by_key(|label| (self.by_label[*label], *label));
+        selection.check_species(labels.iter().copied(), place)?;
+        let Some(chosen) = &selection.chromosomes else { return Ok(()) };
+        let absent = Chromosomes(chosen.0.iter().filter(|own| !self.numbers.contains_key(own)).cloned().collect());
         if absent == *chosen {
             return Err(
-                bim.error(format!("has no variant on --chr {chosen}; its chromosomes are {}", listed(labels, 30)))
+                place.error(format!("has no variant on --chr {chosen}; its chromosomes are {}", listed(labels, 30)))
             );
         } else if !absent.0.is_empty() {
-            warn!("{bim}: has no variant on chromosome {absent}");
+            warn!("{place}: has no variant on chromosome {absent}");
         }
         Ok(())
     }
 }
 
-/// Whether each variant is in a list of IDs.
-fn members(role: &'static str, path: &Path, variants: &[Variant], inputs: &mut Vec<Input>) -> Result<Vec<bool>, Error> {
-    let ((text, input), place) = (text::read(role, path)?, Place::file(path));
-    inputs.push(input);
-    let ids = text
-        .split(|c: char| c.is_whitespace() || c == ',')
-        .map(|id| id.trim_matches(['"', ';']))
-        .filter(|id| !id.is_empty());
-    let mut unknown: BTreeSet<&str> = ids.collect();
-    let wanted: HashSet<&str> = unknown.iter().copied().collect();
-    // A shared ID names all its variants, and with the number that tells them apart, one.
-    let mut is_named = |(place, variant): (usize, &Variant)| {
-        let names = [
-            variant.id.as_str(),
-            variant
-                .id
-                .rsplit_once('#')
-                .filter(|(_, number)| number.parse() == Ok(place + 1))
-                .map_or(&variant.id, |(shared, _)| shared),
-        ];
-        names.iter().for_each(|name| _ = unknown.remove(*name));
-        names.iter().any(|name| wanted.contains(name))
-    };
-    let members: Vec<bool> = variants.iter().enumerate().map(&mut is_named).collect();
-    if unknown.len() == wanted.len() {
-        let known = listed(variants.iter().map(|variant| variant.id.as_str()), 3);
-        return Err(place.error(format!(
-            "names no variant of the genotype file: it has {} IDs ({}), and the genotypes have {known}",
-            unknown.len(),
-            listed(unknown, 3)
-        )));
-    } else if !unknown.is_empty() {
-        warn!("{place}: these are not in the genotype file: {}", listed(unknown.iter().copied(), 5));
+/// Gives the variants that share an ID their numbers in the genotype file.
+fn distinguish(study: &mut Study, excluded_rows: &[u32]) {
+    let excluded = study
+        .exclusions
+        .iter_mut()
+        .filter_map(|own| if let Excluded::Variant(id, _) = &mut own.what { Some(id) } else { None });
+    let kept = study.variants.iter_mut().map(|variant| &mut variant.id).zip(&study.rows);
+    let mut ids: Vec<(&mut Text, &u32)> = kept.chain(excluded.zip(excluded_rows)).collect();
+    ids.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    let repeated = ids.chunk_by_mut(|a, b| a.0 == b.0).filter(|same| same.len() > 1).flatten();
+    let count = repeated.map(|(id, row)| id.push_str(&format!("#{}", *row + 1))).count();
+    if count > 0 {
+        warn!("{count} variants share their ID with another; each gets # and its number in the genotype file");
     }
-    info!("{place}: {} variants", members.iter().filter(|&&member| member).count());
-    Ok(members)
 }
 
-/// Gives a variant with no ID its place and alleles for one, and numbers those that share an ID.
-fn distinguish(variants: &mut [Variant]) {
-    for Variant { id, chromosome, position, alleles } in variants.iter_mut().filter(|variant| variant.id == ".") {
-        *id = format!("{chromosome}:{position}:{}:{}", alleles[0], alleles[1]);
-    }
-    let mut counts: HashMap<&str, usize> = HashMap::with_capacity(variants.len());
-    variants.iter().for_each(|variant| *counts.entry(&variant.id).or_default() += 1);
-    let repeated: Vec<usize> = (0..variants.len()).filter(|&place| counts[variants[place].id.as_str()] > 1).collect();
-    if !repeated.is_empty() {
-        warn!(
-            "{} variants share their ID with another; each gets # and its number in the genotype file",
-            repeated.len()
-        );
-    }
-    repeated.into_iter().for_each(|place| variants[place].id += &format!("#{}", place + 1));
-}
-
-/// `wanted` are the indexes of the samples to keep, among the file's `samples`, in the order to keep them.
-pub fn load(bfile: &Path, samples: usize, wanted: &[u32], selection: &Selection) -> Result<Loaded, Error> {
-    let bim = plink::path(bfile, "bim")?;
-    let (mut variants, input) = plink::read_bim(&bim)?;
-    let mut bed = Bed::open(&plink::path(bfile, "bed")?, samples, variants.len(), wanted)?;
-    let mut inputs = vec![input];
-    selection.check_chromosomes(&variants, &Place::file(&bim))?;
-    distinguish(&mut variants);
-    let mut list = |role, path: &Option<PathBuf>| {
-        path.as_ref().map(|path| members(role, path, &variants, &mut inputs)).transpose()
-    };
-    let (set_a, set_b) = (list("set-a", &selection.set_a)?, list("set-b", &selection.set_b)?);
-    let lists_of = |place: usize| [&set_a, &set_b].map(|set| set.as_ref().is_none_or(|set| set[place]));
-
-    let mut excuses: Vec<Excuse> = variants
-        .iter()
-        .enumerate()
-        .map(|(place, variant)| selection.by_place(variant, lists_of(place).contains(&true)))
-        .collect();
-    let (width, mut builder) = (2 * bits::words(wanted.len()), Builder::new(wanted.len()));
-    let batch = (BATCH_BYTES / samples.div_ceil(4)).max(64 * rayon::current_num_threads().min(16));
-    for excuses in excuses.chunks_mut(batch) {
-        let groups = bed.read(&excuses.iter().map(Option::is_none).collect::<Vec<_>>())?;
-        let rows: Vec<&[u64]> = groups.iter().flat_map(|group| group.chunks_exact(width)).collect();
-        let verdicts: Vec<Excuse> =
-            rows.par_iter().map(|row| selection.filters.excuse(Calls::new(row), wanted.len())).collect();
-        for ((excuse, verdict), row) in excuses.iter_mut().filter(|excuse| excuse.is_none()).zip(verdicts).zip(rows) {
-            *excuse = verdict;
-            if excuse.is_none() {
-                builder.push(Calls::new(row));
+/// Each sample's share of missing calls, over the chosen variants.
+pub fn missing_shares(fileset: &Fileset, samples: &[u32], chooser: &Chooser) -> Result<Vec<f64>, Error> {
+    let (mut missing, mut variants) = (vec![0u32; 64 * bits::words(samples.len())], 0);
+    let count = |batch: Batch| {
+        for calls in batch.calls() {
+            variants += 1;
+            for (word, counts) in calls.with_code(MISSING).zip(missing.chunks_exact_mut(64)) {
+                bits::ones(word).for_each(|bit| counts[bit] += 1);
             }
         }
-    }
-    inputs.push(bed.finish());
+    };
+    fileset.pass(samples, |_| true, |row, variant| chooser.judge(row, variant).is_ok(), count)?;
+    Ok(missing[..samples.len()].iter().map(|&count| f64::from(count) / f64::from(variants.max(1))).collect())
+}
 
-    let (mut kept, mut lists, mut exclusions) = (Vec::new(), Vec::new(), Vec::new());
-    for (place, (variant, excuse)) in variants.into_iter().zip(excuses).enumerate() {
-        if let Some((reason, detail)) = excuse {
-            exclusions.push(Exclusion { what: Excluded::Variant(variant.id), reason, detail });
-        } else {
-            kept.push(variant);
-            lists.push(lists_of(place));
-        }
+/// One pass that adds the variants to a study.
+pub struct Loader<'a> {
+    pub fileset: &'a Fileset,
+    pub chooser: &'a Chooser<'a>,
+    /// The study's samples in the job's order, by their numbers in the genotype file.
+    pub samples: &'a [u32],
+    /// Those that Hardy-Weinberg equilibrium is tested in.
+    pub unaffected_founders: Vec<u64>,
+}
+
+impl Loader<'_> {
+    fn excuse(&self, variant: &Variant, calls: Calls) -> Excuse {
+        let Selection { filters, hwe, karyotype, .. } = self.chooser.selection;
+        filters.excuse(calls, self.samples.len()).or_else(|| {
+            let least = hwe.filter(|_| karyotype.is_autosome(&karyotype.chromosome(&variant.chromosome)))?;
+            let p = quality::hardy_weinberg(calls.counts_within(&self.unaffected_founders));
+            (p < least)
+                .then(|| (format!("out of Hardy-Weinberg equilibrium at --hwe {least:e}"), Some(format!("{p:.6e}"))))
+        })
     }
-    Ok(Loaded {
-        variants: kept,
-        genotypes: builder.finish(),
-        lists: set_a.is_some().then_some(lists),
-        exclusions,
-        inputs,
-    })
+
+    /// The calls of the variants that stay go to `builder`, if there is one.
+    pub fn load(&self, study: &mut Study, mut builder: Option<&mut Builder>) -> Result<(), Error> {
+        let (selection, place) = (self.chooser.selection, self.fileset.place());
+        let (mut met, mut lists, mut excluded_rows, mut examples) =
+            (Met::default(), Vec::new(), Vec::new(), String::new());
+        let add = |batch: Batch| {
+            if examples.is_empty() {
+                examples = listed(batch.records.iter().take(3).map(|record| record.variant.id.as_str()), 3);
+            }
+            let mut calls = batch.calls().into_iter();
+            let calls: Vec<_> = batch
+                .records
+                .iter()
+                .map(|own| matches!(own.content, Content::Calls(_)).then(|| calls.next())?)
+                .collect();
+            let judge = |(offset, (Record { variant, .. }, calls)): (usize, (&Record, &Option<Calls>))| {
+                let lists = self.chooser.judge(batch.first_row + offset, variant).map_err(|reason| (reason, None))?;
+                let calls = calls.ok_or_else(|| ("more than two alleles".into(), None))?;
+                self.excuse(variant, calls).map_or(Ok(lists), Err)
+            };
+            let verdicts: Vec<_> = batch.records.par_iter().zip(&calls).enumerate().map(judge).collect();
+            for (((row, Record { variant, .. }), calls), verdict) in
+                (batch.first_row as u32..).zip(&batch.records).zip(calls).zip(verdicts)
+            {
+                let (id, chromosome) = (lists::id_of(variant), met.number(&variant.chromosome, selection));
+                match verdict {
+                    Ok(own) => {
+                        study.variants.push(Variant { id, ..variant.clone() });
+                        study.rows.push(row);
+                        study.chromosomes.push(chromosome);
+                        lists.push(own);
+                        builder.iter_mut().zip(calls).for_each(|(builder, calls)| builder.push(calls));
+                    }
+                    Err((reason, detail)) => {
+                        study.exclusions.push(Exclusion { what: Excluded::Variant(id, chromosome), reason, detail });
+                        excluded_rows.push(row);
+                    }
+                }
+            }
+        };
+        let wants = |row, variant: &Variant| self.chooser.judge(row, variant).is_ok();
+        let (passed, digests) =
+            rayon::join(|| self.fileset.pass(self.samples, |_| true, wants, add), || self.fileset.digests());
+        passed?;
+        study.inputs.extend(digests?);
+        info!("{place}: {} variants", study.variants.len() + excluded_rows.len());
+        met.check(selection, &place)?;
+        for list in self.chooser.lists.iter().flatten() {
+            list.check(list.input.role != "exclude", &examples)?;
+            study.inputs.push(list.input.clone());
+        }
+        study.lists = selection.set_a.is_some().then_some(lists);
+        distinguish(study, &excluded_rows);
+        Ok(())
+    }
 }

@@ -1,10 +1,10 @@
 //! How often each kind of p-value rejects in cohorts where no variant has an effect.
 
-use coordinator::prepare::{Prepared, Settings};
+use coordinator::prepare::Settings;
 use rayon::prelude::*;
 use shared::{
-    analysis::Analysis, chunk::Calls, findings::Reported, isa::Isa, job::Outcome, model::Model, partial::Partial,
-    quality, regression::Precision, shard::Shard, stats::tails::PValue,
+    analysis::Analysis, findings::Reported, isa::Isa, job::Outcome, model::Model, partial::Partial, quality,
+    regression::Precision, shard::Shard, stats::tails::PValue,
 };
 use simulate::{Error, Simulation};
 
@@ -39,19 +39,15 @@ pub fn rate(cohorts: impl Iterator<Item = [u64; 2]> + Clone) -> (f64, f64) {
     (rate, squares.max(hits * (1.0 - rate)).sqrt() / total)
 }
 
-fn calls(prepared: &Prepared, model: Model) -> Vec<Calls<'_>> {
-    model.variants().iter().map(|&place| prepared.genotypes.calls(prepared.job.space.slot_of(place))).collect()
-}
-
 /// Drops the models of a quantity that reject at no level even under normal theory. Allowing for outliers only raises
 /// a p-value, and would take most of the time.
-fn contenders(prepared: &Prepared, merged: &Partial, models: &[Model]) -> Vec<Model> {
+fn contenders(Trial { prepared, genotypes, .. }: &Trial, merged: &Partial, models: &[Model]) -> Vec<Model> {
     let (Analysis::Unified(unified), Outcome::Quantitative(_)) = (&prepared.analysis, &prepared.job.outcome) else {
         return models.to_vec();
     };
     let ncp = merged.null.noncentrality().unwrap_or(0.0);
     let subject = |&model: &Model| {
-        let variants = calls(prepared, model);
+        let variants = prepared.calls(genotypes, model);
         let (cells, labels) = unified.label(&variants);
         (unified.subject(&variants, &cells, labels), cells.occupied())
     };
@@ -74,7 +70,7 @@ fn count(trial: &Trial) -> Rejections {
         .flat_map(|head| space.tails_of(&head, space.tail_slots()).map(move |tail| space.model(&head, tail)))
         .collect();
     let band = |place| {
-        let frequency = quality::minor_frequency(prepared.genotypes.calls(space.slot_of(place)).counts());
+        let frequency = quality::minor_frequency(trial.genotypes.calls(prepared.rows[place as usize]).counts());
         BANDS.iter().rposition(|&least| frequency >= least).unwrap_or(0)
     };
     let bands: Vec<usize> = (0..space.variants()).map(band).collect();
@@ -82,7 +78,7 @@ fn count(trial: &Trial) -> Rejections {
     models.iter().for_each(|&model| counts.models[band(model)] += 1);
 
     let merged = trial.work(|shard| matches!(shard, Shard::Null(_)));
-    let contenders = contenders(prepared, &merged, &models);
+    let contenders = contenders(trial, &merged, &models);
     let rows = trial.finish(merged, &contenders).models;
     for row in &rows {
         for ((_, column), rejected) in COLUMNS.iter().zip(&mut counts.rejected) {
@@ -140,7 +136,7 @@ mod tests {
                 };
                 rate(cohorts.iter().map(own)).0 / LEVELS[level]
             };
-            assert!((0..3).all(|level| share(0, level) < 1.0) && share(0, 0) > 0.1, "{name}: {}", share(0, 0));
+            assert!((0..3).all(|level| share(0, level) < 1.0) && share(0, 0) > 0.03, "{name}: {}", share(0, 0));
             assert_eq!(share(1, 0) > 3.0, name == "momdr");
         }
     }

@@ -2,8 +2,7 @@
 
 use coordinator::prepare::Settings;
 use rayon::prelude::*;
-use report::summary::LEVEL;
-use shared::{findings::Reported, isa::Isa, job::DEFAULT_FOLDS, method::Method};
+use shared::{chunk::Genotypes, isa::Isa, job::DEFAULT_FOLDS, method::Method};
 use simulate::{Cohort, Error, Simulation};
 
 use crate::trial::{self, Trial};
@@ -60,17 +59,17 @@ impl Contender {
         format!("{}{}", self.method.name, if self.adjust_main { " --adjust-main" } else { "" })
     }
 
-    fn attempt(&self, isa: Isa, cohort: &Cohort, genotypes: &shared::chunk::Genotypes) -> Tally {
+    fn attempt(&self, isa: Isa, cohort: &Cohort, genotypes: &Genotypes) -> Tally {
         let settings = Settings { top: 1, adjust_main: self.adjust_main, ..Settings::new(self.method, self.order) };
         let Some(trial) = Trial::new(isa, cohort, genotypes, &settings) else {
             return Tally { replicates: 1, refused: 1, ..Tally::default() };
         };
         let places = &cohort.planted[0].places;
-        let planted = trial.model(cohort, places).filter(|_| places.len() == self.order);
+        let planted = trial.model(places).filter(|_| places.len() == self.order);
         let findings = trial.finish(trial.work(|_| true), planted.as_slice());
         let rank = findings.models.iter().position(|row| Some(row.model) == planted);
         let validation = rank.and_then(|rank| findings.models[rank].evidence.validation());
-        let is_significant = |row: &Reported| findings.p_bonferroni(row).is_some_and(|p| p.value() <= LEVEL);
+
         let mut judged = findings.models.iter().filter(|row| places.is_empty() || Some(row.model) == planted);
         let validations = findings.models.iter().filter_map(|row| row.evidence.validation());
         Tally {
@@ -79,7 +78,7 @@ impl Contender {
             detected: validation.map_or(rank == Some(0), |validation| validation.optimal).into(),
             first: (rank == Some(0)).into(),
             every_fold: validation.is_some_and(|validation| validation.cvc as usize == DEFAULT_FOLDS).into(),
-            significant: judged.any(is_significant).into(),
+            significant: judged.any(|row| findings.is_significant(row)).into(),
             optimal: validations.filter(|validation| validation.optimal).count() as u32,
         }
     }

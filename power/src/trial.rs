@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use coordinator::{
     finish::finish,
-    plan::Plan,
+    lead,
+    plan::{self, Plan, Sharing},
     prepare::{Prepared, Settings, prepare},
 };
 use shared::{
     chunk::Genotypes,
     findings::Findings,
     isa::Isa,
+    library::Holding,
     model::Model,
     partial::Partial,
     quality::Filters,
-    shard::{Lease, Shard},
+    shard::{Lease, Shard, ShardId},
     study::Study,
     top::{Scored, TopList},
 };
@@ -29,6 +31,8 @@ pub fn replicate(simulation: &Simulation, k: u32) -> Simulation {
 pub struct Trial {
     pub study: Study,
     pub prepared: Prepared,
+    pub genotypes: Holding,
+    plan: Plan,
     isa: Isa,
 }
 
@@ -36,42 +40,50 @@ impl Trial {
     /// `None` where `mdrscan run` would refuse the cohort.
     pub fn new(isa: Isa, cohort: &Cohort, genotypes: &Genotypes, settings: &Settings) -> Option<Self> {
         let kind = cohort.planted[0].kind;
-        let mut study = cohort.people.study(settings.method, kind, cohort.variants().collect(), genotypes);
-        let excuse = |place: usize| Filters::DEFAULT.excuse(genotypes.calls(place as u32), cohort.simulation.samples);
-        study.exclude_variants(excuse);
+        let (mut study, ordered) = cohort.people.study(settings.method, kind, cohort.variants().collect(), genotypes);
+        let genotypes = Holding::new(&study.rows, ordered);
+        study.exclude_variants(|place| {
+            Filters::DEFAULT.excuse(genotypes.calls(place as u32), cohort.simulation.samples)
+        });
         if study.outcome.status().is_some_and(|status| !status.contains(&true)) {
             return None;
         }
-        Some(Self { prepared: prepare(isa, &mut study, settings).ok()?, study, isa })
+        let mut prepared = prepare(isa, &mut study, &genotypes, settings).ok()?;
+        let leaders = if settings.screen { lead::strongest(isa, &prepared, &genotypes) } else { Vec::new() };
+        lead::lead_with(&mut Arc::make_mut(&mut prepared.job).space, &leaders);
+        let plan = Plan::new(plan::cut(&prepared.job, Sharing::default(), leaders), 0);
+        Some(Self { study, prepared, genotypes, plan, isa })
     }
 
     /// The model of some simulated variants, unless one was filtered out.
-    pub fn model(&self, cohort: &Cohort, places: &[usize]) -> Option<Model> {
-        let ids = places.iter().map(|&place| cohort.variant(place).id);
-        let places =
-            ids.map(|id| (0..).zip(&self.study.variants).find(|(_, own)| own.id == id).map(|(place, _)| place));
-        places.collect::<Option<Vec<u32>>>().map(Model::new)
+    pub fn model(&self, rows: &[usize]) -> Option<Model> {
+        let place = |&row: &usize| self.study.rows.binary_search(&(row as u32)).ok().map(|place| place as u32);
+        rows.iter().map(place).collect::<Option<Vec<u32>>>().map(Model::new)
     }
 
     /// Works through those of the job's shards that are wanted.
     pub fn work(&self, wanted: impl Fn(&Shard) -> bool) -> Partial {
-        let Prepared { job, genotypes, .. } = &self.prepared;
-        let scanner = Scanner::new(self.isa, Arc::new(job.clone())).expect("the job was prepared");
-        let chunks: Chunks = (0..).zip(genotypes.0.iter().map(|chunk| Arc::new(Held::new(chunk.clone())))).collect();
-        let (plan, mut merged) = (Plan::new(job, None), Partial::new(job));
-        for shard in (0..plan.shards()).map(|number| plan.shard(number)).filter(wanted) {
-            merged.merge(&scanner.work(Lease { shard, cutoffs: merged.cutoffs() }, &chunks));
+        let job = &self.prepared.job;
+        let scanner = Scanner::new(self.isa, job.clone()).expect("the job was prepared");
+        let rows = (0..).map_while(|number| self.prepared.chunk_rows(number));
+        let chunks: Chunks = (0..).zip(rows.map(|rows| Arc::new(Held::new(self.genotypes.chunk(&rows))))).collect();
+        let mut merged = Partial::new(job);
+        for (number, shard) in
+            (0..self.plan.shards()).map(|number| (number, self.plan.shard(number))).filter(|(_, shard)| wanted(shard))
+        {
+            merged.merge(
+                scanner.work(Lease { id: ShardId { job: 0, number }, cutoffs: merged.cutoffs(&shard), shard }, &chunks),
+            );
         }
         merged
     }
 
     /// Also reports the `extra` models, after those of the top list.
     pub fn finish(&self, mut merged: Partial, extra: &[Model]) -> Findings {
-        let Prepared { job, analysis, genotypes } = &self.prepared;
         let listed = std::mem::replace(&mut merged.top, TopList::new(usize::MAX));
         let extra = extra.iter().filter(|&&model| listed.iter().all(|entry| entry.model != model));
         let entries = listed.iter().chain(extra.map(|&model| Scored { score: f64::MIN, model }));
-        entries.for_each(|entry| merged.top.insert(entry));
-        finish(job, analysis, genotypes, &merged)
+        entries.for_each(|entry| _ = merged.top.insert(entry));
+        finish(&self.prepared, &self.genotypes, &merged, 0)
     }
 }

@@ -4,6 +4,7 @@ use shared::{
     job::{Job, MAX_FOLDS, Outcome, Panel},
     method::Method,
     model::MAX_ORDER,
+    separation::Separation,
     space::ModelSpace,
 };
 
@@ -36,6 +37,11 @@ pub fn encode(job: &Job) -> wire::Job {
             first_tail,
         }),
         screen: job.screen,
+        strata: job.strata.clone(),
+        max_r2: job.separation.max_r2,
+        min_distance: job.separation.min_distance,
+        chromosomes: job.separation.loci.iter().map(|locus| locus.0).collect(),
+        positions: job.separation.loci.iter().map(|locus| locus.1).collect(),
     }
 }
 
@@ -43,6 +49,8 @@ pub fn decode(job: wire::Job) -> Result<Job, Malformed> {
     let method = present(Method::named(&job.method), "method")?;
     let space = present(job.space, "model space")?;
     require((1..=MAX_ORDER).contains(&(space.order as usize)), "order")?;
+    let loci: Vec<_> = job.chromosomes.into_iter().zip(job.positions).collect();
+    require([0, space.places.len()].contains(&loci.len()), "number of positions")?;
     let space = ModelSpace::new(space.order as usize, space.places, space.head_slots, space.first_tail);
     let outcome = match (job.status.len(), job.values.len()) {
         (_, 0) => Outcome::Binary(job.status),
@@ -57,7 +65,10 @@ pub fn decode(job: wire::Job) -> Result<Job, Malformed> {
     require(job.covariates.iter().all(|covariate| covariate.values.len() == samples), "covariate")?;
     require(job.folds.len() == if method.is_unified() { 0 } else { samples }, "number of folds")?;
     require(job.folds.iter().all(|&fold| usize::from(fold) < MAX_FOLDS), "fold")?;
+    require([0, samples].contains(&job.strata.len()), "number of strata")?;
     Ok(Job {
+        strata: job.strata,
+        separation: Separation { max_r2: job.max_r2, min_distance: job.min_distance, loci },
         method,
         space: present(space, "model space")?,
         outcome,
@@ -89,7 +100,15 @@ mod tests {
         for method in Method::ALL {
             for &kind in method.traits {
                 let panel = Some(Panel { variants: 5, head_slots: 3, first_tail: 1 });
-                let job = Job { panel, adjust_main: true, null_permutations: 7, ..cohort.job(method, kind, 3).0 };
+                let separation = Separation { max_r2: Some(0.2), min_distance: 9, loci: vec![(1, 5); 6] };
+                let job = Job {
+                    panel,
+                    separation,
+                    strata: vec![3; 40],
+                    adjust_main: true,
+                    null_permutations: 7,
+                    ..cohort.job(method, kind, 3).0
+                };
                 assert_eq!(decode(encode(&job)), Ok(job));
             }
         }

@@ -2,10 +2,9 @@
 
 pub mod access;
 pub mod arrow;
+pub mod health;
 pub mod job;
 pub mod work;
-
-use std::time::Duration;
 
 /// The code generated from `mdrscan.proto`.
 pub mod wire {
@@ -17,9 +16,8 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The largest message. A job holds every sample's covariates, which passes gRPC's default of 4 MiB at biobank size.
 pub const LARGEST_MESSAGE: usize = i32::MAX as usize;
 
-/// Each end pings this often, and gives the other up after `PING_TIMEOUT` without an answer.
-pub const PING_INTERVAL: Duration = Duration::from_secs(10);
-pub const PING_TIMEOUT: Duration = Duration::from_secs(30);
+/// The header that carries a worker's number.
+pub const WORKER_HEADER: &str = "worker";
 
 /// A message that breaks the contract.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -7,11 +7,14 @@ use shared::{
     model::Model,
     pareto::Point,
     partial::{Cutoffs, NullSum, Partial},
-    shard::{Lease, Shard, Tile},
+    shard::{Lease, Shard, ShardId, Tile},
     top::Scored,
 };
 
-use crate::{Malformed, present, require, wire};
+use crate::{
+    Malformed, present, require,
+    wire::{self, lease::Over},
+};
 
 fn encode_range<T: TryInto<u64>>(range: Range<T>) -> wire::Range {
     let wide = |bound: T| bound.try_into().unwrap_or(u64::MAX);
@@ -20,39 +23,50 @@ fn encode_range<T: TryInto<u64>>(range: Range<T>) -> wire::Range {
 
 fn decode_range<T: TryFrom<u64> + PartialOrd>(range: Option<wire::Range>, limit: T) -> Result<Range<T>, Malformed> {
     let narrow = range.and_then(|range| Some(T::try_from(range.start).ok()?..T::try_from(range.end).ok()?));
-    present(narrow.filter(|range| range.start <= range.end && range.end <= limit), "range")
+    present(narrow.filter(|range| range.start < range.end && range.end <= limit), "range")
 }
 
 fn encode_point(Point(first, second): Point) -> wire::Point {
     wire::Point { first, second }
 }
 
-pub fn encode_lease(lease: Lease) -> wire::Lease {
-    let shard = match lease.shard {
-        Shard::Null(permutations) => wire::lease::Shard::NullPermutations(encode_range(permutations)),
-        Shard::Scan(tile) => wire::lease::Shard::Tile(wire::Tile {
+pub fn encode_lease(Lease { id, shard, cutoffs }: Lease) -> wire::Lease {
+    let (tile, over) = match shard {
+        Shard::Scan(tile, views) => (Some(tile), Over::Views(encode_range(views))),
+        Shard::Permuted(tile, permutations) => (Some(tile), Over::Permutations(encode_range(permutations))),
+        Shard::Null(permutations) => (None, Over::Permutations(encode_range(permutations))),
+    };
+    wire::Lease {
+        job: id.job,
+        number: id.number,
+        tile: tile.map(|tile| wire::Tile {
             heads: Some(encode_range(tile.heads)),
             tail_chunks: Some(encode_range(tile.tail_chunks)),
-            views: Some(encode_range(tile.views)),
         }),
-    };
-    let leaders = lease.cutoffs.leaders.into_iter().map(|point| wire::Leader { point: point.map(encode_point) });
-    wire::Lease { shard: Some(shard), leaders: leaders.collect(), top_cutoff: lease.cutoffs.top }
+        over: Some(over),
+        leaders: cutoffs.leaders.into_iter().map(|point| wire::Leader { point: point.map(encode_point) }).collect(),
+        top_cutoff: cutoffs.top,
+        maxima: cutoffs.maxima.into_iter().collect(),
+    }
 }
 
 pub fn decode_lease(lease: wire::Lease, job: &Job) -> Result<Lease, Malformed> {
-    let folds = job.fold_count();
-    let shard = match present(lease.shard, "shard")? {
-        wire::lease::Shard::NullPermutations(range) => Shard::Null(decode_range(Some(range), job.null_permutations)?),
-        wire::lease::Shard::Tile(tile) => Shard::Scan(Tile {
-            heads: decode_range(tile.heads, job.space.heads_below(job.space.variants()))?,
-            tail_chunks: decode_range(tile.tail_chunks, job.study_chunks())?,
-            views: decode_range(tile.views, folds + 1)?,
-        }),
+    let decode_tile = |tile: wire::Tile| {
+        let heads = decode_range(tile.heads, job.space.heads_below(job.space.variants()))?;
+        Ok(Tile { heads, tail_chunks: decode_range(tile.tail_chunks, job.study_chunks())? })
     };
-    require(lease.leaders.len() == folds, "number of folds")?;
-    let leaders = lease.leaders.iter().map(|leader| leader.point.map(|point| Point(point.first, point.second)));
-    Ok(Lease { shard, cutoffs: Cutoffs { leaders: leaders.collect(), top: lease.top_cutoff } })
+    let shard = match (lease.tile.map(decode_tile).transpose()?, present(lease.over, "shard")?) {
+        (tile, Over::Views(views)) => {
+            Shard::Scan(present(tile, "tile")?, decode_range(Some(views), job.fold_count() + 1)?)
+        }
+        (Some(tile), Over::Permutations(range)) => Shard::Permuted(tile, decode_range(Some(range), u32::MAX)?),
+        (None, Over::Permutations(range)) => Shard::Null(decode_range(Some(range), job.null_permutations)?),
+    };
+    require(lease.leaders.len() == job.fold_count(), "number of folds")?;
+    let leaders =
+        lease.leaders.iter().map(|leader| leader.point.map(|point| Point(point.first, point.second))).collect();
+    let cutoffs = Cutoffs { leaders, top: lease.top_cutoff, maxima: lease.maxima.into_iter().collect() };
+    Ok(Lease { id: ShardId { job: lease.job, number: lease.number }, shard, cutoffs })
 }
 
 pub fn encode_partial(partial: &Partial) -> wire::Partial {
@@ -67,19 +81,22 @@ pub fn encode_partial(partial: &Partial) -> wire::Partial {
         null_count: partial.null.count,
         scanned: partial.scanned,
         scored: partial.scored,
+        maxima: partial.maxima.clone().into_iter().collect(),
     }
 }
 
-pub fn decode_partial(message: wire::Partial, job: &Job) -> Result<Partial, Malformed> {
+pub fn decode_partial(message: wire::Partial, cut: &wire::Cut) -> Result<Partial, Malformed> {
     let decode_entry = |entry: wire::Entry| {
         let variants = entry.variants;
-        let in_space = variants.len() == job.space.order() && variants.last() < Some(&job.space.variants());
+        let in_space = variants.len() == cut.order as usize && variants.last() < Some(&cut.variants);
         require(in_space && variants.is_sorted_by(|a, b| a < b), "model")?;
         let point = present(entry.point.filter(|point| point.first.is_finite() && point.second.is_finite()), "score")?;
         Ok((Point(point.first, point.second), Model::new(variants)))
     };
     let null = NullSum { millionths: message.null_millionths, count: message.null_count };
-    let mut partial = Partial { null, scanned: message.scanned, scored: message.scored, ..Partial::new(job) };
+    require(message.maxima.values().all(|score| score.is_finite()), "score")?;
+    let (maxima, empty) = (message.maxima.into_iter().collect(), Partial::empty(cut.folds as usize, cut.top as usize));
+    let mut partial = Partial { null, maxima, scanned: message.scanned, scored: message.scored, ..empty };
     require(message.fronts.len() == partial.fronts.len(), "number of folds")?;
     for (front, message) in partial.fronts.iter_mut().zip(message.fronts) {
         for entry in message.entries {
@@ -105,26 +122,33 @@ mod tests {
         Design::new(1, 40, 6).cohort().job(Method::ALL[0], TraitKind::Binary, 2).0
     }
 
+    fn cut() -> wire::Cut {
+        wire::Cut { order: 2, variants: 6, folds: 5, top: 1000, ..Default::default() }
+    }
+
     fn partial(variants: [u32; 2]) -> Partial {
         let mut partial = Partial { scanned: 9, scored: 4, ..Partial::new(&job()) };
         partial.fronts[2].insert(Point(0.6, 12.5), Model::new(variants));
         partial.top.insert(Scored { score: 12.5, model: Model::new([0, 1]) });
         partial.null.add(3.25);
+        partial.maxima.insert(4, 17.5);
         partial
     }
 
     #[test]
     fn leases_and_results_survive_the_wire() {
-        let shard = Shard::Scan(Tile { heads: 1..4, tail_chunks: 0..1, views: 2..6 });
-        let lease = Lease { shard, cutoffs: partial([1, 5]).cutoffs() };
-        assert_eq!(decode_lease(encode_lease(lease.clone()), &job()), Ok(lease));
-        assert_eq!(decode_partial(encode_partial(&partial([1, 5])), &job()), Ok(partial([1, 5])));
+        let tile = Tile { heads: 1..4, tail_chunks: 0..1 };
+        for shard in [Shard::Scan(tile.clone(), 2..6), Shard::Permuted(tile, 3..9), Shard::Null(0..20)] {
+            let lease = Lease { id: ShardId { job: 2, number: 8 }, cutoffs: partial([1, 5]).cutoffs(&shard), shard };
+            assert_eq!(decode_lease(encode_lease(lease.clone()), &Job { null_permutations: 20, ..job() }), Ok(lease));
+        }
+        assert_eq!(decode_partial(encode_partial(&partial([1, 5])), &cut()), Ok(partial([1, 5])));
     }
 
     #[test]
     fn a_model_outside_the_job_is_refused() {
         for variants in [[1, 6], [3, 3]] {
-            assert_eq!(decode_partial(encode_partial(&partial(variants)), &job()), Err(Malformed("bad model".into())));
+            assert_eq!(decode_partial(encode_partial(&partial(variants)), &cut()), Err(Malformed("bad model".into())));
         }
     }
 }

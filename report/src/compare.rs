@@ -2,14 +2,14 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
+    fs::File,
     io,
     path::{Path, PathBuf},
 };
 
 use crate::{
-    directory::{MANIFEST, MODELS},
-    manifest,
+    Error, Manifest,
+    directory::MODELS,
     summary::aligned,
     tables,
     text::{self, NA},
@@ -18,13 +18,6 @@ use crate::{
 const SHOWN: usize = 20;
 /// The column that marks the models of highest CVC. It serves the methods that have no p-value.
 pub const OPTIMAL: &str = "optimal";
-
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {problem}", path.display())]
-pub struct Error {
-    path: PathBuf,
-    problem: String,
-}
 
 /// A model's variants, sorted by ID so that runs on differently ordered files agree.
 type Key = Vec<String>;
@@ -46,10 +39,8 @@ pub struct Comparison {
 
 impl Run {
     fn read(directory: &Path, column: &str, level: f64) -> Result<Self, Error> {
-        let refuse = |problem: String| Error { path: directory.into(), problem };
-        let manifest = fs::read(directory.join(MANIFEST))
-            .map_err(|error| refuse(format!("is not a run directory ({MANIFEST}: {error})")))?;
-        let identity = manifest::read_identity(&manifest).map_err(|what| refuse(format!("holds {what}")))?;
+        let refuse = |problem: String| Error::NoRun { directory: directory.into(), problem };
+        let identity = Manifest::read(directory)?.identity;
         let file = File::open(directory.join(MODELS))
             .map_err(|error| refuse(format!("holds no complete run ({MODELS}: {error})")))?;
         let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(file);
@@ -96,8 +87,8 @@ impl Comparison {
             directories.iter().map(|directory| Run::read(directory, column, level)).collect::<Result<Vec<_>, _>>()?;
         let order = runs.iter().find_map(Run::order);
         if let Some(odd) = runs.iter().position(|run| run.order().is_some() && run.order() != order) {
-            return Err(Error {
-                path: directories[odd].clone(),
+            return Err(Error::NoRun {
+                directory: directories[odd].clone(),
                 problem: "has another --order than the runs before it, so they can share no model".into(),
             });
         }
@@ -134,7 +125,7 @@ impl Comparison {
             self.rows().try_for_each(|row| writer.write_record(row))?;
             writer.flush()
         };
-        write().map_err(|error| Error { path: path.into(), problem: format!("cannot be written: {error}") })
+        write().map_err(|source| Error::Unusable { path: path.into(), source })
     }
 
     pub fn summary(&self) -> String {

@@ -8,50 +8,45 @@ use std::{
 
 use shared::study::Study;
 
-use crate::{
-    Report, file,
-    manifest::{self, Manifest},
-    tables,
-};
+use crate::{Error, Manifest, Report, file, tables};
 
-pub(crate) const MODELS: &str = "models.tsv";
+pub const MODELS: &str = "models.tsv";
 pub(crate) const MANIFEST: &str = "run.json";
 const FOLDS: &str = "folds.tsv";
 const SAMPLES: &str = "samples.tsv";
 const EXCLUDED: &str = "excluded.tsv";
 const LOG: &str = "run.log";
-/// In the order in which they are removed: first the mark of a complete run, and last what names the analysis.
-const RESULTS: [&str; 5] = [MODELS, FOLDS, SAMPLES, EXCLUDED, MANIFEST];
+/// In the order in which they are removed, the mark of a complete run first.
+const RESULTS: [&str; 4] = [MODELS, FOLDS, SAMPLES, EXCLUDED];
+/// Each folder, with the extension of the files in it that belong to a run.
+const FOLDERS: [(&str, &str); 2] = [("journal", "journal"), ("parts", "log")];
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{} already holds {what}; choose another --out, or add --overwrite to replace it", directory.display())]
-    Occupied { directory: PathBuf, what: String },
-    #[error("{} is in use by another mdrscan process", .0.display())]
-    InUse(PathBuf),
-    #[error("the input {} would be overwritten by the results; choose another --out", .0.display())]
-    InputInTheWay(PathBuf),
-    #[error("cannot use {} as the output directory: {source}", directory.display())]
-    Unusable { directory: PathBuf, source: io::Error },
-    #[error("cannot write {}: {source}", path.display())]
-    Write { path: PathBuf, source: io::Error },
+/// How a process takes a directory.
+#[derive(Clone, Copy, Debug)]
+pub enum Claim {
+    /// To itself. `overwrite` discards another analysis, and a complete run of this one.
+    Sole { overwrite: bool },
+    /// Beside the parts of a job array.
+    Shared,
 }
 
-/// A directory that this process has to itself, for one analysis.
+/// A directory that this process may write one analysis into.
 #[derive(Debug)]
 pub struct RunDirectory {
     path: PathBuf,
-    /// Open for appending, and locked.
-    log: File,
+    /// The log, which stays locked for as long as it is open.
+    lock: File,
 }
 
 /// Why the directory cannot take the analysis as it is, if it cannot.
 fn occupant(path: &Path, manifest: &Manifest) -> io::Result<Option<String>> {
+    // Looked for first, because another process writes the manifest before any of them.
+    let stray = RESULTS.iter().chain([&FOLDERS[0].0]).find(|name| path.join(name).exists());
     Ok(match fs::read(path.join(MANIFEST)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            RESULTS.iter().find(|name| path.join(name).exists()).map(|name| format!("a {name} from something else"))
+            stray.map(|name| format!("a {name} from something else"))
         }
-        bytes => match manifest::read_identity(&bytes?).map(|earlier| manifest.identity.differences(&earlier)) {
+        bytes => match Manifest::parse(&bytes?).map(|earlier| manifest.identity.differences(&earlier.identity)) {
             Ok(differences) if differences.is_empty() => None,
             Ok(differences) => Some(format!("another analysis ({})", differences.join("; "))),
             Err(what) => Some(what),
@@ -59,67 +54,147 @@ fn occupant(path: &Path, manifest: &Manifest) -> io::Result<Option<String>> {
     })
 }
 
+fn remove(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Removes a run's files and no others, and last of all the one that names the analysis.
+fn clear(path: &Path) -> io::Result<()> {
+    RESULTS.iter().try_for_each(|name| remove(&path.join(name)))?;
+    for (folder, extension) in FOLDERS.map(|(name, extension)| (path.join(name), extension)) {
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        files.filter(|file| file.extension().is_some_and(|own| own == extension)).try_for_each(|file| remove(&file))?;
+        fs::remove_dir(folder).ok();
+    }
+    let chromosomes = Manifest::read(path).map(|manifest| manifest.chromosomes).unwrap_or_default();
+    for folder in
+        chromosomes.iter().filter(|name| name.starts_with("chr") && !name.contains('/')).map(|name| path.join(name))
+    {
+        clear(&folder)?;
+        fs::remove_dir(folder).ok();
+    }
+    remove(&path.join(MANIFEST))
+}
+
+fn manifest_text(manifest: &Manifest, to: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *to, manifest)?;
+    writeln!(to)
+}
+
+fn write(folder: &Path, name: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    file::replace(&folder.join(name), fill).map_err(|source| Error::Write { path: folder.join(name), source })
+}
+
+fn open_log(path: &Path) -> io::Result<File> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    File::options().read(true).append(true).create(true).open(path)
+}
+
 impl RunDirectory {
-    /// Takes the directory, and writes what is known before the scan. A complete run of the same analysis stays
-    /// whole until this one replaces it.
-    pub fn claim(path: &Path, manifest: &Manifest, study: &Study, overwrite: bool) -> Result<Self, Error> {
-        let unusable = |source| Error::Unusable { directory: path.into(), source };
-        let outputs: Vec<_> =
-            RESULTS.iter().chain([&LOG]).filter_map(|name| path.join(name).canonicalize().ok()).collect();
-        if let Some(input) =
-            study.inputs.iter().find(|input| input.path.canonicalize().is_ok_and(|path| outputs.contains(&path)))
-        {
-            return Err(Error::InputInTheWay(input.path.clone()));
+    /// Takes the directory, and names the analysis in it. A complete run of the same analysis stays whole until this
+    /// one replaces it, unless it is to be overwritten.
+    pub fn claim(path: &Path, manifest: &Manifest, claim: Claim) -> Result<Self, Error> {
+        let unusable = |source| Error::Unusable { path: path.into(), source };
+        let folders: Vec<PathBuf> =
+            [path.into()].into_iter().chain(manifest.chromosomes.iter().map(|name| path.join(name))).collect();
+        let names = || RESULTS.iter().chain(&[MANIFEST, LOG]);
+        let outputs: Vec<_> = folders
+            .iter()
+            .flat_map(|folder| names().filter_map(|name| folder.join(name).canonicalize().ok()))
+            .collect();
+        let mut inputs = manifest.identity.inputs.values().map(|input| Path::new(&input.path));
+        if let Some(input) = inputs.find(|input| input.canonicalize().is_ok_and(|path| outputs.contains(&path))) {
+            return Err(Error::InputInTheWay(input.into()));
         }
-        let must_clear = || match occupant(path, manifest).map_err(unusable)? {
-            Some(what) if !overwrite => Err(Error::Occupied { directory: path.into(), what }),
-            what => Ok(what.is_some()),
+        let overwrite = matches!(claim, Claim::Sole { overwrite: true });
+        let must_clear = |folder: &PathBuf| match occupant(folder, manifest).map_err(unusable)? {
+            Some(what) if !overwrite => Err(Error::Occupied { directory: folder.clone(), what }),
+            what => Ok(what.is_some() || overwrite && path.join(MODELS).exists()),
         };
         // Asked first so that a refusal touches nothing, and again under the lock.
-        must_clear()?;
-        fs::create_dir_all(path).map_err(unusable)?;
-        let log = File::options().append(true).create(true).open(path.join(LOG)).map_err(unusable)?;
-        // Some cluster file systems have no locks, and a run there goes without.
-        if let Err(TryLockError::WouldBlock) = log.try_lock() {
+        folders.iter().try_for_each(|folder| must_clear(folder).map(drop))?;
+        let lock = open_log(&path.join(LOG)).map_err(unusable)?;
+        // Some cluster file systems have no locks. A run there goes without, which the journal allows for.
+        if let Err(TryLockError::WouldBlock) =
+            if matches!(claim, Claim::Shared) { lock.try_lock_shared() } else { lock.try_lock() }
+        {
             return Err(Error::InUse(path.into()));
         }
-        if must_clear()? {
-            for result in RESULTS.map(|name| path.join(name)).iter().filter(|result| result.exists()) {
-                fs::remove_file(result).map_err(unusable)?;
+        for folder in &folders {
+            if must_clear(folder)? {
+                clear(folder).map_err(unusable)?;
             }
         }
-        let directory = Self { path: path.into(), log };
-        if !path.join(MODELS).exists() {
-            directory.write_manifest(manifest)?;
-        }
-        directory.write(SAMPLES, |to| tables::write_samples(study, to))?;
-        directory.write(EXCLUDED, |to| tables::write_exclusions(study, to))?;
-        Ok(directory)
+        let directory = Self { path: path.into(), lock };
+        directory.name(manifest)?;
+        // Of processes that start together, one has named its analysis, and the others must agree with it.
+        occupant(path, manifest)
+            .map_err(unusable)?
+            .map_or(Ok(directory), |what| Err(Error::Occupied { directory: path.into(), what }))
     }
 
-    pub fn log(&self) -> Result<File, Error> {
-        self.log.try_clone().map_err(|source| Error::Write { path: self.path.join(LOG), source })
+    /// Writes the manifest, unless there is one.
+    fn name(&self, manifest: &Manifest) -> Result<(), Error> {
+        let path = self.path.join(MANIFEST);
+        let create = || Ok(file::draft(&path, |to| manifest_text(manifest, to))?.persist_noclobber(&path)?);
+        match (!path.exists()).then(create) {
+            Some(Err::<_, io::Error>(source)) if source.kind() != io::ErrorKind::AlreadyExists => {
+                Err(Error::Write { path, source })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Discards the run so far.
+    pub fn restart(&self, manifest: &Manifest) -> Result<(), Error> {
+        clear(&self.path).map_err(|source| Error::Unusable { path: self.path.clone(), source })?;
+        self.name(manifest)
+    }
+
+    /// Each part of a job array has a log of its own, since appending from several hosts is not safe on NFS.
+    pub fn log(&self, part: Option<u32>) -> Result<File, Error> {
+        let path = part.map(|part| self.path.join(FOLDERS[1].0).join(format!("{part}.log")));
+        let file = path.as_ref().map_or_else(|| self.lock.try_clone(), |path| open_log(path));
+        file.map_err(|source| Error::Write { path: path.unwrap_or(self.path.join(LOG)), source })
+    }
+
+    /// The directory itself, or a chromosome's folder in it.
+    fn folder(&self, chromosome: Option<&str>) -> Result<PathBuf, Error> {
+        let path = chromosome.map_or(self.path.clone(), |name| self.path.join(name));
+        fs::create_dir_all(&path).map(|()| path.clone()).map_err(|source| Error::Write { path, source })
+    }
+
+    /// Writes what is known before the scan.
+    pub fn describe(&self, chromosome: Option<&str>, study: &Study) -> Result<(), Error> {
+        let folder = self.folder(chromosome)?;
+        write(&folder, SAMPLES, |to| tables::write_samples(study, to))?;
+        write(&folder, EXCLUDED, |to| tables::write_exclusions(study, to))
+    }
+
+    pub fn record(&self, chromosome: Option<&str>, manifest: &Manifest) -> Result<(), Error> {
+        write(&self.folder(chromosome)?, MANIFEST, |to| manifest_text(manifest, to))
     }
 
     /// Writes the results, `models.tsv` last, and returns its path.
-    pub fn complete(&self, manifest: &Manifest, report: Report) -> Result<PathBuf, Error> {
-        if !report.job.method.is_unified() {
-            self.write(FOLDS, |to| report.write_folds(to))?;
+    pub fn complete(&self, chromosome: Option<&str>, manifest: &Manifest, report: Report) -> Result<PathBuf, Error> {
+        let folder = self.folder(chromosome)?;
+        self.record(chromosome, manifest)?;
+        if !report.job.method.is_unified() && report.chromosomes.is_none() {
+            write(&folder, FOLDS, |to| report.write_folds(to))?;
         }
-        self.write_manifest(manifest)?;
-        self.write(MODELS, |to| report.write_models(to))?;
-        Ok(self.path.join(MODELS))
+        write(&folder, MODELS, |to| report.write_models(to))?;
+        Ok(folder.join(MODELS))
     }
+}
 
-    fn write_manifest(&self, manifest: &Manifest) -> Result<(), Error> {
-        self.write(MANIFEST, |to| {
-            serde_json::to_writer_pretty(&mut *to, manifest)?;
-            writeln!(to)
-        })
-    }
-
-    fn write(&self, name: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-        let path = self.path.join(name);
-        file::replace(&path, fill).map_err(|source| Error::Write { path, source })
-    }
+/// The folder for a chromosome, given its label less any `chr`. Only letters, digits and a few marks stay as they are.
+pub fn chromosome_folder(label: &str) -> String {
+    let spelt = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"._-".contains(&byte) {
+            char::from(byte).into()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    format!("chr{}", label.bytes().map(spelt).collect::<String>())
 }

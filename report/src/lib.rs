@@ -1,7 +1,7 @@
 //! A result in; the run directory and the summary out.
 
 pub mod compare;
-mod directory;
+pub mod directory;
 pub mod figure;
 pub mod file;
 mod manifest;
@@ -9,9 +9,10 @@ pub mod summary;
 mod tables;
 pub mod text;
 
-pub use directory::{Error, RunDirectory};
 pub use manifest::{Counts, Identity, Manifest, Timings};
 pub use tables::Columns;
+
+use std::{io, path::PathBuf};
 
 use shared::{findings::Findings, job::Job, study::Study};
 
@@ -21,4 +22,22 @@ pub struct Report<'a> {
     pub study: &'a Study,
     pub job: &'a Job,
     pub findings: &'a Findings,
+    /// Where these are the combined findings of chromosomes that were analysed apart, their number.
+    pub chromosomes: Option<usize>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} already holds {what}; choose another --out, or add --overwrite to replace it", directory.display())]
+    Occupied { directory: PathBuf, what: String },
+    #[error("{} is in use by another mdrscan process", .0.display())]
+    InUse(PathBuf),
+    #[error("the input {} would be overwritten by the results; choose another --out", .0.display())]
+    InputInTheWay(PathBuf),
+    #[error("{}: {problem}", directory.display())]
+    NoRun { directory: PathBuf, problem: String },
+    #[error("cannot use {} for output: {source}", path.display())]
+    Unusable { path: PathBuf, source: io::Error },
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
 }

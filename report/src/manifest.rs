@@ -1,6 +1,6 @@
 //! `run.json`: what an analysis is, and how its run went.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fs, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -8,6 +8,8 @@ use shared::{
     job::{Job, Outcome},
     study::{Excluded, Study},
 };
+
+use crate::directory::MANIFEST;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -33,11 +35,17 @@ impl Identity {
             path: input.path.display().to_string(),
             blake3: input.digest.clone(),
         };
-        Self { options, inputs: study.inputs.iter().map(|input| (input.role.into(), file(input))).collect() }
+        Self { options, inputs: study.inputs.iter().map(|input| (input.role.clone(), file(input))).collect() }
+    }
+
+    pub fn digest(&self) -> String {
+        let options: BTreeMap<_, _> = self.options.iter().collect();
+        let inputs: BTreeMap<_, _> = self.inputs.iter().map(|(role, file)| (role, &file.blake3)).collect();
+        blake3::hash(serde_json::json!([options, inputs]).to_string().as_bytes()).to_hex().to_string()
     }
 
     /// How an earlier analysis differs from this one.
-    pub(crate) fn differences(&self, earlier: &Self) -> Vec<String> {
+    pub fn differences(&self, earlier: &Self) -> Vec<String> {
         let names: std::collections::BTreeSet<_> = self.options.keys().chain(earlier.options.keys()).collect();
         let shown = |value: Option<&Value>| value.map_or("not given".into(), Value::to_string);
         let options = names.into_iter().map(|name| (name, earlier.options.get(name), self.options.get(name)));
@@ -52,7 +60,7 @@ impl Identity {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Counts {
     samples: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,7 +90,7 @@ impl Counts {
 }
 
 /// In seconds.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Timings {
     pub load: f64,
     pub scan: f64,
@@ -90,44 +98,71 @@ pub struct Timings {
 }
 
 /// The last three fields are null until the run is complete.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
     format_version: u32,
-    program_version: &'static str,
-    method: &'static str,
+    program_version: String,
+    pub method: String,
     #[serde(flatten)]
     pub identity: Identity,
+    /// The options that named the genotypes, with absolute paths.
+    #[serde(default)]
+    pub genotypes: BTreeMap<String, String>,
+    /// With `--by-chr`, each chromosome's folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chromosomes: Vec<String>,
+    /// In such a folder, the chromosome's label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chromosome: Option<String>,
     covariates: Vec<String>,
     counts: Counts,
+    #[serde(default)]
+    pub permutations: u32,
     pub models_scanned: Option<u64>,
     pub ncp: Option<f64>,
     pub timings: Option<Timings>,
 }
 
 impl Manifest {
-    pub fn new(identity: Identity, study: &Study, job: &Job) -> Self {
+    pub fn new(identity: Identity, genotypes: BTreeMap<String, String>, study: &Study, job: &Job) -> Self {
         Self {
             format_version: FORMAT_VERSION,
-            program_version: env!("CARGO_PKG_VERSION"),
-            method: job.method.name,
+            program_version: env!("CARGO_PKG_VERSION").into(),
+            method: job.method.name.into(),
             identity,
+            genotypes,
+            chromosomes: Vec::new(),
+            chromosome: None,
             covariates: study.covariates.iter().map(|covariate| covariate.name.clone()).collect(),
             counts: Counts::of(study),
+            permutations: 0,
             models_scanned: None,
             ncp: None,
             timings: None,
         }
     }
-}
 
-/// Reads the identity from a stored `run.json`, or says why not.
-pub(crate) fn read_identity(bytes: &[u8]) -> Result<Identity, String> {
-    let not_ours = |_| "a run.json that mdrscan did not write, or that is damaged".to_owned();
-    let value: Value = serde_json::from_slice(bytes).map_err(not_ours)?;
-    match value.get("format_version").and_then(Value::as_u64) {
-        Some(version) if version > FORMAT_VERSION.into() => {
-            Err(format!("a run from a later release of mdrscan (format version {version})"))
+    /// Reads a stored `run.json`, or says what it is instead.
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let not_ours = |_| "a run.json that mdrscan did not write, or that is damaged".to_owned();
+        let value: Value = serde_json::from_slice(bytes).map_err(not_ours)?;
+        if let Some(version) =
+            value.get("format_version").and_then(Value::as_u64).filter(|&own| own > FORMAT_VERSION.into())
+        {
+            return Err(format!("a run from a later release of mdrscan (format version {version})"));
         }
-        _ => serde_json::from_value(value).map_err(not_ours),
+        let mut manifest: Self = serde_json::from_value(value).map_err(not_ours)?;
+        // Release 0.1 read PLINK 1 files alone, and recorded only their own paths.
+        if let Some(prefix) = manifest.identity.inputs.get("bed").and_then(|bed| bed.path.strip_suffix(".bed")) {
+            manifest.genotypes.entry("bfile".into()).or_insert(prefix.into());
+        }
+        Ok(manifest)
+    }
+
+    pub fn read(directory: &Path) -> Result<Self, crate::Error> {
+        let refuse = |problem| crate::Error::NoRun { directory: directory.into(), problem };
+        let bytes = fs::read(directory.join(MANIFEST))
+            .map_err(|error| refuse(format!("is not a run directory ({MANIFEST}: {error})")))?;
+        Self::parse(&bytes).map_err(|what| refuse(format!("holds {what}")))
     }
 }

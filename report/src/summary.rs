@@ -1,13 +1,15 @@
 //! The few lines on standard output: what was scanned, the best models, and the verdict.
 
-use shared::{findings::Reported, method::RuleKind};
+use shared::{
+    findings::{LEVEL, Reported},
+    method::RuleKind,
+};
 
 use crate::{
     Report,
     text::{self, count},
 };
 
-pub const LEVEL: f64 = 0.05;
 const ROWS: usize = 5;
 const DIGITS: usize = 4;
 
@@ -22,12 +24,13 @@ pub(crate) fn aligned(rows: &[Vec<String>]) -> String {
 }
 
 pub fn of(report: Report) -> String {
-    let Report { job, findings, .. } = report;
-    let noun = ["variants", "pairs", "triples", "quadruples"][job.space.order() - 1];
+    let Report { study, job, findings, chromosomes } = report;
+    let noun = text::noun(job.space.order());
     let (scanned, variants, samples) =
-        (count(findings.models_scanned), count(job.space.variants().into()), count(job.samples() as u64));
+        (count(findings.models_scanned), count(study.variants.len() as u64), count(job.samples() as u64));
     let among = if job.space.order() > 1 { format!(" of {variants} variants") } else { String::new() };
-    let heading = format!("{}: scanned {scanned} {noun}{among} in {samples} samples.\n", job.method.name);
+    let within = chromosomes.map_or(String::new(), |count| format!(", within each of {count} chromosomes,"));
+    let heading = format!("{}: scanned {scanned} {noun}{among}{within} in {samples} samples.\n", job.method.name);
     if findings.models.is_empty() {
         return heading + "No model is significant: none could be tested.\n";
     }

@@ -140,6 +140,9 @@ impl<'a> Report<'a> {
             columns.add("p", move |row| p_value(row.p));
             columns.add("p_bonferroni", move |row| p_value(self.findings.p_bonferroni(row)));
         }
+        if !self.findings.maxima.is_empty() {
+            columns.add("p_fwer", move |row| number(self.findings.p_fwer(row)));
+        }
         if unified {
             columns.add("flags", |row| match row.evidence {
                 Evidence::Unified(test) if test.estimate.is_none() => "separated".into(),
@@ -190,8 +193,8 @@ pub fn write_exclusions(study: &Study, to: impl Write) -> io::Result<()> {
     writer.write_record(["type", "FID", "ID", "reason", "value"])?;
     for Exclusion { what, reason, detail } in &study.exclusions {
         let [kind, family, id] = match what {
-            Excluded::Sample(id) => ["sample", &id.family, &id.individual],
-            Excluded::Variant(id) => ["variant", NA, id],
+            Excluded::Sample(id) => ["sample", id.family.as_str(), &id.individual],
+            Excluded::Variant(id, _) => ["variant", NA, id],
         };
         writer.write_record([kind, family, id, reason, detail.as_deref().unwrap_or(NA)].map(cell))?;
     }

@@ -41,6 +41,17 @@ pub fn count(value: u64) -> String {
     if value < 1000 { value.to_string() } else { format!("{},{:03}", count(value / 1000), value % 1000) }
 }
 
+/// What the models of an order are called.
+pub fn noun(order: usize) -> &'static str {
+    ["variants", "pairs", "triples", "quadruples"][order - 1]
+}
+
+/// Ascending numbers with their runs joined, as in `3,7-9`.
+pub fn ranges(numbers: &[u32]) -> String {
+    let run = |run: &[u32]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
+    numbers.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(",")
+}
+
 /// Spells out the characters that could move a terminal's cursor, reverse its text or start a new line.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());

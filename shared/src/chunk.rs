@@ -45,6 +45,11 @@ impl<'a> Calls<'a> {
     pub fn counts(self) -> [u32; 3] {
         [0, 1, 2].map(|code| self.with_code(code).map(u64::count_ones).sum())
     }
+
+    /// The same, among some of the samples.
+    pub fn counts_within(self, set: &[u64]) -> [u32; 3] {
+        [0, 1, 2].map(|code| self.with_code(code).zip(set).map(|(own, set)| (own & set).count_ones()).sum())
+    }
 }
 
 /// Up to [`CHUNK`] variants, with the samples in the job's order.
@@ -99,22 +104,6 @@ pub struct Genotypes(pub Vec<Arc<Chunk>>);
 impl Genotypes {
     pub fn calls(&self, slot: u32) -> Calls<'_> {
         self.0[slot as usize / CHUNK].calls(slot as usize % CHUNK)
-    }
-
-    pub fn swap(&mut self, a: u32, b: u32) {
-        for (slot, planes) in [(a, self.calls(b).0.to_vec()), (b, self.calls(a).0.to_vec())] {
-            let chunk = Arc::make_mut(&mut self.0[slot as usize / CHUNK]);
-            chunk.planes[slot as usize % CHUNK * planes.len()..][..planes.len()].copy_from_slice(&planes);
-        }
-    }
-
-    /// Copies the variants in the given slots, in the given order.
-    pub fn select(&self, slots: &[u32]) -> Self {
-        let chunk = |slots: &[u32]| {
-            let planes = slots.iter().flat_map(|&slot| self.calls(slot).0).copied().collect();
-            Arc::new(Chunk::new(self.0[0].samples, planes))
-        };
-        Self(slots.chunks(CHUNK).map(chunk).collect())
     }
 }
 

@@ -7,6 +7,9 @@ use crate::{
     stats::{confusion::Confusion, tails::PValue},
 };
 
+/// The largest corrected p-value that is called significant.
+pub const LEVEL: f64 = 0.05;
+
 #[derive(Clone, Debug)]
 pub struct Findings {
     /// Best first.
@@ -16,11 +19,15 @@ pub struct Findings {
     pub models_scanned: u64,
     /// The pooled non-centrality, where it was estimated.
     pub ncp: Option<f64>,
+    /// The best score under each permutation, ascending.
+    pub maxima: Vec<f64>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Reported {
     pub model: Model,
+    /// The whole-sample score, as it is compared.
+    pub score: f64,
     /// Samples with a call at each of its variants.
     pub samples: u32,
     pub high_risk_samples: u32,
@@ -98,5 +105,16 @@ pub struct Winner {
 impl Findings {
     pub fn p_bonferroni(&self, model: &Reported) -> Option<PValue> {
         model.p.map(|p| p.times(self.models_scanned as f64))
+    }
+
+    /// The share of scans, the real one among them, whose best score reaches the model's.
+    pub fn p_fwer(&self, model: &Reported) -> Option<f64> {
+        let reached = self.maxima.len() - self.maxima.partition_point(|&best| best < model.score);
+        (!self.maxima.is_empty()).then(|| (1 + reached) as f64 / (1 + self.maxima.len()) as f64)
+    }
+
+    /// A verdict rests on `p_fwer` where there are permutations, else `p_bonferroni`.
+    pub fn is_significant(&self, model: &Reported) -> bool {
+        self.p_fwer(model).or_else(|| self.p_bonferroni(model).map(PValue::value)).is_some_and(|p| p <= LEVEL)
     }
 }

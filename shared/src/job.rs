@@ -3,6 +3,7 @@
 use crate::{
     chunk::CHUNK,
     method::{Method, TraitKind},
+    separation::Separation,
     space::ModelSpace,
     study::Study,
 };
@@ -50,6 +51,10 @@ impl Outcome {
         }
     }
 
+    pub fn is_case(&self, sample: usize) -> bool {
+        matches!(self, Self::Binary(cases) if cases[sample])
+    }
+
     /// The samples in the order that a job needs. Other traits than survival go by fold and class, which keeps the
     /// rows that the counting kernel reads together close in memory.
     pub fn job_order(&self, folds: &[u8]) -> Vec<u32> {
@@ -95,8 +100,11 @@ pub struct Job {
     pub outcome: Outcome,
     /// One column for each term.
     pub covariates: Vec<Vec<f64>>,
-    /// Each sample's fold, from 0. Empty for the unified methods.
+    /// Each sample's fold, from 0. Empty where only the whole sample is scored.
     pub folds: Vec<u8>,
+    /// The groups that permutations keep to. Empty where there is one.
+    pub strata: Vec<u32>,
+    pub separation: Separation,
     pub top: usize,
     pub seed: u64,
     pub adjust_main: bool,
@@ -120,6 +128,8 @@ impl Job {
             outcome: study.outcome.clone(),
             covariates: study.covariates.iter().map(|covariate| covariate.values.clone()).collect(),
             folds: study.folds.clone(),
+            strata: study.strata.clone(),
+            separation: Separation::default(),
             top: DEFAULT_TOP,
             seed: DEFAULT_SEED,
             adjust_main: false,
@@ -128,6 +138,11 @@ impl Job {
             panel: None,
             screen: true,
         }
+    }
+
+    /// The scan of one permutation, which needs only the best score on the whole sample.
+    pub fn for_permutations(&self) -> Self {
+        Self { folds: Vec::new(), top: 1, ..self.clone() }
     }
 
     pub fn samples(&self) -> usize {

@@ -26,9 +26,10 @@ pub struct Front {
 }
 
 impl Front {
-    pub fn insert(&mut self, point: Point, model: Model) {
+    /// Returns whether the model is now held.
+    pub fn insert(&mut self, point: Point, model: Model) -> bool {
         if self.points.iter().any(|(held, _)| held.beats(point)) {
-            return;
+            return false;
         }
         self.points.retain(|(held, _)| !point.beats(*held));
         let at = self.points.partition_point(|(held, _)| held.0 > point.0);
@@ -37,9 +38,14 @@ impl Front {
         }
         let tied = &mut self.points[at].1;
         tied.insert(model);
-        if tied.len() > MAX_TIES {
-            tied.pop_last();
-        }
+        tied.len() <= MAX_TIES || tied.pop_last() != Some(model)
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(Point, Model) -> bool) {
+        self.points.retain_mut(|(point, models)| {
+            models.retain(|&model| keep(*point, model));
+            !models.is_empty()
+        });
     }
 
     /// The point that is best on the first objective.
@@ -76,7 +82,7 @@ mod tests {
     #[test]
     fn keeps_the_first_thousand_ties_in_model_order() {
         let mut front = Front::default();
-        (0..1500).rev().for_each(|model| front.insert(Point(1.0, 2.0), Model::new([model])));
+        (0..1500).rev().for_each(|model| _ = front.insert(Point(1.0, 2.0), Model::new([model])));
         assert!(front.iter().map(|(_, model)| model.variants()[0]).eq(0..1000));
     }
 }

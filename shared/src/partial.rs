@@ -1,8 +1,11 @@
 //! What a shard yields. Merging is associative and commutative, so every schedule gives the same result.
 
+use std::collections::BTreeMap;
+
 use crate::{
     job::Job,
     pareto::{Front, Point},
+    shard::Shard,
     top::TopList,
 };
 
@@ -35,6 +38,8 @@ pub struct Partial {
     pub fronts: Vec<Front>,
     pub top: TopList,
     pub null: NullSum,
+    /// The best score under each permutation.
+    pub maxima: BTreeMap<u32, f64>,
     /// Models covered, once for each view.
     pub scanned: u64,
     /// Those of `scanned` that got past the screen. Unlike the rest, this depends on the schedule.
@@ -43,32 +48,49 @@ pub struct Partial {
 
 impl Partial {
     pub fn new(job: &Job) -> Self {
-        let fronts = vec![Front::default(); job.fold_count()];
-        Self { fronts, top: TopList::new(job.top), null: NullSum::default(), scanned: 0, scored: 0 }
+        Self::empty(job.fold_count(), job.top)
     }
 
-    pub fn merge(&mut self, other: &Self) {
-        for (front, other) in self.fronts.iter_mut().zip(&other.fronts) {
-            other.iter().for_each(|(point, model)| front.insert(point, model));
+    pub fn empty(folds: usize, top: usize) -> Self {
+        let (fronts, top) = (vec![Front::default(); folds], TopList::new(top));
+        Self { fronts, top, null: NullSum::default(), maxima: BTreeMap::new(), scanned: 0, scored: 0 }
+    }
+
+    /// Returns `other` less the models that changed nothing, which is all that a later merge needs of it.
+    pub fn merge(&mut self, mut other: Self) -> Self {
+        for (front, other) in self.fronts.iter_mut().zip(&mut other.fronts) {
+            other.retain(|point, model| front.insert(point, model));
         }
-        other.top.iter().for_each(|entry| self.top.insert(entry));
+        other.top.retain(|entry| self.top.insert(entry));
+        other.maxima.retain(|&permutation, &mut score| {
+            let is_better = self.maxima.get(&permutation).is_none_or(|&best| score > best);
+            is_better.then(|| self.maxima.insert(permutation, score)).is_some()
+        });
         self.null.merge(other.null);
         self.scanned += other.scanned;
         self.scored += other.scored;
+        other
     }
 
-    pub fn cutoffs(&self) -> Cutoffs {
-        Cutoffs { leaders: self.fronts.iter().map(Front::leader).collect(), top: self.top.cutoff() }
+    pub fn cutoffs(&self, shard: &Shard) -> Cutoffs {
+        let permutations = if let Shard::Permuted(_, range) = shard { range.clone() } else { 0..0 };
+        Cutoffs {
+            leaders: self.fronts.iter().map(Front::leader).collect(),
+            top: self.top.cutoff(),
+            maxima: self.maxima.range(permutations).map(|(&permutation, &score)| (permutation, score)).collect(),
+        }
     }
 }
 
 /// What is already ruled out.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cutoffs {
     /// For each fold, a point that some model has reached. Whatever it beats cannot win.
     pub leaders: Vec<Option<Point>>,
     /// A lower whole-sample score cannot enter the top list.
     pub top: Option<f64>,
+    /// The best so far under each of the shard's permutations.
+    pub maxima: BTreeMap<u32, f64>,
 }
 
 impl Cutoffs {
@@ -86,17 +108,13 @@ mod tests {
     use crate::{model::Model, top::Scored};
 
     fn partial_of<'a>(models: impl Iterator<Item = &'a (u32, u8, u8)>) -> Partial {
-        let mut partial = Partial {
-            fronts: vec![Front::default()],
-            top: TopList::new(5),
-            null: NullSum::default(),
-            scanned: 0,
-            scored: 0,
-        };
+        let mut partial = Partial::empty(1, 5);
         for &(model, a, b) in models {
             partial.fronts[0].insert(Point(a.into(), b.into()), Model::new([model]));
             partial.top.insert(Scored { score: a.into(), model: Model::new([model]) });
             partial.null.add(f64::from(b) / 7.0);
+            let best = partial.maxima.entry(b.into()).or_insert(0.0);
+            *best = best.max(a.into());
             partial.scanned += 1;
         }
         partial
@@ -108,11 +126,12 @@ mod tests {
         #[test]
         fn any_split_merges_to_the_whole(scores in vec((0u8..5, 0u8..5), 0..60), parts in 1u32..6) {
             let models: Vec<_> = (0..).zip(scores).map(|(model, (a, b))| (model, a, b)).collect();
-            let mut merged = partial_of([].iter());
-            for part in (0..parts).rev() {
-                merged.merge(&partial_of(models.iter().filter(|m| m.0 % parts == part)));
-            }
-            prop_assert_eq!(merged, partial_of(models.iter()));
+            let [mut merged, mut replayed] = [(); 2].map(|()| partial_of([].iter()));
+            let changes: Vec<_> =
+                (0..parts).rev().map(|part| merged.merge(partial_of(models.iter().filter(|m| m.0 % parts == part)))).collect();
+            changes.into_iter().rev().for_each(|change| drop(replayed.merge(change)));
+            prop_assert_eq!(&merged, &partial_of(models.iter()));
+            prop_assert_eq!(replayed, merged);
         }
     }
 

@@ -1,4 +1,4 @@
-//! What a variant's calls say without the trait: the filters, and linkage with another variant.
+//! What a variant's calls say without the trait: the filters, equilibrium, and linkage with another variant.
 
 use crate::{bits, cells::Cells, chunk::Calls, isa::Isa};
 
@@ -32,6 +32,25 @@ pub fn correlation(isa: Isa, first: Calls, second: Calls) -> f64 {
     if spread > 0.0 { (n * xy - x * y) as f64 / spread } else { 0.0 }
 }
 
+/// The exact test of Hardy-Weinberg equilibrium: the chance, given the allele counts, of a number of heterozygotes
+/// that is no more likely than the one seen.
+pub fn hardy_weinberg(counts: [u32; 3]) -> f64 {
+    let [none, seen, two] = counts.map(f64::from);
+    let (rare, samples) = (seen + 2.0 * none.min(two), none + seen + two);
+    // The chance of `h + 2` heterozygotes over that of `h`. Sums start at the count seen, with a weight of 1.
+    let ratio = |h: f64| (rare - h) * (2.0 * samples - rare - h) / ((h + 1.0) * (h + 2.0));
+    let (mut total, mut tail) = (1.0, 1.0);
+    for step in [2.0, -2.0] {
+        let (mut h, mut weight) = (seen, 1.0);
+        while (0.0..=rare).contains(&(h + step)) && weight > 1e-18 && total < 1e300 {
+            weight *= if step > 0.0 { ratio(h) } else { ratio(h + step).recip() };
+            (h, total) = (h + step, total + weight);
+            tail += if weight <= 1.0 + 1e-9 { weight } else { 0.0 };
+        }
+    }
+    tail / total
+}
+
 impl Filters {
     pub const DEFAULT: Self = Self { geno: 0.2, maf: 0.01 };
 
@@ -48,5 +67,28 @@ impl Filters {
         } else {
             None
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chunk::Chunk;
+
+    #[test]
+    fn hardy_weinberg_matches_a_case_worked_by_hand() {
+        // Four rare alleles in five people fall as 0, 2 or 4 heterozygotes in 10, 120 and 80 of 210 ways.
+        for (counts, ways) in [([3, 0, 2], 10.0), ([1, 2, 2], 210.0), ([1, 4, 0], 90.0)] {
+            assert!((hardy_weinberg(counts) - ways / 210.0).abs() < 1e-14, "{counts:?}");
+        }
+        assert!(hardy_weinberg([0, 0, 0]) == 1.0 && hardy_weinberg([500_000, 0, 500_000]) < 1e-290);
+    }
+
+    #[test]
+    fn correlation_uses_the_samples_with_both_calls() {
+        // In R, cor(c(0, 1, 2, 2), c(2, 1, 1, 0)).
+        let chunk = Chunk::from_codes(6, &[vec![0, 1, 2, 2, 3, 0], vec![2, 1, 1, 0, 2, 3], vec![1; 6]]);
+        assert!((correlation(Isa::best(), chunk.calls(0), chunk.calls(1)) + 0.852_802_865_4).abs() < 1e-10);
+        assert_eq!(correlation(Isa::best(), chunk.calls(0), chunk.calls(2)), 0.0);
     }
 }

@@ -27,10 +27,17 @@ pub fn stream(seed: u64, purpose: Purpose, index: u32) -> ChaCha8Rng {
     random
 }
 
-/// For each sample, the sample whose genotypes it gets in a permutation.
-pub fn permutation(seed: u64, index: u32, samples: usize) -> Vec<u32> {
-    let mut sources: Vec<u32> = (0..samples as u32).collect();
-    sources.shuffle(&mut stream(seed, Purpose::Permutation, index));
+/// For each sample, the sample of its stratum whose genotypes it gets in a permutation. No strata are one stratum.
+pub fn permutation(seed: u64, index: u32, samples: usize, strata: &[u32]) -> Vec<u32> {
+    let mut deck: Vec<u32> = (0..samples as u32).collect();
+    deck.shuffle(&mut stream(seed, Purpose::Permutation, index));
+    if strata.is_empty() {
+        return deck;
+    }
+    let (mut takers, mut sources) = ((0..samples).collect::<Vec<_>>(), vec![0; samples]);
+    deck.sort_by_key(|&sample| strata[sample as usize]);
+    takers.sort_by_key(|&sample| strata[sample]);
+    takers.into_iter().zip(deck).for_each(|(taker, source)| sources[taker] = source);
     sources
 }
 
@@ -50,6 +57,14 @@ pub fn folds(seed: u64, samples: usize, status: Option<&[bool]>, count: usize) -
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_permutation_keeps_to_the_strata_and_is_uniform_within_them() {
+        let (strata, mut counts) = ([7, 0, 7, 0, 7], std::collections::BTreeMap::new());
+        (0..6000).for_each(|index| *counts.entry(permutation(1, index, 5, &strata)).or_insert(0) += 1);
+        assert!(counts.keys().all(|sources| crate::job::select(&strata, sources) == strata));
+        assert!(counts.len() == 12 && counts.values().all(|count| (420..580).contains(count)), "{counts:?}");
+    }
 
     #[test]
     fn folds_are_stratified_and_follow_the_seed() {

@@ -36,11 +36,14 @@ impl TopList {
         Self { capacity, entries: BTreeSet::new() }
     }
 
-    pub fn insert(&mut self, entry: Scored) {
+    /// Returns whether the model is now held.
+    pub fn insert(&mut self, entry: Scored) -> bool {
         self.entries.insert(entry);
-        if self.entries.len() > self.capacity {
-            self.entries.pop_last();
-        }
+        self.entries.len() <= self.capacity || self.entries.pop_last() != Some(entry)
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(Scored) -> bool) {
+        self.entries.retain(|&entry| keep(entry));
     }
 
     /// The last score of a full list. Nothing below it can enter.

@@ -98,7 +98,7 @@ pub fn write_table(people: &People, to: &mut dyn Write) -> io::Result<()> {
 /// What was planted, and everything else that fixes the files.
 pub fn truth(cohort: &Cohort) -> Value {
     let Simulation { seed, draw, samples, variants, model, traits, background, .. } = cohort.simulation;
-    let id = |&place: &usize| cohort.variant(place).id;
+    let id = |&place: &usize| cohort.variant(place).id.into_string();
     let describe = |Planted { kind, places, main_effect }: &Planted| {
         json!({
             "trait": kind.name(),

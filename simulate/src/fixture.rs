@@ -10,7 +10,7 @@ use shared::{
     job::Job,
     method::{Method, TraitKind},
     random::{self, Purpose},
-    study::{Covariate, Study, Variant},
+    study::{Covariate, Variant},
 };
 
 use crate::{
@@ -182,13 +182,9 @@ impl Cohort {
         files::write_table(&self.people(), &mut create("pheno.tsv")?)
     }
 
-    /// The study that a method would get from the cohort's files, had they no filters.
-    pub fn study(&self, method: Method, kind: TraitKind) -> Study {
-        self.people().study(method, kind, self.variants(), &self.genotypes())
-    }
-
+    /// The job that a method would get from the cohort's files, had they no filters.
     pub fn job(&self, method: Method, kind: TraitKind, order: usize) -> (Job, Genotypes) {
-        let study = self.study(method, kind);
-        (Job::new(&study, method, order), study.genotypes)
+        let (study, genotypes) = self.people().study(method, kind, self.variants(), &self.genotypes());
+        (Job::new(&study, method, order), genotypes)
     }
 }

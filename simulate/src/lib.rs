@@ -25,10 +25,10 @@ pub struct Error(pub String);
 /// Calls count the allele `A`.
 fn variant(place: usize, chromosome: usize, position: usize) -> Variant {
     Variant {
-        id: format!("snp{}", place + 1),
-        chromosome: chromosome.to_string(),
+        id: format!("snp{}", place + 1).into(),
+        chromosome: chromosome.to_string().into(),
         position: position as i64,
-        alleles: ["A", "G"].map(String::from),
+        alleles: ["A", "G"].map(Into::into),
     }
 }
 

@@ -145,13 +145,20 @@ impl TraitDesign {
 
 impl People {
     pub fn ids(&self) -> impl Iterator<Item = SampleId> {
-        self.numbers
-            .clone()
-            .map(|number| SampleId { family: format!("F{number:04}"), individual: format!("P{number:04}") })
+        self.numbers.clone().map(|number| SampleId {
+            family: format!("F{number:04}").into(),
+            individual: format!("P{number:04}").into(),
+        })
     }
 
     /// The study that a method would get from the cohort's files with the default folds, had it no filters.
-    pub fn study(&self, method: Method, kind: TraitKind, variants: Vec<Variant>, genotypes: &Genotypes) -> Study {
+    pub fn study(
+        &self,
+        method: Method,
+        kind: TraitKind,
+        variants: Vec<Variant>,
+        genotypes: &Genotypes,
+    ) -> (Study, Genotypes) {
         let outcome = match kind {
             TraitKind::Binary => Outcome::Binary(self.cases.clone()),
             TraitKind::Quantitative => Outcome::Quantitative(self.quantities.clone()),
@@ -163,17 +170,21 @@ impl People {
         let ordered = |chunk: &Arc<Chunk>| Arc::new(Chunk::permuted(&chunk.variants().collect::<Vec<_>>(), &job_order));
         let covariate =
             |own: &Covariate| Covariate { name: own.name.clone(), values: job::select(&own.values, &job_order) };
-        Study {
+        let genotypes = Genotypes(genotypes.0.iter().map(ordered).collect());
+        let study = Study {
             samples: self.ids().collect(),
             outcome: outcome.select(&job_order),
             covariates: self.covariates.iter().filter(|_| method.takes_covariates()).map(covariate).collect(),
             folds: folds.map(|folds| job::select(&folds, &job_order)).unwrap_or_default(),
+            strata: Vec::new(),
+            rows: (0..variants.len() as u32).collect(),
+            chromosomes: variants.iter().map(|variant| variant.chromosome.parse().unwrap_or(0)).collect(),
             variants,
-            genotypes: Genotypes(genotypes.0.iter().map(ordered).collect()),
             lists: None,
             exclusions: Vec::new(),
             inputs: Vec::new(),
             job_order,
-        }
+        };
+        (study, genotypes)
     }
 }

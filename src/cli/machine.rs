@@ -8,7 +8,7 @@ use shared::isa::Isa;
 
 use crate::failure::Failure;
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Running")]
 pub struct Machine {
     /// [default: the CPUs that the scheduler or cgroup allows]

@@ -1,7 +1,9 @@
 //! Turns the options into what the other crates take, and refuses those that the chosen method cannot use.
 
+use std::collections::BTreeMap;
+
 use coordinator::prepare::{Marginal, Noncentrality, Settings};
-use formats::{Folds, Request, Selection, TraitRequest};
+use formats::{Folds, Format, HUMAN_AUTOSOMES, Karyotype, Request, Selection, Source, TraitRequest};
 use serde_json::{Map, Value, json};
 use shared::{
     job::DEFAULT_FOLDS,
@@ -37,6 +39,11 @@ impl Options {
                 "covariates need a table to come from; give one with --covar or --pheno".into(),
             ));
         }
+        if self.method.strata.is_some() && given.covar.is_none() && given.pheno.is_none() {
+            return Err(Failure::Usage(
+                "--strata names a column of the --pheno or the --covar table, and there is neither".into(),
+            ));
+        }
         let target = match (given.time.clone(), given.event.clone()) {
             (Some(time), Some(event)) => TraitRequest::Survival {
                 time,
@@ -52,7 +59,9 @@ impl Options {
             },
         };
         Ok(Request {
-            bfile: self.bfile.clone(),
+            genotypes: self.source(),
+            selection: self.selection()?,
+            strata: self.method.strata.clone(),
             pheno: given.pheno.clone(),
             target,
             covar: given.covar.clone(),
@@ -62,14 +71,42 @@ impl Options {
         })
     }
 
-    pub fn selection(&self) -> Selection {
+    fn source(&self) -> Source {
+        Source { format: Format::Bed, path: self.bfile.clone() }
+    }
+
+    /// The options that name the genotypes, with paths that hold from anywhere.
+    pub fn genotype_options(&self) -> BTreeMap<String, String> {
+        let Source { format, path } = self.source();
+        [(format.option().into(), std::path::absolute(&path).unwrap_or(path).display().to_string())].into()
+    }
+
+    fn selection(&self) -> Result<Selection, Failure> {
         let given = &self.selection;
-        Selection {
-            chromosomes: given.chr.clone(),
+        let karyotype = Karyotype { autosomes: given.autosomes.unwrap_or(HUMAN_AUTOSOMES) };
+        let chromosomes = given.chr.as_ref().map(|list| karyotype.list(list)).transpose();
+        Ok(Selection {
+            karyotype,
+            knows_species: given.autosomes.is_some(),
+            chromosomes: chromosomes.map_err(|problem| Failure::Usage(format!("--chr: {problem}")))?,
             filters: Filters { geno: given.geno, maf: given.maf },
+            mind: given.mind,
+            hwe: given.hwe,
+            keep: given.keep.clone(),
+            remove: given.remove.clone(),
+            extract: given.extract.clone(),
+            exclude: given.exclude.clone(),
             set_a: given.set_a.clone(),
             set_b: given.set_b.clone(),
-        }
+        })
+    }
+
+    pub fn by_chromosome(&self) -> bool {
+        self.selection.by_chr
+    }
+
+    pub fn permutations(&self) -> u32 {
+        self.method.permutations.unwrap_or(0)
     }
 
     fn choose_method(&self, kind: TraitKind) -> Result<Method, Failure> {
@@ -120,6 +157,16 @@ impl Options {
                 given.order
             )));
         }
+        if given.order == 1 && (self.selection.max_r2.is_some() || self.selection.min_distance.is_some()) {
+            return Err(Failure::Usage(
+                "--max-r2 and --min-distance compare a model's variants, and at --order 1 it has one".into(),
+            ));
+        } else if given.strata.is_some() && given.permutations.is_none() && !method.is_unified() {
+            return Err(Failure::Usage(format!(
+                "--strata guides permutations, and {} makes none without --permutations",
+                method.name
+            )));
+        }
         let per_model = given.noncentrality.as_deref() == Some("per-model");
         let permutations =
             given.null_permutations.unwrap_or(if per_model { PER_MODEL_PERMUTATIONS } else { POOLED_PERMUTATIONS });
@@ -134,6 +181,8 @@ impl Options {
             marginal: given
                 .marginal_pcs
                 .map(|count| Marginal { components: count.into(), p: given.marginal_p.unwrap_or(MARGINAL_P) }),
+            max_r2: self.selection.max_r2,
+            min_distance: self.selection.min_distance,
             screen: !self.no_screen,
         })
     }
@@ -151,7 +200,7 @@ impl Options {
     }
 
     /// The options that identify the analysis, with their defaults filled in. Files are identified by their contents.
-    pub fn identity(&self, settings: &Settings) -> Map<String, Value> {
+    pub fn identity(&self, selection: &Selection, settings: &Settings) -> Map<String, Value> {
         let (target, noncentrality) = (&self.target, settings.noncentrality);
         let options = [
             ("method", json!(settings.method.name)),
@@ -170,7 +219,14 @@ impl Options {
             ("censored-value", json!(names(&target.censored_value))),
             ("covar-name", json!(names(&target.covar_name))),
             ("covar-factor", json!(names(&target.covar_factor))),
-            ("chr", json!(self.selection.chr.as_ref().map(ToString::to_string))),
+            ("strata", json!(self.method.strata)),
+            ("chr", json!(selection.chromosomes.as_ref().map(ToString::to_string))),
+            ("by-chr", json!(self.selection.by_chr)),
+            ("autosomes", json!(self.selection.autosomes)),
+            ("mind", json!(selection.mind)),
+            ("hwe", json!(selection.hwe)),
+            ("max-r2", json!(settings.max_r2)),
+            ("min-distance", json!(settings.min_distance)),
             ("geno", json!(self.selection.geno)),
             ("maf", json!(self.selection.maf)),
             ("adjust-main", json!(settings.adjust_main)),

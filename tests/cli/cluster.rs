@@ -2,29 +2,17 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
-use proto::{
-    access::{Access, Ticket},
-    wire::{self, coordinator_client::CoordinatorClient},
-};
+use proto::wire::{self, coordinator_client::CoordinatorClient};
 use simulate::fixture::Design;
-use tokio_stream::StreamExt;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig};
+use tonic::{
+    Request,
+    transport::{Certificate, Channel, ClientTlsConfig},
+};
 
-use crate::harness::{Bench, Process, SURVIVAL, every_method};
-
-const WORKER: &str = "worker --access remote/access.json --threads 1";
-
-fn coordinator(bench: &Bench, options: &str) -> Process {
-    let coordinator =
-        bench.start(&format!("coordinator --bfile data --out remote --overwrite --listen 127.0.0.1:0 {options}"));
-    coordinator.wait_for_log("listening");
-    coordinator
-}
-
-fn ticket(bench: &Bench, name: &str) -> Ticket {
-    let Ok(Some(Access::Running(ticket))) = Access::read(&bench.path(name)) else { panic!("{name} has no keys") };
-    ticket
-}
+use crate::{
+    harness::{Bench, SURVIVAL, events, every_method},
+    stand_in::{WORKER, coordinator, hello, keep_open, ticket},
+};
 
 async fn connect(address: &str, tls: Option<ClientTlsConfig>) -> Option<CoordinatorClient<Channel>> {
     let endpoint = match tls {
@@ -34,42 +22,25 @@ async fn connect(address: &str, tls: Option<ClientTlsConfig>) -> Option<Coordina
     endpoint.connect().await.ok().map(CoordinatorClient::new)
 }
 
-fn hello(version: &str) -> wire::JobRequest {
-    wire::JobRequest { version: version.into(), host: "test".into(), threads: 1 }
-}
-
-/// Takes a lease and holds it, for as long as the returned value lives.
-fn hold_a_lease(ticket: &Ticket) -> impl Drop + use<> {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let leases = runtime.block_on(async {
-        let mut client = connect(&ticket.addresses[0], Some(ticket.tls())).await.unwrap();
-        let mut leases = client.work(tokio_stream::pending()).await.unwrap().into_inner();
-        assert!(leases.message().await.unwrap().unwrap().lease.is_some());
-        leases
-    });
-    runtime.spawn(leases.collect::<Vec<_>>());
-    runtime
-}
-
 #[test]
 fn three_workers_give_the_local_tables_for_every_method() {
     let bench = Bench::new(&Design { missing: 0.02, resolution: 0.02, ..Design::new(1, 300, 600) }.cohort());
     bench.write("a.txt", "snp590 snp3 snp77");
     let more = [
         "--folds-per-shard 2".into(),
+        "--by-chr --permutations 9 --max-r2 0.01 --min-distance 9kb".into(),
         "--order 3 --chr 1".into(),
         format!("{SURVIVAL} --set-a a.txt --adjust-main --regression aft --marginal-pcs 2 --null-permutations 20"),
         format!("{SURVIVAL} --chr 1 --no-screen --noncentrality per-model --null-permutations 5"),
     ];
     for options in every_method().into_iter().chain(more).map(|options| format!("{options} --top 50")) {
         bench.run(&options);
-        let coordinator = coordinator(&bench, &options);
-        // The held lease keeps the job open until all three have joined, and then has to be scanned by one of them.
-        let lease = hold_a_lease(&ticket(&bench, "remote/access.json"));
+        let coordinator = coordinator(&bench, &format!("{options} --overwrite"));
+        let lease = keep_open(&bench, &coordinator);
         let workers = [WORKER; 3].map(|worker| bench.start(worker));
         workers.iter().for_each(|worker| worker.wait_for_log("joined"));
         drop(lease);
-        assert!(coordinator.finish().succeeded().stderr.contains("its shard goes to another"));
+        assert_eq!(events(&coordinator.finish().succeeded().stderr, "shard_retried").len(), 3);
         workers.into_iter().for_each(|worker| drop(worker.finish().succeeded()));
         assert!(bench.tables("remote") == bench.tables("out"), "{options}");
     }
@@ -86,10 +57,10 @@ fn workers_may_come_early_or_late_and_need_only_the_access_file() {
         .start("coordinator --bfile data --out remote --listen 127.0.0.1:0 --seed 2")
         .finish()
         .failed(2, &["another analysis"]);
-    assert!(bench.start(&format!("{WORKER} --wait 0")).finish().succeeded().stderr.contains("already finished"));
+    assert!(bench.does(&format!("{WORKER} --wait 0")).stderr.contains("already finished"));
     assert!(!bench.read("remote/access.json").contains("KEY"));
 
-    let coordinator = coordinator(&bench, "--seed 2");
+    let coordinator = coordinator(&bench, "--seed 2 --overwrite");
     assert_eq!(fs::metadata(bench.path("remote/access.json")).unwrap().permissions().mode() & 0o777, 0o600);
     fs::remove_file(elsewhere.path("data.bed")).unwrap();
     elsewhere.write("copy.json", bench.read("remote/access.json"));
@@ -100,18 +71,21 @@ fn workers_may_come_early_or_late_and_need_only_the_access_file() {
 }
 
 #[test]
-fn a_worker_outlives_its_coordinator_and_finds_the_next() {
+fn keys_made_in_advance_serve_a_coordinator_that_restarts() {
     let bench = Bench::small();
     bench.run("");
-    let first = coordinator(&bench, "");
-    let _lease = hold_a_lease(&ticket(&bench, "remote/access.json"));
-    let worker = bench.start(WORKER);
-    worker.wait_for_log("joined");
+    // No other test listens on this address, so the port stays free.
+    let address = std::net::TcpListener::bind("127.0.0.77:0").unwrap().local_addr().unwrap();
+    bench.does(&format!("keys --advertise {address} --out keys"));
+    bench.start(&format!("keys --advertise {address} --out keys")).finish().failed(2, &["already exists"]);
+    let command = format!("coordinator --bfile data --out remote --listen {address} --keys keys/coordinator.json");
+    let first = bench.start(&command);
+    first.wait_for_log("listening");
     drop(first);
-    worker.wait_for_log("lost the coordinator");
-    coordinator(&bench, "").finish().succeeded();
+    let worker = bench.start("worker --access keys/access.json");
+    bench.does(&command);
     worker.finish().succeeded();
-    assert!(bench.tables("remote") == bench.tables("out"));
+    assert!(bench.tables("remote") == bench.tables("out") && !bench.path("remote/access.json").exists());
 }
 
 #[test]
@@ -132,11 +106,18 @@ async fn obtains(address: &str, tls: Option<ClientTlsConfig>, winner: u32) -> [b
     let Some(mut client) = connect(address, tls).await else { return [false; 3] };
     let entry = wire::Entry { variants: vec![0, winner], point: Some(wire::Point { first: 1e6, second: 0.0 }) };
     let forged = wire::Partial { fronts: vec![wire::Front::default(); 5], top: vec![entry], ..Default::default() };
-    [
-        client.get_job(hello(proto::VERSION)).await.is_ok(),
-        client.get_chunk(wire::ChunkRequest { number: 0 }).await.is_ok(),
-        client.work(tokio_stream::once(forged)).await.is_ok(),
-    ]
+    let welcome = client.get_job(hello(proto::VERSION)).await.map(|welcome| welcome.into_inner().worker);
+    let mut requests = (Request::new(wire::ChunkRequest::default()), Request::new(tokio_stream::once(forged)));
+    for metadata in [requests.0.metadata_mut(), requests.1.metadata_mut()] {
+        metadata.insert(proto::WORKER_HEADER, welcome.clone().unwrap_or(0).into());
+    }
+    let chunk = client.get_chunk(requests.0).await.is_ok();
+    let Ok(mut leases) = client.work(requests.1).await.map(tonic::Response::into_inner) else {
+        return [welcome.is_ok(), chunk, false];
+    };
+    let lease = leases.message().await.is_ok();
+    leases.message().await.unwrap_err();
+    [welcome.is_ok(), chunk, lease]
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -151,7 +132,11 @@ async fn without_the_access_file_a_client_gets_nothing_and_changes_nothing() {
     for (name, field) in [("foreign.json", "addresses"), ("trusting.json", "authority")] {
         mixed[field] = file(&bench)[field].clone();
         bench.write(name, mixed.to_string());
-        assert_eq!(obtains(&own.addresses[0], Some(ticket(&bench, name).tls()), 1).await, [false; 3], "{name}");
+        assert_eq!(
+            obtains(&own.addresses[0], Some(ticket(&bench, name).keys.for_worker()), 1).await,
+            [false; 3],
+            "{name}"
+        );
         bench.start(&format!("worker --access {name} --wait 1")).finish().failed(2, &["does not give access"]);
     }
     let authority = Certificate::from_pem(mixed["authority"].as_str().unwrap());
@@ -161,12 +146,17 @@ async fn without_the_access_file_a_client_gets_nothing_and_changes_nothing() {
     assert!(!coordinator.log().contains("joined"));
 
     // The same calls work with the file, though a model outside the job and another version are still refused.
-    assert_eq!(obtains(&own.addresses[0], Some(own.tls()), 99).await, [true; 3]);
-    coordinator.wait_for_log("lost a thread");
-    let refusal = connect(&own.addresses[0], Some(own.tls())).await.unwrap().get_job(hello("0.0.0")).await.unwrap_err();
+    assert_eq!(obtains(&own.addresses[0], Some(own.keys.for_worker()), 99).await, [true; 3]);
+    coordinator.wait_for_log("it sent a malformed message");
+    let refusal = connect(&own.addresses[0], Some(own.keys.for_worker()))
+        .await
+        .unwrap()
+        .get_job(hello("0.0.0"))
+        .await
+        .unwrap_err();
     assert!(refusal.message().contains("use one version"));
 
-    bench.start(WORKER).finish().succeeded();
+    bench.does(WORKER);
     coordinator.finish().succeeded();
     assert!(bench.tables("remote") == bench.tables("out"));
 }

@@ -19,7 +19,7 @@ fn shows_which_significant_models_the_runs_share() {
         ("single", "--order 1"),
         ("short", "--top 2"),
     ] {
-        bench.start(&format!("run --bfile data {SURVIVAL} --out {out} {options}")).finish().succeeded();
+        bench.does(&format!("run --bfile data {SURVIVAL} --out {out} {options}"));
     }
     let significant = |out: &str| {
         let rows = bench.table(&format!("{out}/models.tsv"));

@@ -6,7 +6,8 @@ use crate::harness::{Bench, SURVIVAL};
 
 fn contents(bench: &Bench, directory: &str) -> BTreeMap<String, Vec<u8>> {
     let files = fs::read_dir(bench.path(directory)).unwrap().map(|entry| entry.unwrap().path());
-    files.map(|path| (path.file_name().unwrap().display().to_string(), fs::read(path).unwrap())).collect()
+    let named = |path: std::path::PathBuf| (path.file_name().unwrap().display().to_string(), fs::read(path).unwrap());
+    files.filter(|path| path.is_file()).chain(bench.journal(directory)).map(named).collect()
 }
 
 #[test]
@@ -14,7 +15,14 @@ fn another_analysis_is_refused_and_nothing_is_touched() {
     let bench = Bench::small();
     bench.run("");
     let before = contents(&bench, "out");
-    assert!(before.keys().eq(["excluded.tsv", "folds.tsv", "models.tsv", "run.json", "run.log", "samples.tsv"]));
+    assert!(before.keys().filter(|name| !name.ends_with(".journal")).eq([
+        "excluded.tsv",
+        "folds.tsv",
+        "models.tsv",
+        "run.json",
+        "run.log",
+        "samples.tsv"
+    ]));
     let again = |options: &str| bench.start(&format!("run --bfile data --out out {options}")).finish();
     again("--seed 2").failed(2, &["another analysis", "--seed was 1, and is now 2", "--overwrite"]);
     again(SURVIVAL).failed(2, &["another analysis", "--method"]);
@@ -35,7 +43,7 @@ fn the_same_analysis_may_run_again_from_other_paths_and_with_other_running_optio
     for extension in ["bed", "bim", "fam"] {
         fs::rename(bench.path(&format!("data.{extension}")), bench.path(&format!("moved.v2.{extension}"))).unwrap();
     }
-    bench.start("run --bfile moved.v2 --out out --method momdr --folds 5 --threads 1 --no-screen").finish().succeeded();
+    bench.does("run --bfile moved.v2 --out out --method momdr --folds 5 --threads 1 --no-screen");
     assert!(bench.tables("out") == expected);
     assert_eq!(bench.read("out/run.log").matches("analysing 120 samples").count(), 2);
 }
@@ -64,8 +72,15 @@ fn a_directory_takes_one_process_and_an_interrupted_run_has_no_models() {
     let coordinator = bench.start("coordinator --bfile data --out out --listen 127.0.0.1:0");
     coordinator.wait_for_log("listening");
     bench.start("run --bfile data --out out --overwrite").finish().failed(2, &["in use"]);
+    bench.start("run --bfile data --out out --part 1/2").finish().failed(2, &["in use"]);
+    bench.start("run --bfile data --out out --wait 0").finish().failed(3, &["in use"]);
     coordinator.signal("TERM");
     coordinator.finish().failed(3, &["signal"]);
     assert!(!bench.path("out/models.tsv").exists() && bench.manifest("out")["models_scanned"].is_null());
-    bench.start("run --bfile data --out out").finish().succeeded();
+    let coordinator = bench.start("coordinator --bfile data --out out --listen 127.0.0.1:0");
+    coordinator.wait_for_log("listening");
+    let requeued = bench.start("run --bfile data --out out --wait 100");
+    requeued.wait_for_log("in use");
+    drop(coordinator);
+    requeued.finish().succeeded();
 }

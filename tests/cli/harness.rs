@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use serde_json::Value;
 use simulate::fixture::{Cohort, Design};
 use tempfile::TempDir;
 
@@ -41,6 +42,12 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// The events of one kind in a JSON log. A line that is still being written is passed over.
+pub fn events(log: &str, name: &str) -> Vec<Value> {
+    let lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+    lines.map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(|event| event["event"] == name).collect()
 }
 
 /// A directory that holds a cohort as `data.*`.
@@ -98,7 +105,7 @@ impl Bench {
         rows(&self.read(name))
     }
 
-    pub fn manifest(&self, out: &str) -> serde_json::Value {
+    pub fn manifest(&self, out: &str) -> Value {
         serde_json::from_str(&self.read(&format!("{out}/run.json"))).unwrap()
     }
 
@@ -113,14 +120,46 @@ impl Bench {
     }
 
     pub fn start(&self, arguments: &str) -> Process {
+        self.spawn(Command::new(env!("CARGO_BIN_EXE_mdrscan")), arguments)
+    }
+
+    /// Starts the program from a shell that has first run `setup`.
+    pub fn start_after(&self, setup: &str, arguments: &str) -> Process {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("{setup}; exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_mdrscan")]);
+        self.spawn(shell, arguments)
+    }
+
+    fn spawn(&self, mut command: Command, arguments: &str) -> Process {
         let output = tempfile::tempdir().unwrap();
         let file = |name| fs::File::create(output.path().join(name)).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mdrscan"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         Process {
             child: command.stdin(Stdio::null()).stdout(file("stdout")).stderr(file("stderr")).spawn().unwrap(),
             output,
         }
+    }
+
+    /// Runs a command that must succeed.
+    #[track_caller]
+    pub fn does(&self, arguments: &str) -> Finished {
+        self.start(arguments).finish().succeeded()
+    }
+
+    /// What `mdrscan status` says; null before there is a run.
+    pub fn status(&self, out: &str) -> Value {
+        serde_json::from_str(&self.start(&format!("status {out} --json")).finish().stdout).unwrap_or_default()
+    }
+
+    /// A run's journal files, in order of their names.
+    pub fn journal(&self, out: &str) -> Vec<PathBuf> {
+        let mut files: Vec<_> = fs::read_dir(self.path(out).join("journal"))
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path())
+            .collect();
+        files.sort();
+        files
     }
 
     /// Runs an analysis of `data` that must succeed, replacing what `out` holds.

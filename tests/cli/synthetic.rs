@@ -9,7 +9,7 @@ use crate::harness::{Bench, SURVIVAL, model, number};
 const FILES: [&str; 5] = ["bed", "bim", "fam", "pheno.tsv", "truth.json"];
 
 fn simulate(bench: &Bench, options: &str) -> Value {
-    bench.start(&format!("simulate --out data --overwrite {options}")).finish().succeeded();
+    bench.does(&format!("simulate --out data --overwrite {options}"));
     serde_json::from_str(&bench.read("data.truth.json")).unwrap()
 }
 
@@ -43,9 +43,10 @@ fn the_example_comes_from_its_recorded_command() {
     fs::create_dir(bench.path("examples")).unwrap();
     fs::copy(format!("{examples}/xor.txt"), bench.path("examples/xor.txt")).unwrap();
     let command = readme.lines().find_map(|line| line.strip_prefix("mdrscan simulate")).unwrap();
-    bench.start(&format!("simulate {command}")).finish().succeeded();
+    bench.does(&format!("simulate {command}"));
     let (made, kept) = (files(&bench, "examples/cohort"), files(&bench, &format!("{examples}/cohort")));
-    assert!(made == kept);
+    // The last file names the release that wrote it.
+    assert!(made[..4] == kept[..4]);
 }
 
 #[test]
@@ -80,7 +81,7 @@ fn a_scan_finds_what_was_planted() {
 fn power_counts_what_simulate_and_run_give() {
     let bench = Bench::small();
     for (cohort, method, options) in [
-        ("--model velez-41 --samples 500 --variants 60", "momdr", String::new()),
+        ("--model velez-36 --samples 300 --variants 60", "momdr", String::new()),
         (
             "--model velez-26 --samples 500 --variants 30 --trait survival",
             "cox-ummdr",
@@ -97,10 +98,7 @@ fn power_counts_what_simulate_and_run_give() {
             every_fold += f64::from(row.get("cvc").is_some_and(|cvc| cvc == "5"));
             significant += f64::from(number(&row, "p_bonferroni") <= 0.05);
         }
-        bench
-            .start(&format!("power {cohort} --method {method} --seed 7 --replicates 12 --out study --overwrite"))
-            .finish()
-            .succeeded();
+        bench.does(&format!("power {cohort} --method {method} --seed 7 --replicates 12 --out study --overwrite"));
         let row = &bench.table("study/power.tsv")[0];
         let count = |column: &str| if row[column] == "NA" { 0.0 } else { (12.0 * number(row, column)).round() };
         assert_eq!(["detected", "first", "cvc5", "significant"].map(count), [detected, first, every_fold, significant]);
@@ -112,7 +110,7 @@ fn power_counts_what_simulate_and_run_give() {
 fn power_crosses_models_sizes_and_methods() {
     let bench = Bench::small();
     let command = "power --model velez-69..70,null --samples 100,200 --method km-mdr,km-ummdr --adjust-main --variants 5 --replicates 4 --out study";
-    bench.start(command).finish().succeeded();
+    bench.does(command);
     let rows = bench.table("study/power.tsv");
     assert_eq!(
         (rows.len(), rows[17]["method"].as_str(), rows[17]["detected"].as_str()),
@@ -120,7 +118,7 @@ fn power_crosses_models_sizes_and_methods() {
     );
     assert!(["velez-70", "200 samples", "km-mdr"].iter().all(|words| bench.read("study/power.svg").contains(words)));
     bench.start(command).finish().failed(2, &["already exists"]);
-    bench.start(&format!("{command} --overwrite --censoring 0.9")).finish().succeeded();
+    bench.does(&format!("{command} --overwrite --censoring 0.999"));
     assert_eq!(bench.table("study/power.tsv")[0]["refused"], "4");
 }
 

@@ -13,7 +13,8 @@ use shared::{
     isa::Isa,
     job::Job,
     model::Model,
-    partial::Partial,
+    partial::{Cutoffs, Partial},
+    random,
     regression::PerfectFit,
     shard::{Lease, Shard, Tile},
 };
@@ -57,13 +58,17 @@ pub struct Scanner {
     analysis: Analysis,
     screen: Option<Screen>,
     cutoff: SharedCutoff,
+    /// For the job's permutations, once a shard has needed it.
+    permuted: OnceLock<Box<Self>>,
 }
 
 /// The scan of one tile.
 struct Scan<'a> {
+    isa: Isa,
     job: &'a Job,
     analysis: &'a Analysis,
     tile: &'a Tile,
+    views: Range<usize>,
     chunks: &'a Chunks,
     judge: Judge<'a>,
 }
@@ -72,31 +77,61 @@ impl Scanner {
     pub fn new(isa: Isa, job: Arc<Job>) -> Result<Self, PerfectFit> {
         let analysis = Analysis::new(isa, &job)?;
         let screen = job.screen.then(|| Screen::new(isa, &job, &analysis));
-        Ok(Self { isa, job, analysis, screen, cutoff: SharedCutoff::default() })
+        Ok(Self { isa, job, analysis, screen, cutoff: SharedCutoff::default(), permuted: OnceLock::new() })
     }
 
     pub fn job(&self) -> &Job {
         &self.job
     }
 
-    pub fn work(&self, lease: Lease, chunks: &Chunks) -> Partial {
+    pub fn work(&self, Lease { shard, cutoffs, .. }: Lease, chunks: &Chunks) -> Partial {
         let job = &self.job;
-        match (&lease.shard, &self.analysis) {
-            (Shard::Scan(tile), analysis) => {
-                let judge = Judge::new(job, analysis, lease.cutoffs, &self.cutoff);
-                let mut scan = Scan { job, analysis, tile, chunks, judge };
-                let models = match &self.screen {
-                    Some(screen) => scan.screened(self.isa, screen),
-                    None => scan.exhaustive(),
-                };
-                Partial { scanned: models * tile.views.len() as u64, ..scan.judge.finish() }
+        match (shard, &self.analysis) {
+            (Shard::Scan(tile, views), _) => self.scan(&tile, views, cutoffs, &self.cutoff, chunks),
+            (Shard::Permuted(tile, permutations), _) => {
+                let best = |k| Some((k, self.best_permuted(&tile, k, cutoffs.maxima.get(&k).copied(), chunks)?));
+                Partial { maxima: permutations.filter_map(best).collect(), ..Partial::new(job) }
             }
             (Shard::Null(permutations), Analysis::Unified(unified)) => {
                 let panel = |slot| calls(chunks, job.panel_chunks().start * CHUNK as u32 + slot);
-                Partial { null: null::sum(job, unified, permutations.clone(), panel), ..Partial::new(job) }
+                Partial { null: null::sum(job, unified, permutations, panel), ..Partial::new(job) }
             }
             (Shard::Null(_), Analysis::Validated(_)) => Partial::new(job),
         }
+    }
+
+    fn scan(
+        &self,
+        tile: &Tile,
+        views: Range<usize>,
+        cutoffs: Cutoffs,
+        shared: &SharedCutoff,
+        chunks: &Chunks,
+    ) -> Partial {
+        let (isa, job, analysis) = (self.isa, &*self.job, &self.analysis);
+        let mut scan =
+            Scan { isa, job, analysis, tile, views, chunks, judge: Judge::new(job, analysis, cutoffs, shared) };
+        let models = match &self.screen {
+            Some(screen) => scan.screened(screen),
+            None => scan.exhaustive(),
+        };
+        Partial { scanned: models * scan.views.len() as u64, ..scan.judge.finish() }
+    }
+
+    /// A tile's best score under one permutation, unless it is below `cutoff`. Moving the genotypes, and not the
+    /// trait, leaves every fit on the covariates and every screen as it is.
+    fn best_permuted(&self, tile: &Tile, permutation: u32, cutoff: Option<f64>, chunks: &Chunks) -> Option<f64> {
+        let whole_sample =
+            || Self::new(self.isa, Arc::new(self.job.for_permutations())).expect("the same fits succeeded before");
+        let scanner = self.permuted.get_or_init(|| Box::new(whole_sample()));
+        let sources = random::permutation(self.job.seed, permutation, self.job.samples(), &self.job.strata);
+        let permuted = |held: &Held| {
+            Arc::new(Held::new(Arc::new(Chunk::permuted(&held.chunk.variants().collect::<Vec<_>>(), &sources))))
+        };
+        let chunks = chunks.iter().map(|(&number, held)| (number, permuted(held))).collect();
+        let found =
+            scanner.scan(tile, 0..1, Cutoffs { top: cutoff, ..Cutoffs::default() }, &SharedCutoff::default(), &chunks);
+        found.top.iter().next().map(|best| best.score)
     }
 }
 
@@ -122,7 +157,9 @@ impl<'a> Scan<'a> {
     fn score(&mut self, model: Model, view: usize, cells: &Cells, labels: Labels) {
         let variants: Vec<_> =
             model.variants().iter().map(|&place| calls(self.chunks, self.job.space.slot_of(place))).collect();
-        self.judge.score(model, &variants, view, cells, labels);
+        if self.job.separation.allows(self.isa, model, &variants) {
+            self.judge.score(model, &variants, view, cells, labels);
+        }
     }
 
     /// Evaluates every model, without the kernel. Returns their number.
@@ -131,7 +168,7 @@ impl<'a> Scan<'a> {
         for head in self.tile.heads.clone().map(|number| self.job.space.head(number)) {
             for tail in self.tails(&head, self.tile.tail_chunks.clone()) {
                 let (model, cells) = (self.job.space.model(&head, tail), self.cells(&head, tail));
-                for view in self.tile.views.clone() {
+                for view in self.views.clone() {
                     self.score(model, view, &cells, self.analysis.rule(view).label(&cells));
                 }
                 models += 1;
@@ -154,7 +191,8 @@ impl<'a> Scan<'a> {
     }
 
     /// Evaluates the models that pass the screen. Returns the number of all models.
-    fn screened(&mut self, isa: Isa, screen: &Screen) -> u64 {
+    fn screened(&mut self, screen: &Screen) -> u64 {
+        let isa = self.isa;
         // With many samples a block outgrows the caches, and more heads must share each pass over it.
         let together = (self.job.samples() / 1024).clamp(8, 64);
         let (mut sums, mut search, mut models) = (vec![Sums::default(); together], Search::default(), 0);
@@ -177,6 +215,10 @@ impl<'a> Scan<'a> {
                 let tails = held.tails.get_or_init(|| Tails::new(isa, screen.weights(), &held.chunk));
                 let (first, tail_gaps) = (chunk * CHUNK as u32, self.gaps(screen, chunk));
                 for (heads, slots) in heads.chunks(together).zip(slots.chunks(together)) {
+                    // The first head has the most tails.
+                    if self.tails(&slots[0], chunk..chunk + 1).is_empty() {
+                        break;
+                    }
                     kernel::count(isa, &tails.block, heads, &mut sums);
                     for ((head, slots), sums) in heads.iter().zip(slots).zip(&sums) {
                         let own = self.tails(slots, chunk..chunk + 1);
@@ -189,7 +231,7 @@ impl<'a> Scan<'a> {
                             head_gap,
                             tail_gaps,
                             lanes,
-                            views: self.tile.views.clone(),
+                            views: self.views.clone(),
                         };
                         screen.search(&batch, self.judge.cutoffs(), &mut search);
                         self.score_candidates(screen, &search, slots, first);

@@ -93,9 +93,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn find(text: &str, stem: &str, wanted: &[&str], place: &Place) -> Result<Self, Error> {
+    pub fn find(text: &str, wanted: &[&str]) -> Option<Self> {
         let lines: Vec<(u64, &str)> = text::lines(text).take(TITLE_LINES).collect();
-        let &(first_number, first) = lines.first().ok_or_else(|| place.error("is empty"))?;
         let mut headers = Vec::new();
         for (index, &(number, line)) in lines.iter().enumerate() {
             for separator in SEPARATORS {
@@ -110,13 +109,15 @@ impl Layout {
                 }
             }
         }
-        if let Some(&(_, number, separator)) = headers.iter().min_by_key(|(faults, ..)| faults) {
-            let start: usize = text.split_inclusive('\n').take(number as usize - 1).map(str::len).sum();
-            let mut rows = separator.rows(&text[start..], number);
-            return Ok(Self { separator, names: rows.remove(0).cells, rows });
-        }
+        let &(_, number, separator) = headers.iter().min_by_key(|(faults, ..)| faults)?;
+        let start: usize = text.split_inclusive('\n').take(number as usize - 1).map(str::len).sum();
+        let mut rows = separator.rows(&text[start..], number);
+        Some(Self { separator, names: rows.remove(0).cells, rows })
+    }
 
-        // PLINK's own layout has no header, and a number or a missing value in its third column.
+    /// PLINK's own layout has no header, and a number or a missing value in its third column.
+    pub fn headerless(text: &str, stem: &str, place: &Place) -> Result<Self, Error> {
+        let (first_number, first) = text::lines(text).next().ok_or_else(|| place.error("is empty"))?;
         let is_value = |cell: &String| cell.parse::<f64>().is_ok() || super::column::is_missing(cell);
         let separator = SEPARATORS.into_iter().find(|separator| separator.split(first).get(2).is_some_and(is_value));
         let separator = separator.ok_or_else(|| {

@@ -20,6 +20,7 @@ use crate::{
 pub struct Unified {
     samples: usize,
     seed: u64,
+    strata: Vec<u32>,
     adjust_main: bool,
     pub(super) rule: Rule,
     regression: Regression,
@@ -34,7 +35,15 @@ impl Unified {
         let fitted = rule::fitted_residuals(isa, job)?;
         let rule = Rule::new(isa, job, fitted.as_deref(), bits::set_of(job.samples(), |_| true));
         let outliers = Outliers::new(isa, job, &regression);
-        Ok(Self { samples: job.samples(), seed: job.seed, adjust_main: job.adjust_main, rule, regression, outliers })
+        Ok(Self {
+            samples: job.samples(),
+            seed: job.seed,
+            strata: job.strata.clone(),
+            adjust_main: job.adjust_main,
+            rule,
+            regression,
+            outliers,
+        })
     }
 
     /// Step 2's regression.
@@ -67,7 +76,8 @@ impl Unified {
     /// Moving the genotypes one way is the same as moving each sample's trait and covariates the other, and leaves
     /// the samples in the order that the regression needs.
     pub fn permuted_subjects(&self, permutation: u32, variants: &[Calls], order: usize) -> Vec<Subject> {
-        let permuted = Chunk::permuted(variants, &random::permutation(self.seed, permutation, self.samples));
+        let permuted =
+            Chunk::permuted(variants, &random::permutation(self.seed, permutation, self.samples, &self.strata));
         let variants: Vec<Calls> = permuted.variants().collect();
         let subject = |variants: &[Calls]| {
             let (cells, labels) = self.label(variants);

@@ -27,7 +27,9 @@ pub struct Validated {
 impl Validated {
     pub(super) fn new(isa: Isa, job: &Job) -> Result<Self, PerfectFit> {
         let fitted = rule::fitted_residuals(isa, job)?;
-        let training = |view| bits::set_of(job.samples(), |sample| usize::from(job.folds[sample]) != view);
+        let training = |view| {
+            bits::set_of(job.samples(), |sample| job.folds.get(sample).is_none_or(|&fold| usize::from(fold) != view))
+        };
         let rules = (0..=job.fold_count()).map(|view| Rule::new(isa, job, fitted.as_deref(), training(view))).collect();
         Ok(Self { isa, kind: job.method.score, rules, score: Score::new(job, fitted.as_deref()) })
     }

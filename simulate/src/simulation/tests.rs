@@ -98,8 +98,8 @@ fn each_trait_has_its_effects() {
             TraitDesign { gamma: 0.6, delta: -0.4, covariates: vec!["sex".into()], ..TraitDesign::default() };
         let cohort = simulation.cohort().unwrap();
         let method = Method::default_for(kind, true);
-        let study = cohort.people.study(method, kind, cohort.variants().collect(), &cohort.genotypes());
-        let calls = |place: usize| study.genotypes.calls(place as u32);
+        let (study, genotypes) = cohort.people.study(method, kind, cohort.variants().collect(), &cohort.genotypes());
+        let calls = |place: usize| genotypes.calls(place as u32);
         let indicator = |set: Vec<u64>| [set, vec![0; bits::words(40_000)]];
         let mut terms = vec![
             indicator(calls(cohort.planted[0].places[0]).with_code(1).collect()),

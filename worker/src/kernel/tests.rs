@@ -7,7 +7,7 @@ use super::*;
 
 /// Checks every cell of every lane against a loop over the samples.
 fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64, largest_weight: i32) {
-    let mut random = stream(seed, Purpose::Simulation, 0);
+    let mut random = stream(seed, Purpose::Fixture, 0);
     let mut call = |_| if random.random_bool(missing) { 3 } else { [0, 0, 0, 1, 1, 2][random.random_range(0..6)] };
     let codes: Vec<Vec<u8>> = (0..variants).map(|_| (0..samples).map(&mut call).collect()).collect();
     let signed: Vec<i32> = (0..samples).map(|_| random.random_range(-largest_weight..=largest_weight)).collect();

@@ -19,12 +19,16 @@ fn own_cutoffs(job: &Job, analysis: &Analysis, variants: &[Calls], cells: &Cells
     Some(match analysis {
         Analysis::Validated(validated) => {
             let point = validated.point(validated.train(cells, view, labels))?;
-            Cutoffs { leaders: vec![Some(point); job.fold_count()], top: Some(validated.ranking(point)) }
+            Cutoffs {
+                leaders: vec![Some(point); job.fold_count()],
+                top: Some(validated.ranking(point)),
+                ..Cutoffs::default()
+            }
         }
         Analysis::Unified(unified) => {
             let test =
                 unified.regression().test(&[unified.subject(variants, cells, labels)], false, Precision::Full)[0]?;
-            Cutoffs { leaders: Vec::new(), top: Some(rounded(test.statistic)) }
+            Cutoffs { leaders: Vec::new(), top: Some(rounded(test.statistic)), ..Cutoffs::default() }
         }
     })
 }
@@ -55,7 +59,7 @@ fn screen_each(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Verdi
                 let Some(own) = own_cutoffs(job, &analysis, &variants, &cells, view) else { continue };
                 let leaders =
                     own.leaders.iter().map(|point| point.map(|Point(a, b)| Point(a * factor, b * factor))).collect();
-                let cutoffs = Cutoffs { leaders, top: own.top.map(|top| top * factor) };
+                let cutoffs = Cutoffs { leaders, top: own.top.map(|top| top * factor), ..Cutoffs::default() };
                 let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
                 let batch = Batch { counted, head_gap, tail_gaps, lanes: lane..lane + 1, views: view..view + 1 };
                 screen.search(&batch, &cutoffs, &mut search);

@@ -1,0 +1,129 @@
+//! How many shards a second one coordinator takes from a crowd of workers that answer at once.
+//!
+//! `cargo bench --bench crowd -- [--workers N]`. The coordinator is the real program, with TLS and its journal. Each
+//! worker is a connection from this process, and makes up results of the sizes that a scan of noise gives.
+
+use std::{
+    error::Error,
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use clap::Parser;
+use proto::{access::Access, wire};
+use rand::RngExt;
+use shared::{
+    chunk::CHUNK,
+    job::Job,
+    pareto::Point,
+    partial::Partial,
+    random::{self, Purpose},
+    shard::{Lease, Shard},
+    top::Scored,
+};
+use tokio::task::JoinSet;
+use worker::{
+    pull::{Coordinator, Seat},
+    remote::Link,
+};
+
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+#[derive(Parser)]
+struct Options {
+    #[arg(long, default_value_t = 1000)]
+    workers: usize,
+    #[arg(long, default_value_t = 500_000)]
+    variants: u32,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+/// The highest of a tile's scores, if they are chi-square on two degrees of freedom, down to the lease's cutoffs.
+fn result(job: &Job, Lease { id, shard, cutoffs }: &Lease) -> Partial {
+    let (Shard::Scan(tile, views), mut partial) = (shard, Partial::new(job)) else {
+        unreachable!("the job has only its scan")
+    };
+    let random = &mut random::stream(id.number, Purpose::Fixture, 0);
+    let slots = tile.tail_chunks.start * CHUNK as u32..job.space.variants().min(tile.tail_chunks.end * CHUNK as u32);
+    let models = (tile.heads.end - tile.heads.start) * slots.len() as u64;
+    for view in views.clone() {
+        let (is_top, mut tail) = (view == job.fold_count(), 0.0);
+        for _ in 0..if is_top { job.top } else { 3 } {
+            tail -= random.random::<f64>().ln() / models as f64;
+            let (score, head) = (-2.0 * tail.ln(), job.space.head(random.random_range(tile.heads.clone())));
+            let tails = job.space.tails_of(&head, slots.clone());
+            if tails.is_empty() || is_top && cutoffs.top.is_some_and(|cutoff| score < cutoff) {
+                break;
+            }
+            let model = job.space.model(&head, random.random_range(tails));
+            match partial.fronts.get_mut(view) {
+                Some(front) => front.insert(Point(score + random.random::<f64>(), score), model),
+                None => partial.top.insert(Scored { score, model }),
+            };
+        }
+    }
+    Partial { scanned: models * views.len() as u64, ..partial }
+}
+
+/// Returns the number of shards, and of the models in their results.
+async fn work(link: Link) -> Result<[usize; 2]> {
+    let (job, mut seat, mut last, mut counts) = (link.job(0).await?, link.seat().await?, None, [0; 2]);
+    while let Some(lease) = seat.next(last.take()).await? {
+        let result = last.insert(result(&job, &lease));
+        counts = [
+            counts[0] + 1,
+            counts[1] + result.top.iter().count() + result.fronts.iter().flat_map(|front| front.iter()).count(),
+        ];
+    }
+    Ok(counts)
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let (Options { workers, variants, .. }, directory) = (Options::parse(), tempfile::tempdir()?);
+    rlimit::increase_nofile_limit(1 << 20)?;
+    let start = |arguments: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mdrscan"));
+        command
+            .args(arguments.split(' '))
+            .current_dir(directory.path())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+    };
+    start(&format!("simulate --model null --samples 3488 --variants {variants} --out data"))?.wait()?;
+    let mut coordinator = start("coordinator --bfile data --out out --listen 127.0.0.1:0")?;
+    let ticket = loop {
+        match Access::read(&directory.path().join("out/access.json"))? {
+            Some(Access::Running(ticket)) => break ticket,
+            _ if coordinator.try_wait()?.is_some() => return Err("the coordinator failed".into()),
+            _ => tokio::time::sleep(Duration::from_millis(20)).await,
+        }
+    };
+    let (started, mut links) = (Instant::now(), Vec::new());
+    for number in 0..workers {
+        let hello = wire::Hello { version: proto::VERSION.into(), host: format!("worker-{number}"), threads: 1 };
+        let link = Link::open(&ticket, &ticket.addresses[0], hello).await?;
+        link.job(0).await?;
+        links.push(link);
+    }
+    let (joined, mut crowd) = (Instant::now(), links.into_iter().map(work).collect::<JoinSet<_>>());
+    let (mut shards, mut models) = (0, 0);
+    while let Some(counts) = crowd.join_next().await {
+        let [own_shards, own_models] = counts??;
+        (shards, models) = (shards + own_shards, models + own_models);
+    }
+    let seconds = joined.elapsed().as_secs_f64();
+    if !coordinator.wait()?.success() {
+        return Err("the coordinator failed".into());
+    }
+    println!("{workers} workers joined and fetched the job in {:.1} s.", (joined - started).as_secs_f64());
+    println!(
+        "{shards} shards, with {:.0} models in the mean result, took {seconds:.2} s: {:.0} a second.",
+        models as f64 / shards as f64,
+        shards as f64 / seconds
+    );
+    Ok(())
+}

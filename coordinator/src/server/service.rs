@@ -1,0 +1,117 @@
+//! The gRPC calls that workers make.
+
+use std::sync::Arc;
+
+use proto::wire;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status, Streaming};
+use tracing::{info, warn};
+
+use crate::{
+    hub::{Hub, Seat},
+    schedule::WorkerId,
+};
+
+const PIECE_BYTES: usize = 1 << 20;
+
+type Assignments = mpsc::Sender<Result<wire::Assignment, Status>>;
+
+pub struct Service(pub Arc<Hub>);
+
+fn stranger() -> Status {
+    Status::not_found("it has given this worker up, or has restarted")
+}
+
+impl Service {
+    fn worker<T>(&self, request: &Request<T>) -> Result<WorkerId, Status> {
+        let number = request.metadata().get(proto::WORKER_HEADER).and_then(|number| number.to_str().ok()?.parse().ok());
+        number.filter(|&worker| self.0.knows(worker)).ok_or_else(stranger)
+    }
+}
+
+#[tonic::async_trait]
+impl wire::coordinator_server::Coordinator for Service {
+    type GetChunkStream = tokio_stream::Iter<std::vec::IntoIter<Result<wire::ChunkPiece, Status>>>;
+    type WorkStream = ReceiverStream<Result<wire::Assignment, Status>>;
+
+    async fn get_job(&self, request: Request<wire::Hello>) -> Result<Response<wire::Welcome>, Status> {
+        let peer = request.remote_addr().map_or("an unknown address".into(), |address| address.to_string());
+        let wire::Hello { version, host, threads } = request.into_inner();
+        let worker = format!("{host} ({peer})");
+        if version != proto::VERSION {
+            let problem = format!(
+                "the worker on {host} is mdrscan {version}, and the coordinator is {}; use one version",
+                proto::VERSION
+            );
+            warn!(event = "worker_refused", worker, "{problem}");
+            return Err(Status::failed_precondition(problem));
+        }
+        info!(event = "worker_joined", worker, threads, "a worker joined from {worker}, with {threads} threads");
+        Ok(Response::new(wire::Welcome { worker: self.0.join(worker), jobs: self.0.cuts().len() as u32 }))
+    }
+
+    async fn get_analysis(&self, request: Request<wire::AnalysisRequest>) -> Result<Response<wire::Job>, Status> {
+        self.worker(&request)?;
+        let job = self.0.job(request.get_ref().job).ok_or_else(|| Status::not_found("the run has no such job"))?;
+        Ok(Response::new(proto::job::encode(job)))
+    }
+
+    async fn get_chunk(&self, request: Request<wire::ChunkRequest>) -> Result<Response<Self::GetChunkStream>, Status> {
+        self.worker(&request)?;
+        let wire::ChunkRequest { job, number } = *request.get_ref();
+        let chunk = self.0.chunk(job, number).ok_or_else(|| Status::not_found("the job has no such chunk"))?;
+        let stream = proto::arrow::encode(&chunk).map_err(|error| Status::internal(error.to_string()))?;
+        let pieces: Vec<_> =
+            stream.chunks(PIECE_BYTES).map(|bytes| wire::ChunkPiece { bytes: bytes.to_vec() }).map(Ok).collect();
+        Ok(Response::new(tokio_stream::iter(pieces)))
+    }
+
+    async fn work(&self, request: Request<Streaming<wire::Partial>>) -> Result<Response<Self::WorkStream>, Status> {
+        let (hub, (assignments, stream)) = (self.0.clone(), mpsc::channel(2));
+        let mut seat = hub.seat(self.worker(&request)?).ok_or_else(stranger)?;
+        tokio::spawn(async move {
+            // A thread that is still on a spare copy of a shard hears of the end when it next asks.
+            let outcome = tokio::select! {
+                biased;
+                is_complete = hub.ended() => Ok(is_complete),
+                () = assignments.closed() => Err(silent()),
+                status = serve(&hub, &mut seat, request.into_inner(), &assignments) => Err(status),
+            };
+            let last = match outcome {
+                Ok(true) => Ok(wire::Assignment { lease: None }),
+                Ok(false) => Err(Status::aborted("the run has failed")),
+                Err(status) => {
+                    seat.lose(status.message());
+                    Err(status)
+                }
+            };
+            assignments.send(last).await.ok();
+        });
+        Ok(Response::new(ReceiverStream::new(stream)))
+    }
+
+    async fn leave(&self, request: Request<wire::Nothing>) -> Result<Response<wire::Nothing>, Status> {
+        self.0.leave(self.worker(&request)?);
+        Ok(Response::new(wire::Nothing {}))
+    }
+}
+
+fn silent() -> Status {
+    Status::unavailable("it disconnected, or missed its heartbeats")
+}
+
+/// Trades leases for results. It returns only if the worker's thread is lost.
+async fn serve(hub: &Hub, seat: &mut Seat, mut results: Streaming<wire::Partial>, assignments: &Assignments) -> Status {
+    let mut result = None;
+    while let Some(lease) = seat.exchange(result).await {
+        let cut = &hub.cuts()[lease.id.job as usize];
+        assignments.send(Ok(wire::Assignment { lease: Some(proto::work::encode_lease(lease)) })).await.ok();
+        let Ok(Some(message)) = results.message().await else { return silent() };
+        match proto::work::decode_partial(message, cut) {
+            Ok(partial) => result = Some(partial),
+            Err(error) => return Status::invalid_argument(format!("it sent {error}")),
+        }
+    }
+    std::future::pending().await
+}

@@ -1,0 +1,136 @@
+//! A worker's connection to its coordinator.
+
+use std::{error::Error as _, io, sync::Arc, time::Duration};
+
+use proto::{
+    access::Ticket,
+    wire::{self, coordinator_client::CoordinatorClient},
+};
+use shared::{chunk::Chunk, job::Job, partial::Partial, shard::Lease};
+use tokio::sync::{OnceCell, mpsc};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Code, Request, Status, Streaming, transport::Channel};
+
+use crate::pull::{self, Coordinator, Seat};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const FAREWELL: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Link {
+    client: CoordinatorClient<Channel>,
+    worker: u64,
+    jobs: Arc<[OnceCell<Arc<Job>>]>,
+}
+
+pub struct RemoteSeat {
+    link: Link,
+    results: mpsc::Sender<wire::Partial>,
+    assignments: Streaming<wire::Assignment>,
+}
+
+impl Link {
+    /// The status is `Unauthenticated` where the keys are refused, and `FailedPrecondition` where the version is.
+    pub async fn open(ticket: &Ticket, address: &str, hello: wire::Hello) -> Result<Self, Status> {
+        let [interval, timeout] = ticket.lease_seconds.pings();
+        let endpoint = Channel::from_shared(format!("https://{address}"))
+            .map_err(|error| Status::unavailable(error.to_string()))?
+            .tls_config(ticket.keys.for_worker().timeout(CONNECT_TIMEOUT))
+            .map_err(|error| Status::unauthenticated(format!("the file's keys are damaged: {}", root_cause(&error))))?
+            .connect_timeout(CONNECT_TIMEOUT)
+            .http2_adaptive_window(true)
+            .http2_keep_alive_interval(interval)
+            .keep_alive_timeout(timeout);
+        let channel = endpoint.connect().await.map_err(|error| connection_failure(&error))?;
+        let mut client = CoordinatorClient::new(channel).max_decoding_message_size(proto::LARGEST_MESSAGE);
+        // In TLS 1.3 a client learns that its certificate was refused only when the connection then breaks.
+        let refused = |status: Status| {
+            if status.source().is_some() {
+                Status::unauthenticated("it refused this worker's certificate")
+            } else {
+                status
+            }
+        };
+        let wire::Welcome { worker, jobs } = client.get_job(hello).await.map_err(refused)?.into_inner();
+        Ok(Self { client, worker, jobs: (0..jobs).map(|_| OnceCell::new()).collect() })
+    }
+
+    fn request<T>(&self, message: T) -> Request<T> {
+        let mut request = Request::new(message);
+        request.metadata_mut().insert(proto::WORKER_HEADER, self.worker.into());
+        request
+    }
+
+    /// Says that this worker is stopping, if the coordinator is there to hear it.
+    pub async fn leave(&self) {
+        tokio::time::timeout(FAREWELL, self.client.clone().leave(self.request(wire::Nothing {}))).await.ok();
+    }
+}
+
+fn causes<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> impl Iterator<Item = &'a (dyn std::error::Error + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    causes(error).last().map(ToString::to_string).unwrap_or_default()
+}
+
+/// rustls reports a coordinator's certificate that the file does not vouch for as invalid data.
+fn connection_failure(error: &(dyn std::error::Error + 'static)) -> Status {
+    let refused = causes(error)
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|io| io.kind() == io::ErrorKind::InvalidData);
+    Status::new(if refused { Code::Unauthenticated } else { Code::Unavailable }, root_cause(error))
+}
+
+fn lost(status: Status) -> pull::Error {
+    pull::Error::Lost(status.source().map_or_else(|| status.message().to_owned(), root_cause))
+}
+
+impl Coordinator for Link {
+    type Seat = RemoteSeat;
+
+    async fn seat(&self) -> Result<RemoteSeat, pull::Error> {
+        let (results, stream) = mpsc::channel(1);
+        let assignments =
+            self.client.clone().work(self.request(ReceiverStream::new(stream))).await.map_err(lost)?.into_inner();
+        Ok(RemoteSeat { link: self.clone(), results, assignments })
+    }
+
+    async fn job(&self, job: u32) -> Result<Arc<Job>, pull::Error> {
+        let fetch = async || {
+            let message =
+                self.client.clone().get_analysis(self.request(wire::AnalysisRequest { job })).await.map_err(lost)?;
+            Ok(Arc::new(proto::job::decode(message.into_inner())?))
+        };
+        let known = self.jobs.get(job as usize).ok_or_else(|| proto::Malformed("bad job".into()))?;
+        known.get_or_try_init(fetch).await.cloned()
+    }
+
+    async fn chunk(&self, job: u32, number: u32) -> Result<Arc<Chunk>, pull::Error> {
+        let request = self.request(wire::ChunkRequest { job, number });
+        let (mut pieces, mut stream) =
+            (self.client.clone().get_chunk(request).await.map_err(lost)?.into_inner(), Vec::new());
+        while let Some(piece) = pieces.message().await.map_err(lost)? {
+            stream.extend(piece.bytes);
+        }
+        Ok(Arc::new(proto::arrow::decode(&stream, self.job(job).await?.samples())?))
+    }
+}
+
+impl Seat for RemoteSeat {
+    async fn next(&mut self, result: Option<Partial>) -> Result<Option<Lease>, pull::Error> {
+        if let Some(result) = result {
+            // If the stream has closed, reading from it says why.
+            self.results.send(proto::work::encode_partial(&result)).await.ok();
+        }
+        let assignment = self.assignments.message().await.map_err(lost)?;
+        let Some(lease) = assignment.ok_or_else(|| pull::Error::Lost("it closed the connection".into()))?.lease else {
+            return Ok(None);
+        };
+        let job = self.link.job(lease.job).await?;
+        Ok(Some(proto::work::decode_lease(lease, &job)?))
+    }
+}
