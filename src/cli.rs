@@ -8,7 +8,7 @@ mod simulation;
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser, value_parser};
+use clap::{ArgGroup, Args, Parser, Subcommand, builder::PossibleValuesParser, value_parser};
 use coordinator::part::Part;
 use proto::access::DEFAULT_LEASE_SECONDS;
 use shared::{
@@ -23,10 +23,18 @@ pub use self::simulation::{PowerOptions, SimulateOptions};
 use crate::logging::LogFormat;
 
 const EXAMPLES: &str = "Examples:
-  mdrscan run --bfile cohort --out results
-  mdrscan run --bfile cohort --pheno p.tsv --time months --event died --covar-name age,sex --out results
-  mdrscan coordinator --bfile cohort --out results
-  mdrscan worker --access results/access.json";
+  A case-control study, with the status in the .fam:
+    mdrscan run --bfile cohort --out results
+  Survival, with covariates:
+    mdrscan run --vcf cohort.vcf.gz --pheno p.xlsx --time months --event died --covar-name age,sex --out results
+  Each chromosome by itself, with family-wise p-values:
+    mdrscan run --pfile 'chr{chr}' --by-chr --permutations 999 --out results
+  On other machines:
+    mdrscan coordinator --bfile cohort --out results
+    mdrscan worker --access results/access.json
+  As a job array:
+    mdrscan run --bfile cohort --out results --part 3/100
+    mdrscan merge results";
 
 /// The options of the other kinds of trait.
 const NOT_SURVIVAL: [&str; 4] = ["pheno_name", "case_value", "control_value", "quantitative"];
@@ -108,6 +116,9 @@ pub enum Command {
         after_help = "Example:\n  mdrscan power --model velez-16,velez-41 --samples 400,800,1600 --method momdr,mdr --out study"
     )]
     Power(PowerOptions),
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = "Example:\n  source <(mdrscan completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Show which significant models several runs share
     Compare {
         /// Two or more run directories
@@ -147,12 +158,11 @@ pub struct NetworkOptions {
 
 #[derive(Debug, Args)]
 pub struct Options {
-    /// The common prefix of the PLINK .bed, .bim and .fam; {chr} in it stands for each chromosome
-    #[arg(long, value_name = "PREFIX")]
-    bfile: PathBuf,
     /// The directory for the results
     #[arg(long, value_name = "DIRECTORY")]
     pub out: PathBuf,
+    #[command(flatten)]
+    pub input: InputOptions,
     #[command(flatten)]
     target: TraitOptions,
     #[command(flatten)]
@@ -179,9 +189,39 @@ pub struct Options {
 }
 
 #[derive(Debug, Args)]
+#[command(next_help_heading = "Genotypes (one of these; {chr} in a path stands for each chromosome)")]
+#[command(group = ArgGroup::new("genotypes").required(true))]
+pub struct InputOptions {
+    /// The common prefix of PLINK 1's .bed, .bim and .fam
+    #[arg(long, value_name = "PREFIX", group = "genotypes")]
+    bfile: Option<PathBuf>,
+    /// The common prefix of PLINK 2's .pgen, .pvar or .pvar.zst, and .psam
+    #[arg(long, value_name = "PREFIX", group = "genotypes")]
+    pfile: Option<PathBuf>,
+    /// A VCF, compressed or not, or a BCF
+    #[arg(long, value_name = "FILE", group = "genotypes", alias = "bcf")]
+    vcf: Option<PathBuf>,
+    /// A BGEN 1.2 or 1.3
+    #[arg(long, value_name = "FILE", group = "genotypes")]
+    bgen: Option<PathBuf>,
+    /// The BGEN's .sample file [default: the IDs in the BGEN]
+    #[arg(long, value_name = "FILE", requires = "bgen", conflicts_with_all = ["bfile", "pfile", "vcf", "file", "tfile", "table"])]
+    sample: Option<PathBuf>,
+    /// The common prefix of a .ped and its .map
+    #[arg(long, value_name = "PREFIX", group = "genotypes", alias = "pedmap")]
+    file: Option<PathBuf>,
+    /// The common prefix of a .tped and its .tfam
+    #[arg(long, value_name = "PREFIX", group = "genotypes")]
+    tfile: Option<PathBuf>,
+    /// PLINK's .raw, or a table of MDR or GAMETES with the trait last
+    #[arg(long, value_name = "FILE", group = "genotypes")]
+    table: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
 #[command(next_help_heading = "Trait and covariates")]
 struct TraitOptions {
-    /// A table of traits and covariates, joined to the samples by ID [default: the .fam's last column]
+    /// A table of traits and covariates, joined to the samples by ID [default: the genotype files' own trait]
     #[arg(long, value_name = "FILE")]
     pheno: Option<PathBuf>,
     /// Its column of case status, or of a quantity
@@ -211,7 +251,7 @@ struct TraitOptions {
     /// A table of covariates, all of which are used unless --covar-name chooses [default: the --pheno table]
     #[arg(long, value_name = "FILE")]
     covar: Option<PathBuf>,
-    /// The covariates' columns; text becomes a factor
+    /// The covariates' columns, or ranges such as PC1-PC10; text becomes a factor
     #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 1..)]
     covar_name: Vec<String>,
     /// Covariates to take as factors even if they are numbers

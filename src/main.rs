@@ -16,7 +16,7 @@ mod synthetic;
 
 use std::{io::Write, path::Path, process::ExitCode, sync::Arc, time::Duration};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use report::compare::Comparison;
 use tokio::runtime::Runtime;
 use worker::remote::Worker;
@@ -73,6 +73,11 @@ fn execute(runtime: &Runtime, command: Command) -> Result<(String, u8), Failure>
         }
         Command::Simulate(options) => synthetic::simulate(&options)?,
         Command::Power(options) => synthetic::power(&options)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mdrscan", &mut script);
+            String::from_utf8_lossy(&script).into()
+        }
         Command::Compare { runs, by, level, out } => {
             if by == report::compare::OPTIMAL && level.is_some() {
                 return Err(Failure::Usage("--level applies to a p-value, not to --by optimal".into()));

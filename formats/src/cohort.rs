@@ -74,7 +74,9 @@ impl Matched {
     fn read(roster: &Roster, role: &str, path: &Option<PathBuf>, wanted: Vec<&str>) -> Result<Option<Self>, Error> {
         let Some(path) = path else { return Ok(None) };
         let (text, input) = text::read_input(role, path)?;
-        let table = Table::new(&text, &Place::file(path), &role.to_uppercase(), &wanted)?;
+        let stem =
+            if path.extension().is_some_and(|own| own == "eigenvec") { "PC".into() } else { role.to_uppercase() };
+        let table = Table::new(&text, &Place::file(path), &stem, &wanted)?;
         Ok(Some(Self { joined: join(&table, roster)?, table, input }))
     }
 
@@ -111,7 +113,7 @@ impl Request {
         Matched { table, joined, input }: &'a Matched,
         trait_table: Option<&Input>,
     ) -> Result<Vec<Raw<'a>>, Error> {
-        let mut names: Vec<&str> = self.covar_names.iter().map(String::as_str).collect();
+        let mut names: Vec<&str> = self.covar_names.iter().flat_map(|name| table.names_in(name)).collect();
         if names.is_empty() && self.covar.is_some() {
             names = table.data_columns();
         }

@@ -35,7 +35,10 @@ impl Place {
     }
 
     pub fn unreadable(&self, error: io::Error) -> Error {
-        self.error(format!("cannot be read: {error}"))
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => self.error("is truncated"),
+            _ => self.error(format!("cannot be read: {error}")),
+        }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    fs::File,
     io,
     path::{Path, PathBuf},
     sync::OnceLock,
@@ -24,7 +23,7 @@ use crate::{
     error::{Error, Place, quoted},
     genotypes::{Content, GenotypeFile, Record, Roster, Source},
     selection::Selection,
-    text,
+    text, unpack,
 };
 
 const CHROMOSOME: &str = "{chr}";
@@ -65,15 +64,20 @@ fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
 
 /// The chromosomes that have files, among those that are to be scanned.
 fn expand(source: &Source, selection: &Selection) -> Result<Vec<(Option<String>, Source)>, Error> {
-    let Some(pattern) = source.path.to_str().filter(|path| path.contains(CHROMOSOME)) else {
+    if !source.path.to_str().is_some_and(|path| path.contains(CHROMOSOME)) {
         return Ok(vec![(None, source.clone())]);
-    };
+    }
     let named = selection.chromosomes.iter().flat_map(|chosen| &chosen.0).map(Chromosome::to_string);
     let numbers = (1..100).flat_map(|number| [format!("{number}"), format!("{number:02}")]);
     let mut found = std::collections::BTreeMap::new();
     for label in numbers.chain(["X", "Y", "XY", "MT", "M"].map(String::from)).chain(named) {
         let chromosome = selection.karyotype.chromosome(&label);
-        let own = Source { path: pattern.replace(CHROMOSOME, &label).into(), ..source.clone() };
+        let filled = |path: &Path| path.to_str().map_or(path.into(), |path| path.replace(CHROMOSOME, &label).into());
+        let own = Source {
+            format: source.format,
+            path: filled(&source.path),
+            samples: source.samples.as_deref().map(filled),
+        };
         if own.main_file().exists() {
             found.entry(chromosome).or_insert((Some(label), own));
         }
@@ -133,7 +137,7 @@ impl Fileset {
 
     pub fn digests(&self) -> Result<Vec<Input>, Error> {
         let digest = |(role, path): (String, &PathBuf)| {
-            let hash = || Ok::<_, io::Error>(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize());
+            let hash = || Ok::<_, io::Error>(blake3::Hasher::new().update_reader(unpack::open_file(path)?)?.finalize());
             Ok(text::input(&role, path, hash().map_err(|error| Place::file(path).unreadable(error))?))
         };
         self.paths().collect::<Vec<_>>().into_par_iter().map(digest).collect()
@@ -181,9 +185,9 @@ impl Fileset {
             }
             let (columns, place) = (self.columns(&file.roster, samples)?, Place::file(&file.files[0].1));
             file.reader.pass(&|index, variant| wants(start + index, variant), &mut |records| {
-                let rows = records
-                    .iter()
-                    .filter_map(|record| if let Content::Calls(row) = &record.content { Some(&row[..]) } else { None });
+                let rows = records.iter().filter_map(|record| {
+                    if let Content::Calls(row, _) = &record.content { Some(&row[..]) } else { None }
+                });
                 let groups = rows.collect::<Vec<_>>().par_chunks(64).map(|rows| bits::gather(rows, &columns)).collect();
                 let batch = Batch { first_row, records, groups, width: columns.len() / 64 };
                 first_row += batch.records.len();

@@ -9,15 +9,18 @@ mod covariates;
 mod error;
 mod fileset;
 mod folds;
-mod genotypes;
+pub mod genotypes;
 mod join;
+mod lines;
 mod lists;
 mod penetrance;
 mod selection;
+mod sheet;
 mod status;
 mod table;
 mod text;
 mod traits;
+mod unpack;
 mod variants;
 
 pub use chromosomes::{Chromosomes, HUMAN_AUTOSOMES, Karyotype, bare};
@@ -34,3 +37,7 @@ pub const MAX_SAMPLES: usize = 2_000_000;
 pub const MAX_VARIANTS: usize = 100_000_000;
 /// A factor has one term for each level but the first.
 pub const MAX_COVARIATE_TERMS: usize = 200;
+/// Of a line of a genotype file, or of a record of a binary one.
+pub const MAX_LINE_BYTES: usize = 1 << 30;
+/// Of a table or a list once it is unpacked. Those are read whole.
+pub const MAX_TEXT_BYTES: u64 = 8 << 30;

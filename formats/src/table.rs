@@ -1,9 +1,9 @@
 //! Tables of traits and covariates, as people save them.
 
 mod column;
-mod layout;
+pub mod layout;
 
-pub use column::{Cell, Column};
+pub use column::{Cell, Column, is_missing};
 
 use self::layout::{Layout, Separator};
 use crate::error::{Error, Place, listed, quoted};
@@ -100,6 +100,15 @@ impl Table {
             _ => {
                 Err(self.place.error(format!("has {} columns named {}; rename all but one", found.len(), quoted(name))))
             }
+        }
+    }
+
+    /// A column's name; or, for a range such as `PC1-PC10` that is not one, the names from the first to the last.
+    pub fn names_in<'a>(&'a self, given: &'a str) -> Vec<&'a str> {
+        let ends = |(at, _)| Some(self.index_of(&given[..at]).ok()?..=self.index_of(&given[at + 1..]).ok()?);
+        match given.match_indices('-').filter_map(ends).find(|range| !range.is_empty()) {
+            Some(range) if self.index_of(given).is_err() => self.names[range].iter().map(String::as_str).collect(),
+            _ => vec![given],
         }
     }
 

@@ -110,7 +110,13 @@ impl Loader<'_> {
         let (selection, place) = (self.chooser.selection, self.fileset.place());
         let (mut met, mut lists, mut excluded_rows, mut examples) =
             (Met::default(), Vec::new(), Vec::new(), String::new());
+        let mut doubtful = 0;
         let add = |batch: Batch| {
+            doubtful += batch
+                .records
+                .iter()
+                .map(|own| if let Content::Calls(_, count) = own.content { count.into() } else { 0 })
+                .sum::<u64>();
             if examples.is_empty() {
                 examples = listed(batch.records.iter().take(3).map(|record| record.variant.id.as_str()), 3);
             }
@@ -118,7 +124,7 @@ impl Loader<'_> {
             let calls: Vec<_> = batch
                 .records
                 .iter()
-                .map(|own| matches!(own.content, Content::Calls(_)).then(|| calls.next())?)
+                .map(|own| matches!(own.content, Content::Calls(..)).then(|| calls.next())?)
                 .collect();
             let judge = |(offset, (Record { variant, .. }, calls)): (usize, (&Record, &Option<Calls>))| {
                 let lists = self.chooser.judge(batch.first_row + offset, variant).map_err(|reason| (reason, None))?;
@@ -151,6 +157,11 @@ impl Loader<'_> {
         passed?;
         study.inputs.extend(digests?);
         info!("{place}: {} variants", study.variants.len() + excluded_rows.len());
+        if doubtful > 0 {
+            info!(
+                "{place}: {doubtful} calls are made missing, as dosages over 0.1 from a whole number, half calls, or calls of more than two alleles"
+            );
+        }
         met.check(selection, &place)?;
         for list in self.chooser.lists.iter().flatten() {
             list.check(list.input.role != "exclude", &examples)?;

@@ -70,7 +70,11 @@ fn or_na(value: Option<String>) -> String {
     value.unwrap_or_else(|| NA.into())
 }
 
-fn genotype(variant: &Variant, count: usize) -> String {
+/// In alleles, or as a count where the file names none.
+pub(crate) fn genotype(variant: &Variant, count: usize) -> String {
+    if variant.alleles[0].is_empty() {
+        return count.to_string();
+    }
     format!("{}/{}", variant.alleles[usize::from(count == 0)], variant.alleles[usize::from(count < 2)])
 }
 

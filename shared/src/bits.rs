@@ -37,6 +37,12 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Moves bit k to bit 2 k.
+#[inline]
+pub fn spread(half: u32) -> u64 {
+    [16, 8, 4, 2, 1].iter().fold(half.into(), |word, shift| (word | word << shift) & (u64::MAX / ((1 << shift) + 1)))
+}
+
 /// The size of the intersection of two sets.
 pub fn count_both(isa: Isa, a: &[u64], b: &[u64]) -> u32 {
     dispatch!(isa.level(), _ => {

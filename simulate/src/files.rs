@@ -7,6 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 use shared::{
+    bits::spread,
     chunk::Chunk,
     method::TraitKind,
     study::{SampleId, Variant},
@@ -32,11 +33,6 @@ fn columns(kind: TraitKind) -> &'static [&'static str] {
 pub fn is_reserved(name: &str) -> bool {
     let traits = [TraitKind::Binary, TraitKind::Survival, TraitKind::Quantitative].map(columns);
     traits.concat().iter().chain(&["FID", "IID"]).any(|own| own.eq_ignore_ascii_case(name))
-}
-
-/// Moves bit k to bit 2 k.
-fn spread(half: u32) -> u64 {
-    [16, 8, 4, 2, 1].iter().fold(half.into(), |word, shift| (word | word << shift) & (u64::MAX / ((1 << shift) + 1)))
 }
 
 pub fn write_bed(batches: impl Iterator<Item = Arc<Chunk>>, to: &mut dyn Write) -> io::Result<()> {

@@ -11,7 +11,7 @@ use shared::{
     quality::Filters,
 };
 
-use super::Options;
+use super::{InputOptions, Options};
 use crate::failure::Failure;
 
 const POOLED_PERMUTATIONS: u32 = 1000;
@@ -25,6 +25,17 @@ fn methods_where(keep: impl Fn(&Method) -> bool) -> String {
 /// A space after a comma leaves an empty name.
 fn names(given: &[String]) -> Vec<String> {
     given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+}
+
+impl InputOptions {
+    pub fn source(&self) -> Source {
+        let Self { bfile, pfile, vcf, bgen, sample, file, tfile, table } = self;
+        let formats = [Format::Bed, Format::Pgen, Format::Vcf, Format::Bgen, Format::Ped, Format::Tped, Format::Table];
+        let mut given = formats.into_iter().zip([bfile, pfile, vcf, bgen, file, tfile, table]);
+        given
+            .find_map(|(format, path)| Some(Source { format, path: path.clone()?, samples: sample.clone() }))
+            .expect("one is required")
+    }
 }
 
 impl Options {
@@ -59,7 +70,7 @@ impl Options {
             },
         };
         Ok(Request {
-            genotypes: self.source(),
+            genotypes: self.input.source(),
             selection: self.selection()?,
             strata: self.method.strata.clone(),
             pheno: given.pheno.clone(),
@@ -71,14 +82,13 @@ impl Options {
         })
     }
 
-    fn source(&self) -> Source {
-        Source { format: Format::Bed, path: self.bfile.clone() }
-    }
-
     /// The options that name the genotypes, with paths that hold from anywhere.
     pub fn genotype_options(&self) -> BTreeMap<String, String> {
-        let Source { format, path } = self.source();
-        [(format.option().into(), std::path::absolute(&path).unwrap_or(path).display().to_string())].into()
+        let Source { format, path, samples } = self.input.source();
+        let named = [(format.option(), path)].into_iter().chain(samples.map(|path| ("sample", path)));
+        named
+            .map(|(option, path)| (option.into(), std::path::absolute(&path).unwrap_or(path).display().to_string()))
+            .collect()
     }
 
     fn selection(&self) -> Result<Selection, Failure> {

@@ -1,6 +1,6 @@
 //! A table as people really save or type it gives the clean table's result.
 
-use crate::harness::{Bench, SURVIVAL, TABLE, model, number};
+use crate::harness::{Bench, SURVIVAL, TABLE, gzip, model, number};
 
 const PHENO: &str = "data.pheno.tsv";
 
@@ -43,8 +43,10 @@ fn layouts_and_encodings() {
         map_column(&clean, 0, |_| "0"),
         clean.replace("female", "f\u{e9}minin").replacen('\u{e9}', "e\u{301}", 1),
     ];
-    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for (index, bytes) in texts.map(String::into_bytes).into_iter().chain([utf16]).enumerate() {
+    let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (index, bytes) in
+        texts.map(String::into_bytes).into_iter().chain([gzip(&utf16), utf16, gzip(&clean)]).enumerate()
+    {
         bench.write(PHENO, bytes);
         bench.run(&options);
         assert!(bench.tables("out") == expected, "form {index}");

@@ -3,7 +3,8 @@
 use std::{
     collections::BTreeMap,
     fs,
-    path::PathBuf,
+    io::Read,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
@@ -34,6 +35,12 @@ pub fn rows(text: &str) -> Vec<Row> {
         .inspect(|cells| assert_eq!(cells.len(), names.len()))
         .map(|cells| names.iter().cloned().zip(cells).collect())
         .collect()
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut packed = Vec::new();
+    flate2::read::GzEncoder::new(bytes.as_ref(), flate2::Compression::default()).read_to_end(&mut packed).unwrap();
+    packed
 }
 
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
@@ -77,6 +84,28 @@ impl Bench {
         Self::new(
             &Design { missing: 0.02, resolution: 0.01, frequencies: 0.2..0.5, ..Design::new(1, 120, 14) }.cohort(),
         )
+    }
+
+    /// A directory that holds a copy of a folder of the project's fixtures.
+    pub fn with_fixtures(folder: &str) -> Self {
+        fn copy(from: &Path, to: &Path) {
+            for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+                let to = to.join(entry.file_name());
+                if entry.path().is_dir() {
+                    fs::create_dir(&to).unwrap();
+                    copy(&entry.path(), &to);
+                } else {
+                    fs::copy(entry.path(), to).unwrap();
+                }
+            }
+        }
+        let bench = Self(tempfile::tempdir().unwrap());
+        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), bench.0.path());
+        bench
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -1,5 +1,5 @@
-//! The .bed: three magic bytes, and then each variant's calls at two bits a sample, the first sample lowest.
-//! The codes are 00 for two of the first allele, 01 for missing, 10 for one, and 11 for none.
+//! The .bed: three magic bytes, and then each variant's calls at two bits a sample, the first sample lowest. In the
+//! old sample-major layout, each sample has a row of calls instead.
 
 use std::{
     fs::File,
@@ -10,13 +10,13 @@ use std::{
 use rayon::prelude::*;
 use shared::study::Variant;
 
-use super::{Content, GenotypeFile, LOW_BITS, Packed, Reader, Record, Sink, Wants, plink, sibling};
+use super::{Content, GenotypeFile, Reader, Record, Sink, Wants, codes, matrix::Matrix, plink, sibling};
 use crate::{
     error::{Error, Place},
-    text,
+    text, unpack,
 };
 
-const MAGIC: [u8; 3] = [0x6c, 0x1b, 0x01];
+pub const MAGIC: [u8; 2] = [0x6c, 0x1b];
 
 struct Bed {
     path: PathBuf,
@@ -31,34 +31,25 @@ pub fn open(prefix: &Path) -> Result<GenotypeFile, Error> {
     Ok(GenotypeFile { reader: Box::new(Bed { path, bim, samples: roster.samples.len() }), roster, files })
 }
 
-fn recoded(bytes: &[u8]) -> Packed {
-    let mut words = super::packed(bytes);
-    words.iter_mut().for_each(|word| *word = (*word ^ *word >> 1) & LOW_BITS | !*word & !LOW_BITS);
-    words
-}
-
 impl Bed {
-    /// Checks the file against its numbers of samples and variants, and leaves it at the first call.
-    fn open(&self, variants: usize) -> Result<File, Error> {
+    /// Checks the file against its numbers of samples and variants, and leaves it at the first call. Also says whether
+    /// it is sample-major.
+    fn open(&self, variants: usize) -> Result<(File, bool), Error> {
         let (place, samples) = (Place::file(&self.path), self.samples);
-        let mut file = File::open(&self.path).map_err(|error| place.unreadable(error))?;
-        let found = file.metadata().map_err(|error| place.unreadable(error))?.len();
-        let mut magic = MAGIC;
-        if found >= MAGIC.len() as u64 {
-            file.read_exact(&mut magic).map_err(|error| place.unreadable(error))?;
-        }
-        let expected = MAGIC.len() as u64 + variants as u64 * samples.div_ceil(4) as u64;
-        if magic[..2] != MAGIC[..2] || magic[2] > 1 {
+        let mut file = unpack::open_file(&self.path).map_err(|error| place.unreadable(error))?;
+        let (found, mut start) = (file.metadata().map_err(|error| place.unreadable(error))?.len(), [0; 3]);
+        file.read_exact(&mut start).map_err(|error| place.unreadable(error))?;
+        let (rows, columns) = if start[2] == 0 { (samples, variants) } else { (variants, samples) };
+        let expected = start.len() as u64 + rows as u64 * columns.div_ceil(4) as u64;
+        if start[..2] != MAGIC || start[2] > 1 {
             Err(place.error("does not start as a PLINK 1 binary genotype file does"))
-        } else if magic != MAGIC {
-            Err(place.error("is in the old sample-major layout; rewrite it with plink --make-bed"))
         } else if found != expected {
             let cause = if found < expected { "it is truncated, or does not" } else { "it does not" };
             Err(place.error(format!(
                 "has {found} bytes, but {variants} variants and {samples} samples need {expected}: {cause} belong with this .bim and .fam"
             )))
         } else {
-            Ok(file)
+            Ok((file, start[2] == 0))
         }
     }
 }
@@ -67,7 +58,16 @@ impl Reader for Bed {
     fn pass(&self, wants: &Wants, sink: &mut Sink) -> Result<(), Error> {
         let (text, bim, place) = (text::read(&self.bim)?, Place::file(&self.bim), Place::file(&self.path));
         let count = plink::count_variants(&text, &bim)?;
-        let (mut file, mut variants) = (self.open(count)?, plink::variants(&text, &bim, true));
+        let ((mut file, is_sample_major), mut variants) = (self.open(count)?, plink::variants(&text, &bim, true));
+        if is_sample_major {
+            let mut bytes = vec![0; count.div_ceil(4)];
+            let row = |_| {
+                file.read_exact(&mut bytes).map(|()| codes::from_bed(&bytes)).map_err(|error| place.unreadable(error))
+            };
+            let (variants, rows) =
+                (variants.collect::<Result<_, _>>()?, (0..self.samples).map(row).collect::<Result<_, _>>()?);
+            return Matrix { variants, rows, ..Matrix::default() }.pass(wants, sink);
+        }
         let (width, step, mut bytes, mut usual) =
             (self.samples.div_ceil(4), super::batch_size(self.samples), Vec::new(), None);
         for first in (0..count).step_by(step) {
@@ -85,8 +85,11 @@ impl Reader for Bed {
                 return Err(place.error(problem));
             }
             let record = |(offset, (variant, row)): (usize, (Variant, &[u8]))| {
-                let content =
-                    if wants(first + offset, &variant) { Content::Calls(recoded(row)) } else { Content::NotWanted };
+                let content = if wants(first + offset, &variant) {
+                    Content::Calls(codes::from_bed(row), 0)
+                } else {
+                    Content::NotWanted
+                };
                 Record { variant, content }
             };
             sink(batch.into_par_iter().zip(bytes.par_chunks(width)).enumerate().map(record).collect())?;

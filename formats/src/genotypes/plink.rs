@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Splits each line at blanks, and checks that all have one number of fields: `usual` or more, or else `fewest`.
-fn records<'a>(
+pub fn records<'a>(
     text: &'a str,
     place: &'a Place,
     [fewest, usual]: [usize; 2],

@@ -6,7 +6,7 @@ use shared::study::{SampleId, Text};
 
 use crate::{
     MAX_SAMPLES,
-    error::{Error, Place, quoted},
+    error::{Error, Place, listed, quoted},
     table::{Cell, Column},
 };
 
@@ -19,6 +19,8 @@ pub struct Roster {
     pub samples: Vec<SampleId>,
     /// Each sample's line and trait. Empty where the file has none.
     phenotypes: Vec<(u64, Text)>,
+    /// The file's traits. Only where it has just one is that read.
+    pub phenotype_names: Vec<Text>,
     /// Whether 1 is a control, 2 a case and 0 missing.
     pub has_plink_codes: bool,
     /// Each sample that has a parent, with its father and its mother.
@@ -29,7 +31,15 @@ pub struct Roster {
 impl Roster {
     pub fn new(place: Place) -> Self {
         let (samples, phenotypes, children, lines) = Default::default();
-        Self { place, samples, phenotypes, has_plink_codes: true, children, lines }
+        Self {
+            place,
+            samples,
+            phenotypes,
+            phenotype_names: vec!["phenotype".into()],
+            has_plink_codes: true,
+            children,
+            lines,
+        }
     }
 
     pub fn add(
@@ -67,17 +77,27 @@ impl Roster {
     }
 
     pub fn phenotypes(&self) -> Result<Column<'_>, Error> {
-        const NAME: &str = "phenotype";
-        if self.phenotypes.is_empty() {
-            return Err(self.place.error("holds no trait; give a table of traits with --pheno"));
-        }
-        let cells = self.phenotypes.iter().map(|(line, text)| Cell { line: *line, text });
-        Column::plain(self.place.column(NAME), NAME, cells)
+        let name = match &self.phenotype_names[..] {
+            [name] if !self.phenotypes.is_empty() => name,
+            [] | [_] => return Err(self.place.error("holds no trait; give a table of traits with --pheno")),
+            names => {
+                let names = listed(names.iter().map(Text::as_str), 30);
+                return Err(self.place.error(format!(
+                    "has the traits {names}; give this file as --pheno too, and choose one with --pheno-name"
+                )));
+            }
+        };
+        Column::plain(
+            self.place.column(name),
+            name,
+            self.phenotypes.iter().map(|(line, text)| Cell { line: *line, text }),
+        )
     }
 
     /// Each sample's case status, where it has one in PLINK's coding.
     pub fn cases(&self) -> impl Iterator<Item = Option<bool>> {
-        let is_status = |text: &str| self.has_plink_codes && matches!(text, "1" | "2");
+        let is_status =
+            |text: &str| self.has_plink_codes && self.phenotype_names.len() == 1 && matches!(text, "1" | "2");
         self.phenotypes.iter().map(move |(_, text)| is_status(text).then(|| text == "2"))
     }
 

@@ -9,9 +9,9 @@ use crate::{
 /// How far down a header is looked for.
 const TITLE_LINES: usize = 100;
 
-const FAMILY_NAMES: [&str; 3] = ["fid", "familyid", "famid"];
+const FAMILY_NAMES: [&str; 4] = ["fid", "familyid", "famid", "id1"];
 /// Best first.
-const INDIVIDUAL_NAMES: [&str; 11] = [
+const INDIVIDUAL_NAMES: [&str; 12] = [
     "iid",
     "id",
     "sampleid",
@@ -23,6 +23,7 @@ const INDIVIDUAL_NAMES: [&str; 11] = [
     "eid",
     "subject",
     "patient",
+    "id2",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +84,9 @@ pub fn same_name(a: &str, b: &str) -> bool {
 pub fn id_columns(names: &[String]) -> Option<(Option<usize>, usize)> {
     let names: Vec<String> = names.iter().map(|name| simplified(name)).collect();
     let find = |known: &[&str]| known.iter().find_map(|known| names.iter().position(|name| name == known));
-    Some((find(&FAMILY_NAMES), find(&INDIVIDUAL_NAMES)?))
+    let individual = find(&INDIVIDUAL_NAMES)?;
+    // ID_1 is a family only beside ID_2, as in a .sample file.
+    Some((find(&FAMILY_NAMES).filter(|&family| names[family] != "id1" || names[individual] == "id2"), individual))
 }
 
 pub struct Layout {

@@ -1,0 +1,7 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| mdrscan_fuzz::genotypes(
+    formats::Format::Pgen,
+    &["pgen", "pvar", "psam"],
+    data
+));
