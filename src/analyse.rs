@@ -33,6 +33,8 @@ pub enum Role {
     Part(Part),
     /// Scans nothing, and finishes the run that this manifest names.
     Merge(Box<Manifest>),
+    /// Writes only the report of that run. It scans what the journal lacks, which for release 0.1 is everything.
+    Report(Box<Manifest>),
 }
 
 /// What this process computes with.
@@ -61,10 +63,10 @@ impl Drop for Hidden<'_> {
 }
 
 fn claim(options: &Options, manifest: &Manifest, role: &Role) -> Result<RunDirectory, Failure> {
-    if let Role::Merge(recorded) = role {
+    if let Role::Merge(recorded) | Role::Report(recorded) = role {
         status::check_inputs(&options.out, recorded, manifest)?;
     }
-    let shares = matches!(role, Role::Part(_) | Role::Merge(_));
+    let shares = matches!(role, Role::Part(_) | Role::Merge(_) | Role::Report(_));
     let (claim, started) =
         (if shares { Claim::Shared } else { Claim::Sole { overwrite: options.overwrite } }, Instant::now());
     loop {
@@ -160,7 +162,8 @@ pub fn analyse(runtime: &Runtime, options: &Options, role: Role) -> Result<Strin
     };
     hidden.iter_mut().for_each(|hidden| hidden.0 = None);
     loaded.arrange(&cuts);
-    if part.is_none() {
+    let only_report = matches!(role, Role::Report(_));
+    if part.is_none() && !only_report {
         directory.describe(None, loaded.study())?;
     }
 
@@ -169,7 +172,7 @@ pub fn analyse(runtime: &Runtime, options: &Options, role: Role) -> Result<Strin
         Role::Merge(_) if !schedule.is_done() => {
             return Err(Failure::Incomplete("the journal has changed; merge again".into()));
         }
-        Role::Merge(_) => (schedule.merged().to_vec(), None),
+        Role::Merge(_) | Role::Report(_) if schedule.is_done() => (schedule.merged().to_vec(), None),
         role => {
             announce(&loaded, &schedule, part);
             let writer =
@@ -183,10 +186,15 @@ pub fn analyse(runtime: &Runtime, options: &Options, role: Role) -> Result<Strin
         info!(event = "part_done", part, "part {part} is done");
         return Ok(format!("Part {part} is done. When all are, run: mdrscan merge {out}\n"));
     }
-    let timings = Timings { load: load.as_secs_f64(), scan: (started.elapsed() - load).as_secs_f64(), finish: 0.0 };
-    let summary = engine.pool.install(|| results::write(&loaded, &merged, &directory, timings))?;
+    let timings =
+        Timings { load: load.as_secs_f64(), scan: (started.elapsed() - load).as_secs_f64(), ..Timings::default() };
+    let summary = engine
+        .pool
+        .install(|| results::write(engine.isa, &loaded, &merged, &directory, (!only_report).then_some(timings)))?;
     // This takes the keys out of the file, and tells a late worker that it is not needed.
-    if writes_access || matches!(Access::read(&options.out.join(access::FILE_NAME)), Ok(Some(Access::Running(_)))) {
+    if writes_access
+        || !only_report && matches!(Access::read(&options.out.join(access::FILE_NAME)), Ok(Some(Access::Running(_))))
+    {
         Access::Finished.write(&options.out).map_err(Failure::System)?;
     }
     server.into_iter().for_each(|server| runtime.block_on(server.finish()));

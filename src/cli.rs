@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, Parser, Subcommand, builder::PossibleValuesParser, value_parser};
 use coordinator::part::Part;
 use proto::access::DEFAULT_LEASE_SECONDS;
+use report::compare::CRITERIA;
 use shared::{
     job::{DEFAULT_SEED, DEFAULT_TOP, MAX_FOLDS},
     method::Method,
@@ -106,6 +107,16 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Write a finished run's report.html again, from its journal and its inputs
+    Report {
+        /// The run's output directory
+        run: PathBuf,
+        #[command(flatten)]
+        machine: Machine,
+    },
+    /// Test a run's models, with their labels frozen, on another cohort
+    #[command(after_help = "Example:\n  mdrscan apply results --bfile other --top 10 --out replication")]
+    Apply(ApplyOptions),
     /// Write a simulated cohort, with variants planted in it
     #[command(
         after_help = "Example:\n  mdrscan simulate --model velez-26 --samples 800 --variants 200 --seed 5 --out sim"
@@ -125,7 +136,7 @@ pub enum Command {
         #[arg(required = true, num_args = 2..)]
         runs: Vec<PathBuf>,
         /// The column that decides which models count
-        #[arg(long, default_value = "p_bonferroni", value_parser = ["p_bonferroni", "p_fwer", "p", "p_noncentral", "p_unadjusted", "optimal"])]
+        #[arg(long, default_value = CRITERIA[0], value_parser = CRITERIA)]
         by: String,
         /// The largest p-value that counts [default: 0.05]
         #[arg(long, value_parser = share)]
@@ -134,6 +145,36 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
     },
+}
+
+#[derive(Debug, Args)]
+pub struct ApplyOptions {
+    /// The output directory of the run that found the models
+    pub run: PathBuf,
+    /// The directory for the results
+    #[arg(long, value_name = "DIRECTORY")]
+    pub out: PathBuf,
+    /// Apply only the first so many models; the correction counts those that are applied [default: all]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub top: Option<u32>,
+    /// Both cohorts give their alleles on one strand, so A/T and C/G variants can be matched too
+    #[arg(long)]
+    pub same_strand: bool,
+    /// Use only the samples in this list
+    #[arg(long, value_name = "FILE")]
+    keep: Option<PathBuf>,
+    /// Leave out the samples in this list
+    #[arg(long, value_name = "FILE")]
+    remove: Option<PathBuf>,
+    /// Replace an earlier replication in the output directory
+    #[arg(long)]
+    pub overwrite: bool,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    target: TraitOptions,
+    #[command(flatten)]
+    pub machine: Machine,
 }
 
 #[derive(Debug, Args)]

@@ -1,6 +1,7 @@
 //! The `mdrscan` program: options, logging, and the wiring between the other crates.
 
 mod analyse;
+mod apply;
 mod cli;
 mod estimate;
 mod failure;
@@ -64,6 +65,10 @@ fn execute(runtime: &Runtime, command: Command) -> Result<(String, u8), Failure>
         }
         Command::Keys { advertise, out } => network::write_keys(advertise, &out)?,
         Command::Merge { run, machine } => merge(runtime, &run, &machine)?,
+        Command::Report { run, machine } => report(runtime, &run, &machine)?,
+        Command::Apply(options) => {
+            options.machine.pool()?.install(|| apply::apply(options.machine.isa()?, &options))?
+        }
         Command::Status { run, json } => {
             let status = Status::read(&run)?;
             return Ok((
@@ -99,4 +104,17 @@ fn merge(runtime: &Runtime, run: &Path, machine: &Machine) -> Result<String, Fai
     }
     let options = Options::recorded(run, &status.manifest, status.permutations, machine)?;
     analyse(runtime, &options, Role::Merge(Box::new(status.manifest)))
+}
+
+fn report(runtime: &Runtime, run: &Path, machine: &Machine) -> Result<String, Failure> {
+    let status = Status::read(run)?;
+    if !run.join(report::directory::MODELS).exists() {
+        return Err(Failure::Incomplete(format!(
+            "{} has no result to report yet: {}",
+            run.display(),
+            status.shortfall()
+        )));
+    }
+    let options = Options::recorded(run, &status.manifest, status.manifest.permutations, machine)?;
+    analyse(runtime, &options, Role::Report(Box::new(status.manifest)))
 }

@@ -3,15 +3,17 @@
 use std::time::Instant;
 
 use coordinator::{
+    clump,
     combine::combine,
     finish::{self, finish},
+    follow_up::follow_up,
 };
 use report::{
     Manifest, Report, Timings,
-    directory::RunDirectory,
+    directory::{PAGE, RunDirectory},
     text::{count, printable},
 };
-use shared::{findings::Findings, partial::Partial};
+use shared::{findings::Findings, isa::Isa, partial::Partial};
 use tracing::info;
 
 use crate::{
@@ -19,12 +21,13 @@ use crate::{
     load::{self, Loaded},
 };
 
-/// Returns the summary.
+/// Returns the summary. Without the timings of a run, it writes only the report.
 pub fn write(
+    isa: Isa,
     loaded: &Loaded,
     merged: &[Partial],
     directory: &RunDirectory,
-    timings: Timings,
+    timings: Option<Timings>,
 ) -> Result<String, Failure> {
     let (started, permutations, jobs) =
         (Instant::now(), loaded.manifest.permutations, || loaded.jobs.iter().zip(merged));
@@ -32,34 +35,46 @@ pub fn write(
     rows.sort_unstable();
     rows.dedup();
     let genotypes = loaded.library.hold(loaded.study().samples.len(), &rows)?;
-    let findings: Vec<Findings> =
+    let mut findings: Vec<Findings> =
         jobs().map(|(prepared, merged)| finish(prepared, &genotypes, merged, permutations)).collect();
+    let finished = Instant::now();
+    findings
+        .iter_mut()
+        .zip(&loaded.studies)
+        .for_each(|(findings, study)| follow_up(isa, study, &genotypes, &mut findings.models));
     let parts: Vec<_> = loaded.studies.iter().zip(&findings).collect();
-    let combined = loaded.whole.as_ref().map(|whole| combine(whole, &parts, merged, permutations));
+    let mut combined = loaded.whole.as_ref().map(|whole| combine(whole, &parts, merged, permutations));
+    combined.iter_mut().for_each(|combined| clump::assign(isa, loaded.study(), &genotypes, &mut combined.models));
 
-    let microseconds = |seconds: f64| (seconds * 1e6).round() / 1e6;
-    let timings = Timings {
-        load: microseconds(timings.load),
-        scan: microseconds(timings.scan),
-        finish: microseconds(started.elapsed().as_secs_f64()),
-    };
+    let (finish, follow_up) = ((finished - started).as_secs_f64(), finished.elapsed().as_secs_f64());
+    let timings = timings.map(|timings| Timings { finish, follow_up, ..timings });
     let complete = |folder: Option<&str>, mut manifest: Manifest, report: Report| {
+        let Some(timings) = timings else { return directory.illustrate(folder, &manifest, report) };
         (manifest.models_scanned, manifest.ncp) = (Some(report.findings.models_scanned), report.findings.ncp);
         (manifest.permutations, manifest.timings) = (permutations, Some(timings));
-        directory.complete(folder, &manifest, report)
+        if folder.is_some() {
+            directory.record(folder, &manifest).and_then(|()| directory.describe(folder, report.study))?;
+        }
+        directory.complete(folder, manifest, report)
     };
     for ((folder, &(study, findings)), prepared) in loaded.manifest.chromosomes.iter().zip(&parts).zip(&*loaded.jobs) {
         let mut manifest =
             Manifest::new(loaded.manifest.identity.clone(), loaded.manifest.genotypes.clone(), study, &prepared.job);
         manifest.chromosome = Some(load::label(study).into());
-        complete(Some(folder), manifest, Report { study, job: &prepared.job, findings, chromosomes: None })?;
-        directory.describe(Some(folder), study)?;
+        complete(
+            Some(folder),
+            manifest,
+            Report { study, job: &prepared.job, findings, genotypes: &genotypes, isa, chromosomes: None },
+        )?;
     }
     let (findings, chromosomes) = (combined.as_ref().unwrap_or(&findings[0]), combined.as_ref().map(|_| parts.len()));
-    let report = Report { study: loaded.study(), job: &loaded.jobs[0].job, findings, chromosomes };
-    let path = printable(&complete(None, loaded.manifest.clone(), report)?.display().to_string());
+    let report =
+        Report { study: loaded.study(), job: &loaded.jobs[0].job, findings, genotypes: &genotypes, isa, chromosomes };
+    let written = complete(None, loaded.manifest.clone(), report)?;
+    let [path, page] = [&written, &written.with_file_name(PAGE)].map(|path| printable(&path.display().to_string()));
     let (models, significant) =
         (findings.models.len(), findings.models.iter().filter(|row| findings.is_significant(row)).count());
     info!(event = "finished", models, significant, path, "wrote {} models to {path}", count(models as u64));
-    Ok(format!("{}All reported models: {path}\n", report::summary::of(report)))
+    let table = timings.map_or(String::new(), |_| format!("All reported models: {path}\n"));
+    Ok(format!("{}{table}Report: {page}\n", report::summary::of(report)))
 }

@@ -23,7 +23,7 @@ use crate::{
 type Fill<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a;
 
 /// Makes the directory for some files, and refuses to replace any of them unless it may.
-fn make_room(paths: &[PathBuf], may_replace: bool) -> Result<(), Failure> {
+pub fn make_room(paths: &[PathBuf], may_replace: bool) -> Result<(), Failure> {
     if let Some(path) = paths.iter().find(|path| !may_replace && path.exists()) {
         return Err(Failure::Usage(format!(
             "{} already exists; choose another --out, or add --overwrite to replace it",

@@ -69,6 +69,7 @@ fn reported(
         labels,
         evidence,
         p,
+        follow_up: Default::default(),
     }
 }
 

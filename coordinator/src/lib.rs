@@ -1,8 +1,10 @@
 //! Turns a study into a job, cuts it into shards, leases them, journals and merges what comes back, and finishes the result.
 
+pub mod clump;
 pub mod combine;
 mod components;
 pub mod finish;
+pub mod follow_up;
 pub mod hub;
 pub mod journal;
 pub mod lead;

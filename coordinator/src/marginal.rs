@@ -25,7 +25,7 @@ pub fn absorb(
     marginal: Marginal,
 ) -> Result<(), Error> {
     let samples = study.outcome.samples();
-    let covariates: Vec<_> = study.covariates.iter().map(|covariate| covariate.values.clone()).collect();
+    let covariates = study.covariate_values();
     let regression = Regression::for_step_two(isa, &study.outcome, &covariates, settings.aft)?;
     let subject = |calls: Calls| Subject {
         included: Cells::new(samples, &[calls]).called().to_vec(),

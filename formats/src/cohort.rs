@@ -260,7 +260,7 @@ impl<'a> Cohort<'a> {
         let (job_order, roster) = (self.outcome.job_order(&folds), self.fileset.roster());
         let samples = job::select(&self.kept, &job_order);
         self.covariates.iter_mut().for_each(|covariate| covariate.values = job::select(&covariate.values, &job_order));
-        let (variants, rows, chromosomes, lists) = Default::default();
+        let (variants, rows, chromosomes, not_autosomes, lists) = Default::default();
         let mut study = Study {
             samples: job::select(&roster.samples, &self.kept).into(),
             outcome: self.outcome.select(&job_order),
@@ -273,6 +273,7 @@ impl<'a> Cohort<'a> {
             variants,
             rows,
             chromosomes,
+            not_autosomes,
             lists,
         };
         let unaffected_founders =

@@ -13,6 +13,7 @@ pub mod genotypes;
 mod join;
 mod lines;
 mod lists;
+pub mod matching;
 mod penetrance;
 mod selection;
 mod sheet;

@@ -80,8 +80,9 @@ impl VariantList {
 pub fn samples(role: &str, path: &Path, roster: &Roster) -> Result<(Vec<bool>, Input), Error> {
     let ((text, input), place) = (text::read_input(role, path)?, Place::file(path));
     let table = Table::with_header(&text, &place)?;
-    let by_line = |(line, row)| {
-        let mut fields: Vec<&str> = if str::contains(row, '\t') {
+    let has_spaces = roster.samples.iter().any(|id| id.family.contains(' ') || id.individual.contains(' '));
+    let by_line = |(line, row): (u64, _)| {
+        let mut fields: Vec<&str> = if has_spaces && str::contains(row, '\t') {
             row.split('\t').map(|id| id.trim().trim_matches('"')).filter(|id| !id.is_empty()).collect()
         } else {
             words(row).collect()

@@ -8,6 +8,7 @@ use crate::{
     chromosomes::{self, Chromosome, Chromosomes, HUMAN_AUTOSOMES, Karyotype},
     error::{Error, Place},
     lists::VariantList,
+    matching::Sought,
 };
 
 #[derive(Clone, Debug)]
@@ -29,11 +30,13 @@ pub struct Selection {
     pub set_a: Option<PathBuf>,
     /// Without it, list A is paired with all variants.
     pub set_b: Option<PathBuf>,
+    /// The variants of models that are to be applied. No others are read.
+    pub sought: Option<Sought>,
 }
 
 impl Default for Selection {
     fn default() -> Self {
-        let (chromosomes, mind, hwe, keep, remove, extract, exclude, set_a, set_b) = Default::default();
+        let (chromosomes, mind, hwe, keep, remove, extract, exclude, set_a, set_b, sought) = Default::default();
         let (karyotype, filters) = (Karyotype { autosomes: HUMAN_AUTOSOMES }, Filters::DEFAULT);
         Self {
             karyotype,
@@ -48,6 +51,7 @@ impl Default for Selection {
             exclude,
             set_a,
             set_b,
+            sought,
         }
     }
 }
@@ -57,6 +61,7 @@ impl Selection {
         let first = self.karyotype.autosomes + 1;
         match &self.chromosomes {
             Some(chosen) if !chosen.0.contains(chromosome) => Some("on a chromosome that --chr does not name".into()),
+            None if self.sought.as_ref().is_some_and(|sought| sought.chromosomes.contains(chromosome)) => None,
             None if !self.karyotype.is_autosome(chromosome) => {
                 Some(format!("on X, Y, XY or MT ({first} to {}), and not named by --chr", first + 3))
             }
@@ -102,6 +107,13 @@ impl<'a> Chooser<'a> {
             .map_or(Ok(()), Err)?;
         let reasons = [
             (variant.position < 0, "a negative position, which in PLINK files marks a variant to skip"),
+            (
+                self.selection
+                    .sought
+                    .as_ref()
+                    .is_some_and(|sought| !sought.includes(self.selection.karyotype, variant)),
+                "in no model",
+            ),
             (extracted == Some(false), "not in --extract"),
             (excluded == Some(true), "in --exclude"),
             (lists == [false; 2], "in neither --set-a nor --set-b"),

@@ -167,6 +167,12 @@ impl Loader<'_> {
             list.check(list.input.role != "exclude", &examples)?;
             study.inputs.push(list.input.clone());
         }
+        study.not_autosomes = met
+            .numbers
+            .iter()
+            .filter(|(own, _)| !selection.karyotype.is_autosome(own))
+            .map(|(_, &number)| number)
+            .collect();
         study.lists = selection.set_a.is_some().then_some(lists);
         distinguish(study, &excluded_rows);
         Ok(())

@@ -101,7 +101,7 @@ pub fn rejections(
     let one = |k| {
         let simulation = trial::replicate(simulation, k);
         let cohort = simulation.cohort()?;
-        Ok(Trial::new(isa, &cohort, &cohort.genotypes(), settings).map(|trial| count(&trial)))
+        Ok(Trial::new(isa, &cohort, &cohort.genotypes(), settings, 0).map(|trial| count(&trial)))
     };
     (0..replicates).into_par_iter().map(one).filter_map(Result::transpose).collect()
 }

@@ -2,7 +2,7 @@
 
 use coordinator::prepare::Settings;
 use rayon::prelude::*;
-use shared::{chunk::Genotypes, isa::Isa, job::DEFAULT_FOLDS, method::Method};
+use shared::{chunk::Genotypes, isa::Isa, job::DEFAULT_FOLDS, method::Method, stats::tails::Z_95 as Z};
 use simulate::{Cohort, Error, Simulation};
 
 use crate::trial::{self, Trial};
@@ -13,6 +13,7 @@ pub struct Contender {
     pub method: Method,
     pub order: usize,
     pub adjust_main: bool,
+    pub permutations: u32,
 }
 
 /// Numbers of replicates.
@@ -26,7 +27,7 @@ pub struct Tally {
     pub first: u32,
     /// It won every fold.
     pub every_fold: u32,
-    /// Its `p_bonferroni` is at most 0.05; or, where nothing is planted, that of the best model is.
+    /// It is significant after correction; or, where nothing is planted, the best model is.
     pub significant: u32,
     /// The total number of optimal models.
     pub optimal: u32,
@@ -48,7 +49,6 @@ impl Tally {
 
 /// Wilson's 95% interval for a share.
 pub fn interval(hits: u32, total: u32) -> [f64; 2] {
-    const Z: f64 = 1.959_963_984_540_054;
     let (hits, total) = (f64::from(hits), f64::from(total));
     let spread = Z * (hits * (total - hits) / total + Z * Z / 4.0).sqrt();
     [-spread, spread].map(|spread| ((hits + Z * Z / 2.0 + spread) / (total + Z * Z)).clamp(0.0, 1.0))
@@ -61,7 +61,7 @@ impl Contender {
 
     fn attempt(&self, isa: Isa, cohort: &Cohort, genotypes: &Genotypes) -> Tally {
         let settings = Settings { top: 1, adjust_main: self.adjust_main, ..Settings::new(self.method, self.order) };
-        let Some(trial) = Trial::new(isa, cohort, genotypes, &settings) else {
+        let Some(trial) = Trial::new(isa, cohort, genotypes, &settings, self.permutations) else {
             return Tally { replicates: 1, refused: 1, ..Tally::default() };
         };
         let places = &cohort.planted[0].places;

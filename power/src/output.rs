@@ -5,7 +5,6 @@ use report::{
     figure::{Axis, Figure, Mark, Panel, Style},
     text::{self, NA},
 };
-use shared::method::RuleKind;
 use simulate::Penetrance;
 
 use crate::detection::{Contender, Tally, interval};
@@ -28,7 +27,7 @@ const MEASURES: [Measure; 4] = [
     ("cvc5", |row| (row.is_planted() && !row.contender.method.is_unified()).then_some(row.tally.every_fold)),
     ("significant", |row| {
         let method = row.contender.method;
-        (method.is_unified() || method.rule == RuleKind::CaseRatio).then_some(row.tally.significant)
+        (method.has_p() || row.contender.permutations > 0).then_some(row.tally.significant)
     }),
 ];
 

@@ -33,12 +33,19 @@ pub struct Trial {
     pub prepared: Prepared,
     pub genotypes: Holding,
     plan: Plan,
+    permutations: u32,
     isa: Isa,
 }
 
 impl Trial {
     /// `None` where `mdrscan run` would refuse the cohort.
-    pub fn new(isa: Isa, cohort: &Cohort, genotypes: &Genotypes, settings: &Settings) -> Option<Self> {
+    pub fn new(
+        isa: Isa,
+        cohort: &Cohort,
+        genotypes: &Genotypes,
+        settings: &Settings,
+        permutations: u32,
+    ) -> Option<Self> {
         let kind = cohort.planted[0].kind;
         let (mut study, ordered) = cohort.people.study(settings.method, kind, cohort.variants().collect(), genotypes);
         let genotypes = Holding::new(&study.rows, ordered);
@@ -51,8 +58,8 @@ impl Trial {
         let mut prepared = prepare(isa, &mut study, &genotypes, settings).ok()?;
         let leaders = if settings.screen { lead::strongest(isa, &prepared, &genotypes) } else { Vec::new() };
         lead::lead_with(&mut Arc::make_mut(&mut prepared.job).space, &leaders);
-        let plan = Plan::new(plan::cut(&prepared.job, Sharing::default(), leaders), 0);
-        Some(Self { study, prepared, genotypes, plan, isa })
+        let plan = Plan::new(plan::cut(&prepared.job, Sharing::default(), leaders), permutations);
+        Some(Self { study, prepared, genotypes, plan, permutations, isa })
     }
 
     /// The model of some simulated variants, unless one was filtered out.
@@ -84,6 +91,6 @@ impl Trial {
         let extra = extra.iter().filter(|&&model| listed.iter().all(|entry| entry.model != model));
         let entries = listed.iter().chain(extra.map(|&model| Scored { score: f64::MIN, model }));
         entries.for_each(|entry| _ = merged.top.insert(entry));
-        finish(&self.prepared, &self.genotypes, &merged, 0)
+        finish(&self.prepared, &self.genotypes, &merged, self.permutations)
     }
 }

@@ -10,6 +10,7 @@ use std::{
 use crate::{
     Error, Manifest,
     directory::MODELS,
+    stored::Table,
     summary::aligned,
     tables,
     text::{self, NA},
@@ -18,6 +19,8 @@ use crate::{
 const SHOWN: usize = 20;
 /// The column that marks the models of highest CVC. It serves the methods that have no p-value.
 pub const OPTIMAL: &str = "optimal";
+/// The columns that can decide which models count, the default first.
+pub const CRITERIA: [&str; 6] = ["p_bonferroni", "p_fwer", "p", "p_noncentral", "p_unadjusted", OPTIMAL];
 
 /// A model's variants, sorted by ID so that runs on differently ordered files agree.
 type Key = Vec<String>;
@@ -41,19 +44,13 @@ impl Run {
     fn read(directory: &Path, column: &str, level: f64) -> Result<Self, Error> {
         let refuse = |problem: String| Error::NoRun { directory: directory.into(), problem };
         let identity = Manifest::read(directory)?.identity;
-        let file = File::open(directory.join(MODELS))
-            .map_err(|error| refuse(format!("holds no complete run ({MODELS}: {error})")))?;
-        let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(file);
-        let damaged = |error: csv::Error| refuse(format!("its {MODELS} is damaged: {error}"));
-        let names = reader.headers().map_err(damaged)?.clone();
+        let Table { names, rows } = Table::read(directory, MODELS)?;
         let index = names.iter().position(|name| name == column).ok_or_else(|| {
-            let usable: Vec<_> =
-                names.iter().filter(|name| *name == OPTIMAL || *name == "p" || name.starts_with("p_")).collect();
+            let usable: Vec<_> = names.iter().filter(|name| CRITERIA.contains(name)).collect();
             refuse(format!("its method has no column {column}; for --by it has {}", usable.join(", ")))
         })?;
         let (mut values, mut last_significant) = (BTreeMap::new(), None);
-        for record in reader.records() {
-            let record = record.map_err(damaged)?;
+        for record in rows {
             let mut key: Key = names
                 .iter()
                 .zip(&record)

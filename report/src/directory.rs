@@ -4,22 +4,25 @@ use std::{
     fs::{self, File, TryLockError},
     io::{self, Write},
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use shared::study::Study;
 
-use crate::{Error, Manifest, Report, file, tables};
+use crate::{Error, Manifest, Report, file, page, tables};
 
 pub const MODELS: &str = "models.tsv";
 pub(crate) const MANIFEST: &str = "run.json";
 const FOLDS: &str = "folds.tsv";
-const SAMPLES: &str = "samples.tsv";
-const EXCLUDED: &str = "excluded.tsv";
+pub(crate) const SAMPLES: &str = "samples.tsv";
+pub(crate) const EXCLUDED: &str = "excluded.tsv";
+pub const PAGE: &str = "report.html";
+const FIGURES: &str = "figures";
 const LOG: &str = "run.log";
 /// In the order in which they are removed, the mark of a complete run first.
-const RESULTS: [&str; 4] = [MODELS, FOLDS, SAMPLES, EXCLUDED];
-/// Each folder, with the extension of the files in it that belong to a run.
-const FOLDERS: [(&str, &str); 2] = [("journal", "journal"), ("parts", "log")];
+const RESULTS: [&str; 5] = [MODELS, PAGE, FOLDS, SAMPLES, EXCLUDED];
+const JOURNAL: &str = "journal";
+const PART_LOGS: &str = "parts";
 
 /// How a process takes a directory.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +44,7 @@ pub struct RunDirectory {
 /// Why the directory cannot take the analysis as it is, if it cannot.
 fn occupant(path: &Path, manifest: &Manifest) -> io::Result<Option<String>> {
     // Looked for first, because another process writes the manifest before any of them.
-    let stray = RESULTS.iter().chain([&FOLDERS[0].0]).find(|name| path.join(name).exists());
+    let stray = RESULTS.iter().chain([&JOURNAL]).find(|name| path.join(name).exists());
     Ok(match fs::read(path.join(MANIFEST)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             stray.map(|name| format!("a {name} from something else"))
@@ -58,14 +61,22 @@ fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
+/// Removes some of a folder's files, and then the folder if that leaves it empty.
+fn remove_from(folder: &Path, is_ours: fn(&str) -> bool) -> io::Result<()> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    files.filter(|file| file.file_name().to_str().is_some_and(is_ours)).try_for_each(|file| remove(&file.path()))?;
+    fs::remove_dir(folder).ok();
+    Ok(())
+}
+
 /// Removes a run's files and no others, and last of all the one that names the analysis.
 fn clear(path: &Path) -> io::Result<()> {
     RESULTS.iter().try_for_each(|name| remove(&path.join(name)))?;
-    for (folder, extension) in FOLDERS.map(|(name, extension)| (path.join(name), extension)) {
-        let files = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        files.filter(|file| file.extension().is_some_and(|own| own == extension)).try_for_each(|file| remove(&file))?;
-        fs::remove_dir(folder).ok();
-    }
+    remove_from(&path.join(JOURNAL), |name| name.ends_with(".journal"))?;
+    remove_from(&path.join(PART_LOGS), |name| {
+        name.strip_suffix(".log").is_some_and(|part| part.parse::<u32>().is_ok())
+    })?;
+    remove_from(&path.join(FIGURES), page::is_figure)?;
     let chromosomes = Manifest::read(path).map(|manifest| manifest.chromosomes).unwrap_or_default();
     for folder in
         chromosomes.iter().filter(|name| name.starts_with("chr") && !name.contains('/')).map(|name| path.join(name))
@@ -81,7 +92,11 @@ fn manifest_text(manifest: &Manifest, to: &mut dyn Write) -> io::Result<()> {
     writeln!(to)
 }
 
-fn write(folder: &Path, name: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+pub(crate) fn write(
+    folder: &Path,
+    name: &str,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
     file::replace(&folder.join(name), fill).map_err(|source| Error::Write { path: folder.join(name), source })
 }
 
@@ -153,7 +168,7 @@ impl RunDirectory {
 
     /// Each part of a job array has a log of its own, since appending from several hosts is not safe on NFS.
     pub fn log(&self, part: Option<u32>) -> Result<File, Error> {
-        let path = part.map(|part| self.path.join(FOLDERS[1].0).join(format!("{part}.log")));
+        let path = part.map(|part| self.path.join(PART_LOGS).join(format!("{part}.log")));
         let file = path.as_ref().map_or_else(|| self.lock.try_clone(), |path| open_log(path));
         file.map_err(|source| Error::Write { path: path.unwrap_or(self.path.join(LOG)), source })
     }
@@ -175,10 +190,27 @@ impl RunDirectory {
         write(&self.folder(chromosome)?, MANIFEST, |to| manifest_text(manifest, to))
     }
 
+    /// Writes the report and its figures, and returns its path.
+    pub fn illustrate(&self, chromosome: Option<&str>, manifest: &Manifest, report: Report) -> Result<PathBuf, Error> {
+        let (folder, page) = (self.folder(chromosome)?, page::Page::new(report, manifest));
+        let figures = folder.join(FIGURES);
+        let save = || {
+            remove_from(&figures, page::is_figure)?;
+            fs::create_dir_all(&figures)?;
+            page.figures.iter().try_for_each(|(name, svg)| fs::write(figures.join(name), svg))
+        };
+        save().map_err(|source| Error::Write { path: figures.clone(), source })?;
+        write(&folder, PAGE, |to| to.write_all(page.html.as_bytes()))?;
+        Ok(folder.join(PAGE))
+    }
+
     /// Writes the results, `models.tsv` last, and returns its path.
-    pub fn complete(&self, chromosome: Option<&str>, manifest: &Manifest, report: Report) -> Result<PathBuf, Error> {
+    pub fn complete(&self, chromosome: Option<&str>, mut manifest: Manifest, report: Report) -> Result<PathBuf, Error> {
         let folder = self.folder(chromosome)?;
-        self.record(chromosome, manifest)?;
+        let started = Instant::now();
+        self.illustrate(chromosome, &manifest, report)?;
+        manifest.timings.iter_mut().for_each(|timings| timings.report = started.elapsed().as_secs_f64());
+        self.record(chromosome, &manifest)?;
         if !report.job.method.is_unified() && report.chromosomes.is_none() {
             write(&folder, FOLDS, |to| report.write_folds(to))?;
         }

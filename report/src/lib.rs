@@ -1,20 +1,24 @@
 //! A result in; the run directory and the summary out.
 
+pub mod applied;
 pub mod compare;
 pub mod directory;
 pub mod figure;
 pub mod file;
 mod manifest;
+pub mod page;
+pub mod stored;
 pub mod summary;
 mod tables;
 pub mod text;
+mod verdict;
 
 pub use manifest::{Counts, Identity, Manifest, Timings};
 pub use tables::Columns;
 
 use std::{io, path::PathBuf};
 
-use shared::{findings::Findings, job::Job, study::Study};
+use shared::{findings::Findings, isa::Isa, job::Job, library::Holding, study::Study};
 
 /// A finished analysis.
 #[derive(Clone, Copy)]
@@ -22,6 +26,9 @@ pub struct Report<'a> {
     pub study: &'a Study,
     pub job: &'a Job,
     pub findings: &'a Findings,
+    /// Those of the reported models.
+    pub genotypes: &'a Holding,
+    pub isa: Isa,
     /// Where these are the combined findings of chromosomes that were analysed apart, their number.
     pub chromosomes: Option<usize>,
 }

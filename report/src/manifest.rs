@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use shared::{
     job::{Job, Outcome},
+    method::TraitKind,
     study::{Excluded, Study},
 };
 
-use crate::directory::MANIFEST;
+use crate::{directory::MANIFEST, text::counted};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -73,6 +74,22 @@ pub struct Counts {
 }
 
 impl Counts {
+    pub fn kind(&self) -> TraitKind {
+        self.cases
+            .map(|_| TraitKind::Binary)
+            .or(self.events.map(|_| TraitKind::Survival))
+            .unwrap_or(TraitKind::Quantitative)
+    }
+
+    /// As in `800 samples (400 cases and 400 controls)`.
+    pub fn samples(&self) -> String {
+        let classes = self
+            .cases
+            .map(|cases| format!(" ({} and {})", counted(cases, "case"), counted(self.samples - cases, "control")));
+        counted(self.samples, "sample")
+            + &classes.or(self.events.map(|events| format!(" ({})", counted(events, "event")))).unwrap_or_default()
+    }
+
     pub fn of(study: &Study) -> Self {
         let present = study.outcome.status().map(|status| status.iter().filter(|&&status| status).count());
         let is_binary = matches!(study.outcome, Outcome::Binary(_));
@@ -90,11 +107,14 @@ impl Counts {
 }
 
 /// In seconds.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Timings {
     pub load: f64,
     pub scan: f64,
     pub finish: f64,
+    pub follow_up: f64,
+    pub report: f64,
 }
 
 /// The last three fields are null until the run is complete.
@@ -114,8 +134,8 @@ pub struct Manifest {
     /// In such a folder, the chromosome's label.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chromosome: Option<String>,
-    covariates: Vec<String>,
-    counts: Counts,
+    pub covariates: Vec<String>,
+    pub counts: Counts,
     #[serde(default)]
     pub permutations: u32,
     pub models_scanned: Option<u64>,

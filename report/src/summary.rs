@@ -1,16 +1,9 @@
 //! The few lines on standard output: what was scanned, the best models, and the verdict.
 
-use shared::{
-    findings::{LEVEL, Reported},
-    method::RuleKind,
-};
+use shared::method::RuleKind;
 
-use crate::{
-    Report,
-    text::{self, count},
-};
+use crate::{Report, text::counted, verdict};
 
-const ROWS: usize = 5;
 const DIGITS: usize = 4;
 
 /// Lines up cells in columns.
@@ -24,62 +17,34 @@ pub(crate) fn aligned(rows: &[Vec<String>]) -> String {
 }
 
 pub fn of(report: Report) -> String {
-    let Report { study, job, findings, chromosomes } = report;
-    let noun = text::noun(job.space.order());
-    let (scanned, variants, samples) =
-        (count(findings.models_scanned), count(study.variants.len() as u64), count(job.samples() as u64));
-    let among = if job.space.order() > 1 { format!(" of {variants} variants") } else { String::new() };
-    let within = chromosomes.map_or(String::new(), |count| format!(", within each of {count} chromosomes,"));
-    let heading = format!("{}: scanned {scanned} {noun}{among}{within} in {samples} samples.\n", job.method.name);
-    if findings.models.is_empty() {
-        return heading + "No model is significant: none could be tested.\n";
-    }
-
-    let is_significant = |model: &Reported| findings.p_bonferroni(model).is_some_and(|p| p.value() <= LEVEL);
-    let significant = findings.models.iter().filter(|model| is_significant(model)).count();
-    let shown: &[&str] = match job.method.rule {
-        _ if job.method.is_unified() => &["statistic", "effect", "p", "p_bonferroni"],
-        RuleKind::CaseRatio => &["cvc", "ccr", "lr", "ccr_test", "p", "p_bonferroni"],
+    let (findings, leading) = (report.findings, report.leading());
+    let shown: &[&str] = match report.job.method.rule {
+        _ if report.job.method.is_unified() => &["statistic", "effect"],
+        RuleKind::CaseRatio => &["cvc", "ccr", "lr"],
         _ => &["cvc", "score", "score_test"],
     };
-    let columns = report.model_columns(DIGITS);
-    let is_shown = |name: &str| name == "rank" || name.starts_with("snp") || shown.contains(&name);
-    // The first significant model is shown even where its rank is low.
-    let first_significant = findings.models.iter().position(is_significant);
-    let rows =
-        findings.models.iter().enumerate().filter(|&(index, _)| index < ROWS || Some(index) == first_significant);
-    let table = columns.shown(rows, is_shown);
-
-    let level = text::number(LEVEL, DIGITS);
-    let verdict = match significant {
-        _ if !shown.contains(&"p") => {
-            format!(
-                "No model is shown to be significant: {} has no p-value, and names a best model even in pure noise.",
-                job.method.name
-            )
-        }
-        0 => format!("No model is significant after correcting for all {scanned} (none has p_bonferroni <= {level})."),
-        _ => {
-            let at_least =
-                if significant >= job.top && findings.models_scanned > significant as u64 { "At least " } else { "" };
-            let models = if significant == 1 { "model is" } else { "models are" };
-            let caveat = if job.space.order() > 1 && !job.adjust_main {
-                "\nThis shows joint association, which variants' own effects also produce."
-            } else {
-                ""
-            };
-            format!(
-                "{at_least}{} {models} significant after correcting for all {scanned} (p_bonferroni <= {level}).{caveat}",
-                count(significant as u64)
-            )
-        }
+    let is_pair = report.job.space.order() > 1;
+    let is_shown = |name: &str| {
+        ["rank", "p_bonferroni", "p_fwer", "notes"].contains(&name)
+            || name.starts_with("snp")
+            || shown.contains(&name)
+            || is_pair && name == "p_interaction"
     };
-    let on_outliers =
-        findings.models.iter().take(ROWS).any(|model| model.evidence.regression().is_some_and(|test| test.outliers));
-    let advice = if on_outliers {
-        "Extreme values of the trait drive some of these models. Their p allows for that, but a scan of the trait's\nlogarithm or normal scores would rank models better.\n"
-    } else {
-        ""
-    };
-    format!("{heading}\n{table}\n{verdict}\n{advice}")
+    let mut columns = report.model_columns(DIGITS);
+    columns.add("notes", |row| {
+        let size = leading.iter().find(|&&(index, _)| findings.models[index].model == row.model).map_or(1, |own| own.1);
+        let flags = findings.flags(row).map(|flag| verdict::wording(flag).brief.to_owned());
+        let others = (size > 1).then(|| format!("stands for {}", counted(size, "linked model")));
+        findings
+            .is_interaction(row)
+            .then(|| "INTERACTION".into())
+            .into_iter()
+            .chain(flags)
+            .chain(others)
+            .collect::<Vec<_>>()
+            .join("; ")
+    });
+    let table = columns.shown(leading.iter().map(|&(index, _)| (index, &findings.models[index])), is_shown);
+    let table = if leading.is_empty() { String::new() } else { format!("\n{table}\n") };
+    format!("{}: scanned {}.\n{table}{}\n", report.job.method.name, report.scanned(), report.verdict().join("\n"))
 }

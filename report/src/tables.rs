@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use shared::{
     cells,
-    findings::{Evidence, Reported, Winner},
+    findings::{Reported, Winner},
     method::RuleKind,
     model::Model,
     stats::tails::PValue,
@@ -14,6 +14,7 @@ use shared::{
 use crate::{
     Report,
     text::{self, DIGITS, NA, cell},
+    verdict,
 };
 
 /// A table's columns: each one's name, and its cell for a row.
@@ -66,7 +67,7 @@ pub fn writer<W: Write>(to: W) -> csv::Writer<W> {
     csv::WriterBuilder::new().delimiter(b'\t').from_writer(to)
 }
 
-fn or_na(value: Option<String>) -> String {
+pub(crate) fn or_na(value: Option<String>) -> String {
     value.unwrap_or_else(|| NA.into())
 }
 
@@ -78,8 +79,17 @@ pub(crate) fn genotype(variant: &Variant, count: usize) -> String {
     format!("{}/{}", variant.alleles[usize::from(count == 0)], variant.alleles[usize::from(count < 2)])
 }
 
+/// Such as `A/G+C/C`.
+pub(crate) fn cell_name(variants: &[&Variant], cell: usize) -> String {
+    cells::genotypes_of(cell, variants.len())
+        .zip(variants)
+        .map(|(count, variant)| genotype(variant, count))
+        .collect::<Vec<_>>()
+        .join("+")
+}
+
 impl<'a> Report<'a> {
-    fn variant(self, model: Model, index: usize) -> &'a Variant {
+    pub(crate) fn variant(self, model: Model, index: usize) -> &'a Variant {
         &self.study.variants[model.variants()[index] as usize]
     }
 
@@ -89,15 +99,11 @@ impl<'a> Report<'a> {
 
     /// The high-risk cells, such as `A/G+C/C;A/A+C/T`.
     fn high_risk(self, row: &Reported) -> String {
-        let order = self.job.space.order();
-        let describe = |number| {
-            let genotypes = cells::genotypes_of(number, order)
-                .enumerate()
-                .map(|(k, count)| genotype(self.variant(row.model, k), count));
-            genotypes.collect::<Vec<_>>().join("+")
-        };
-        let high: Vec<_> =
-            (0..3usize.pow(order as u32)).filter(|&number| row.labels.is_high(number)).map(describe).collect();
+        let variants: Vec<_> = (0..self.job.space.order()).map(|k| self.variant(row.model, k)).collect();
+        let high: Vec<_> = (0..3usize.pow(variants.len() as u32))
+            .filter(|&cell| row.labels.is_high(cell))
+            .map(|cell| cell_name(&variants, cell))
+            .collect();
         if high.is_empty() { NA.into() } else { cell(&high.join(";")) }
     }
 
@@ -140,18 +146,31 @@ impl<'a> Report<'a> {
                 columns.add("p_unadjusted", move |row| p_value(row.p_unadjusted()));
             }
         }
-        if unified || tabled {
+        if self.job.method.has_p() {
             columns.add("p", move |row| p_value(row.p));
             columns.add("p_bonferroni", move |row| p_value(self.findings.p_bonferroni(row)));
         }
         if !self.findings.maxima.is_empty() {
             columns.add("p_fwer", move |row| number(self.findings.p_fwer(row)));
         }
-        if unified {
-            columns.add("flags", |row| match row.evidence {
-                Evidence::Unified(test) if test.estimate.is_none() => "separated".into(),
-                Evidence::Unified(test) if test.outliers => "outliers".into(),
-                _ => NA.into(),
+        for k in 0..self.job.space.order() {
+            columns.add(format!("p_snp{}", k + 1), move |row| p_value(row.follow_up.alone[k].p));
+        }
+        columns.add("p_interaction", move |row| p_value(row.follow_up.p_interaction));
+        columns.add("r2", move |row| number(row.follow_up.r2));
+        columns.add("clump", |row| (row.follow_up.clump + 1).to_string());
+        columns.add("flags", move |row| {
+            or_na(
+                self.findings
+                    .flags(row)
+                    .map(|flag| verdict::wording(flag).name.to_owned())
+                    .reduce(|names, name| names + "," + &name),
+            )
+        });
+        for k in 0..self.job.space.order() {
+            columns.add(format!("alleles{}", k + 1), move |row| match &self.variant(row.model, k).alleles {
+                [first, _] if first.is_empty() => NA.into(),
+                alleles => cell(&alleles.join("/")),
             });
         }
         columns.add("high_risk", move |row| self.high_risk(row));

@@ -71,6 +71,16 @@ pub fn cell(text: &str) -> String {
     if is_formula { format!("'{}", printable(text)) } else { printable(text) }
 }
 
+/// Takes off the apostrophe that [`cell`] may have added.
+pub fn uncell(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| cell(rest) == text).unwrap_or(text)
+}
+
+/// A count with its noun, as in `1 model` or `2 models`.
+pub fn counted(value: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(value as u64), if value == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -37,6 +37,11 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A set's samples, ascending.
+pub fn members(set: &[u64]) -> impl Iterator<Item = usize> {
+    set.iter().enumerate().flat_map(|(word, &bits)| ones(bits).map(move |bit| 64 * word + bit))
+}
+
 /// Moves bit k to bit 2 k.
 #[inline]
 pub fn spread(half: u32) -> u64 {

@@ -2,6 +2,7 @@
 
 use crate::{
     cells::Labels,
+    follow_up::Alone,
     model::Model,
     regression::Estimate,
     stats::{confusion::Confusion, tails::PValue},
@@ -9,6 +10,12 @@ use crate::{
 
 /// The largest corrected p-value that is called significant.
 pub const LEVEL: f64 = 0.05;
+/// With fewer, `p_fwer` cannot reach that.
+const FEWEST_PERMUTATIONS: usize = 19;
+/// A risk group with fewer samples is sparse.
+const SPARSE: u32 = 10;
+/// Variants with a higher r2, or within this many bases, may both only be tagging one other.
+const LINKED: (f64, u64) = (0.2, 1_000_000);
 
 #[derive(Clone, Debug)]
 pub struct Findings {
@@ -36,6 +43,36 @@ pub struct Reported {
     pub evidence: Evidence,
     /// The p-value that allows for the labelling, where the method has one.
     pub p: Option<PValue>,
+    pub follow_up: FollowUp,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FollowUp {
+    /// For each variant.
+    pub alone: Vec<Alone>,
+    pub p_interaction: Option<PValue>,
+    /// The largest between two of its variants.
+    pub r2: Option<f64>,
+    /// The least between two of its variants, in bases.
+    pub distance: Option<u64>,
+    /// The index of the best model that it duplicates, which may be its own.
+    pub clump: usize,
+}
+
+/// A reason to doubt a model, or to doubt that it is an interaction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flag {
+    MainEffects,
+    Sparse,
+    Linked,
+    Separated,
+    Outliers,
+    Quality,
+}
+
+impl Flag {
+    pub const ALL: [Self; 6] =
+        [Self::MainEffects, Self::Sparse, Self::Linked, Self::Separated, Self::Outliers, Self::Quality];
 }
 
 /// CCR and LR for the case-control methods. The other cross-validated methods have only the first, their score.
@@ -113,8 +150,59 @@ impl Findings {
         (!self.maxima.is_empty()).then(|| (1 + reached) as f64 / (1 + self.maxima.len()) as f64)
     }
 
-    /// A verdict rests on `p_fwer` where there are permutations, else `p_bonferroni`.
+    /// Whether verdicts rest on `p_fwer`. If not, they rest on `p_bonferroni`.
+    pub fn rests_on_permutations(&self) -> bool {
+        self.maxima.len() >= FEWEST_PERMUTATIONS
+    }
+
+    /// The p-value that a verdict rests on, where there is one.
+    pub fn p_corrected(&self, model: &Reported) -> Option<f64> {
+        if self.rests_on_permutations() { self.p_fwer(model) } else { self.p_bonferroni(model).map(PValue::value) }
+    }
+
     pub fn is_significant(&self, model: &Reported) -> bool {
-        self.p_fwer(model).or_else(|| self.p_bonferroni(model).map(PValue::value)).is_some_and(|p| p <= LEVEL)
+        self.p_corrected(model).is_some_and(|p| p <= LEVEL)
+    }
+
+    pub fn has(&self, model: &Reported, flag: Flag) -> bool {
+        let (own, regressed) = (&model.follow_up, model.evidence.regression());
+        match flag {
+            // The scan picks a main effect's luckiest partner, so the test is corrected for the whole scan.
+            Flag::MainEffects => {
+                own.alone.len() > 1
+                    && own.p_interaction.is_none_or(|p| p.times(self.models_scanned as f64).value() > LEVEL)
+            }
+            Flag::Sparse => model.high_risk_samples.min(model.samples - model.high_risk_samples) < SPARSE,
+            Flag::Linked => own.r2 > Some(LINKED.0) || own.distance.is_some_and(|bases| bases <= LINKED.1),
+            Flag::Separated => {
+                let odds_ratio = model.evidence.validation().and_then(|own| own.table?.odds_ratio());
+                regressed.is_some_and(|test| test.estimate.is_none()) || odds_ratio.is_some_and(f64::is_infinite)
+            }
+            Flag::Outliers => regressed.is_some_and(|test| test.outliers),
+            Flag::Quality => own.alone.iter().any(|variant| variant.fails_quality),
+        }
+    }
+
+    pub fn flags(&self, model: &Reported) -> impl Iterator<Item = Flag> {
+        Flag::ALL.into_iter().filter(|&flag| self.has(model, flag))
+    }
+
+    /// Its variants' own effects do not explain it, and it is significant if that can be judged.
+    pub fn is_interaction(&self, model: &Reported) -> bool {
+        model.follow_up.alone.len() > 1
+            && !self.has(model, Flag::MainEffects)
+            && self.p_corrected(model).is_none_or(|p| p <= LEVEL)
+    }
+
+    /// The first model of each clump, with its index and the clump's size.
+    pub fn clumps(&self) -> Vec<(usize, usize)> {
+        let mut clumps = std::collections::BTreeMap::new();
+        self.models
+            .iter()
+            .enumerate()
+            .for_each(|(index, row)| clumps.entry(row.follow_up.clump).or_insert((index, 0)).1 += 1);
+        let mut clumps: Vec<_> = clumps.into_values().collect();
+        clumps.sort_unstable();
+        clumps
     }
 }

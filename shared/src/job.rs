@@ -126,7 +126,7 @@ impl Job {
             method,
             space: study.lists.as_deref().map_or_else(every, ModelSpace::between),
             outcome: study.outcome.clone(),
-            covariates: study.covariates.iter().map(|covariate| covariate.values.clone()).collect(),
+            covariates: study.covariate_values(),
             folds: study.folds.clone(),
             strata: study.strata.clone(),
             separation: Separation::default(),

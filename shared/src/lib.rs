@@ -6,6 +6,8 @@ pub mod bits;
 pub mod cells;
 pub mod chunk;
 pub mod findings;
+pub mod follow_up;
+pub mod groups;
 pub mod isa;
 pub mod job;
 pub mod library;

@@ -110,6 +110,11 @@ impl Method {
         matches!(self.score, ScoreKind::Wald { .. })
     }
 
+    /// Whether each model has a p-value without permutations.
+    pub fn has_p(self) -> bool {
+        self.is_unified() || self.rule == RuleKind::CaseRatio
+    }
+
     pub fn takes_covariates(self) -> bool {
         self.is_unified() || matches!(self.rule, RuleKind::Sum(Residuals::Adjusted | Residuals::LogNormal))
     }

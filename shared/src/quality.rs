@@ -1,6 +1,8 @@
 //! What a variant's calls say without the trait: the filters, equilibrium, and linkage with another variant.
 
-use crate::{bits, cells::Cells, chunk::Calls, isa::Isa};
+use fearless_simd::dispatch;
+
+use crate::{chunk::Calls, isa::Isa};
 
 /// A reason to leave a variant out, and the figure behind it.
 pub type Excuse = Option<(String, Option<String>)>;
@@ -21,13 +23,20 @@ pub fn minor_frequency(counts: [u32; 3]) -> f64 {
 
 /// The correlation between two variants' allele counts, over the samples with both calls; 0 where one is constant.
 pub fn correlation(isa: Isa, first: Calls, second: Calls) -> f64 {
-    let cells = Cells::new(64 * first.planes()[0].len(), &[first, second]);
-    let [mut n, mut x, mut y, mut xx, mut yy, mut xy] = [0i64; 6];
-    for (cell, members) in (0..).zip(cells.iter()) {
-        let (size, a, b) = (i64::from(bits::count_both(isa, members, members)), cell / 3, cell % 3);
-        (n, x, y) = (n + size, x + size * a, y + size * b);
-        (xx, yy, xy) = (xx + size * a * a, yy + size * b * b, xy + size * a * b);
-    }
+    let ([a_low, a_high], [b_low, b_high]) = (first.planes(), second.planes());
+    let counts = dispatch!(isa.level(), _ => {
+        let mut counts = [0u64; 8];
+        for ((a_low, a_high), (b_low, b_high)) in a_low.iter().zip(a_high).zip(b_low.iter().zip(b_high)) {
+            let both = !(a_low & a_high | b_low & b_high);
+            let (a1, a2, b1, b2) = (a_low & both, a_high & both, b_low & both, b_high & both);
+            for (count, set) in counts.iter_mut().zip([both, a1, a2, b1, b2, a1 & b1, a1 & b2 | a2 & b1, a2 & b2]) {
+                *count = count.wrapping_add(set.count_ones().into());
+            }
+        }
+        counts
+    });
+    let [n, a1, a2, b1, b2, ones, mixed, twos] = counts.map(|count| count as i64);
+    let (x, y, xx, yy, xy) = (a1 + 2 * a2, b1 + 2 * b2, a1 + 4 * a2, b1 + 4 * b2, ones + 2 * mixed + 4 * twos);
     let spread = ((n * xx - x * x) as f64 * (n * yy - y * y) as f64).sqrt();
     if spread > 0.0 { (n * xy - x * y) as f64 / spread } else { 0.0 }
 }

@@ -97,6 +97,13 @@ pub struct Estimate {
     pub se: f64,
 }
 
+impl Estimate {
+    /// The effect, and the ends of Wald's 95% interval.
+    pub fn with_interval(self) -> [f64; 3] {
+        [0.0, -tails::Z_95, tails::Z_95].map(|z| self.effect + z * self.se)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
     "the covariates predict the trait perfectly, which leaves nothing for genotypes to explain: leave out any covariate that restates the trait"
@@ -238,6 +245,38 @@ impl Regression {
                 Some(Test { statistic: wald.or(lr).filter(|_| testable[k])?, estimate: estimates[k], lr, freedom })
             })
             .collect()
+    }
+
+    /// Twice the most log-likelihood that each subject's terms can reach, up to a constant that depends only on its
+    /// samples. Each comes with a start for its own terms, after one for the intercept. All need as many terms.
+    pub fn deviances_gained(&self, subjects: &[(Subject, Vec<f64>)]) -> Vec<f64> {
+        let start = |(_, own): &(Subject, Vec<f64>)| {
+            let mut start = [&self.start, &own[1..]].concat();
+            start
+                .iter_mut()
+                .take(usize::from(!matches!(self.response, Response::Cox(_))))
+                .for_each(|intercept| *intercept += own[0]);
+            start
+        };
+        let fits = subjects.chunks(LANES).flat_map(|batch| {
+            let terms = Batch::new(self.samples, &batch.iter().map(|(subject, _)| subject).collect::<Vec<_>>());
+            newton::fit(self, &terms, batch.iter().map(start).collect(), Precision::Likelihood)
+        });
+        let gained = |fit: Fit| match self.response {
+            Response::Linear(_) => -(fit.samples as f64) * libm::log(self.residual_squares(&fit)),
+            _ => 2.0 * fit.loglik,
+        };
+        fits.map(gained).collect()
+    }
+
+    /// The sums of the residuals and of the weights over some samples, at the fit on the covariates.
+    pub fn score_and_weight(&self, samples: &[u64]) -> [f64; 2] {
+        self.sums.as_ref().map_or([0.0; 2], |sums| sums.each_ref().map(|values| values.sum(self.isa, samples)))
+    }
+
+    /// Each sample's linear predictor at that fit.
+    pub fn predictors(&self) -> Vec<f64> {
+        self.contributions(&self.start).iter().map(|own| own.predictor).collect()
     }
 
     fn fit_each(&self, subjects: &[&Subject], precision: Precision) -> Vec<Fit> {

@@ -2,6 +2,7 @@
 
 pub mod confusion;
 pub mod ldl;
+pub mod proportional;
 pub mod saddlepoint;
 pub mod survival;
 pub mod tails;

@@ -5,7 +5,9 @@ use std::{path::PathBuf, sync::Arc};
 pub use compact_str::CompactString as Text;
 
 use crate::{
+    chunk::Calls,
     job::{Outcome, select},
+    library::Holding,
     model::Model,
     quality::Excuse,
     separation::Locus,
@@ -75,6 +77,8 @@ pub struct Study {
     pub rows: Vec<u32>,
     /// Each variant's chromosome, numbered so that spellings of one label agree.
     pub chromosomes: Vec<u32>,
+    /// The numbers of those that are X, Y, XY or MT.
+    pub not_autosomes: Vec<u32>,
     /// For a scan between two lists, whether each variant is in list A and in list B.
     pub lists: Option<Vec<[bool; 2]>>,
     pub exclusions: Vec<Exclusion>,
@@ -82,6 +86,15 @@ pub struct Study {
 }
 
 impl Study {
+    pub fn covariate_values(&self) -> Vec<Vec<f64>> {
+        self.covariates.iter().map(|covariate| covariate.values.clone()).collect()
+    }
+
+    /// A model's calls, from a holding that has its variants.
+    pub fn calls<'a>(&self, genotypes: &'a Holding, model: Model) -> Vec<Calls<'a>> {
+        model.variants().iter().map(|&place| genotypes.calls(self.rows[place as usize])).collect()
+    }
+
     pub fn locus(&self, place: usize) -> Locus {
         (self.chromosomes[place], self.variants[place].position)
     }
@@ -103,6 +116,7 @@ impl Study {
             variants: select(&self.variants, places),
             rows: select(&self.rows, places),
             chromosomes: select(&self.chromosomes, places),
+            not_autosomes: self.not_autosomes.clone(),
             lists: self.lists.as_ref().map(|lists| select(lists, places)),
             exclusions,
             inputs: self.inputs.clone(),

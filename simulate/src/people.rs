@@ -180,6 +180,7 @@ impl People {
             rows: (0..variants.len() as u32).collect(),
             chromosomes: variants.iter().map(|variant| variant.chromosome.parse().unwrap_or(0)).collect(),
             variants,
+            not_autosomes: Vec::new(),
             lists: None,
             exclusions: Vec::new(),
             inputs: Vec::new(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use coordinator::prepare::{Marginal, Noncentrality, Settings};
 use formats::{Folds, Format, HUMAN_AUTOSOMES, Karyotype, Request, Selection, Source, TraitRequest};
+use report::Manifest;
 use serde_json::{Map, Value, json};
 use shared::{
     job::DEFAULT_FOLDS,
@@ -11,7 +12,7 @@ use shared::{
     quality::Filters,
 };
 
-use super::{InputOptions, Options};
+use super::{ApplyOptions, InputOptions, MethodOptions, Options, TraitOptions};
 use crate::failure::Failure;
 
 const POOLED_PERMUTATIONS: u32 = 1000;
@@ -38,47 +39,71 @@ impl InputOptions {
     }
 }
 
-impl Options {
+impl TraitOptions {
     fn has_covariates(&self) -> bool {
-        self.target.covar.is_some() || !self.target.covar_name.is_empty() || !self.target.covar_factor.is_empty()
+        self.covar.is_some() || !self.covar_name.is_empty() || !self.covar_factor.is_empty()
     }
 
-    pub fn request(&self) -> Result<Request, Failure> {
-        let given = &self.target;
-        if self.has_covariates() && given.covar.is_none() && given.pheno.is_none() {
+    fn request(&self, genotypes: Source, selection: Selection) -> Result<Request, Failure> {
+        if self.has_covariates() && self.covar.is_none() && self.pheno.is_none() {
             return Err(Failure::Usage(
                 "covariates need a table to come from; give one with --covar or --pheno".into(),
             ));
         }
-        if self.method.strata.is_some() && given.covar.is_none() && given.pheno.is_none() {
+        let target = match (self.time.clone(), self.event.clone()) {
+            (Some(time), Some(event)) => TraitRequest::Survival {
+                time,
+                event,
+                event_value: self.event_value.clone(),
+                censored_values: names(&self.censored_value),
+            },
+            _ => TraitRequest::Column {
+                name: self.pheno_name.clone(),
+                case_value: self.case_value.clone(),
+                control_value: self.control_value.clone(),
+                quantitative: self.quantitative,
+            },
+        };
+        Ok(Request {
+            genotypes,
+            selection,
+            pheno: self.pheno.clone(),
+            target,
+            covar: self.covar.clone(),
+            covar_names: names(&self.covar_name),
+            covar_factors: names(&self.covar_factor),
+            fold_name: None,
+            strata: None,
+        })
+    }
+}
+
+impl ApplyOptions {
+    /// The species is the run's, and no variant is too rare or too often missing to be tested.
+    pub fn request(&self, run: &Manifest) -> Result<Request, Failure> {
+        let autosomes =
+            run.identity.options.get("autosomes").and_then(Value::as_u64).map_or(HUMAN_AUTOSOMES, |own| own as u32);
+        let (karyotype, filters) = (Karyotype { autosomes }, Filters { geno: 1.0, maf: 0.0 });
+        let (keep, remove) = (self.keep.clone(), self.remove.clone());
+        self.target.request(
+            self.input.source(),
+            Selection { karyotype, knows_species: true, filters, keep, remove, ..Selection::default() },
+        )
+    }
+}
+
+impl Options {
+    pub fn request(&self) -> Result<Request, Failure> {
+        let MethodOptions { fold_name, strata, .. } = &self.method;
+        if strata.is_some() && self.target.covar.is_none() && self.target.pheno.is_none() {
             return Err(Failure::Usage(
                 "--strata names a column of the --pheno or the --covar table, and there is neither".into(),
             ));
         }
-        let target = match (given.time.clone(), given.event.clone()) {
-            (Some(time), Some(event)) => TraitRequest::Survival {
-                time,
-                event,
-                event_value: given.event_value.clone(),
-                censored_values: names(&given.censored_value),
-            },
-            _ => TraitRequest::Column {
-                name: given.pheno_name.clone(),
-                case_value: given.case_value.clone(),
-                control_value: given.control_value.clone(),
-                quantitative: given.quantitative,
-            },
-        };
         Ok(Request {
-            genotypes: self.input.source(),
-            selection: self.selection()?,
-            strata: self.method.strata.clone(),
-            pheno: given.pheno.clone(),
-            target,
-            covar: given.covar.clone(),
-            covar_names: names(&given.covar_name),
-            covar_factors: names(&given.covar_factor),
-            fold_name: self.method.fold_name.clone(),
+            fold_name: fold_name.clone(),
+            strata: strata.clone(),
+            ..self.target.request(self.input.source(), self.selection()?)?
         })
     }
 
@@ -108,6 +133,7 @@ impl Options {
             exclude: given.exclude.clone(),
             set_a: given.set_a.clone(),
             set_b: given.set_b.clone(),
+            sought: None,
         })
     }
 
@@ -122,7 +148,7 @@ impl Options {
     fn choose_method(&self, kind: TraitKind) -> Result<Method, Failure> {
         let given = &self.method;
         let named = given.method.as_ref().and_then(|name| Method::named(&name.to_lowercase()));
-        let method = named.unwrap_or(Method::default_for(kind, self.has_covariates()));
+        let method = named.unwrap_or(Method::default_for(kind, self.target.has_covariates()));
         let suits = |method: &Method| method.traits.contains(&kind);
         if !suits(&method) {
             let problem = format!(
@@ -137,7 +163,7 @@ impl Options {
         let uses = [
             (
                 "covariates (--covar, --covar-name, --covar-factor)",
-                self.has_covariates(),
+                self.target.has_covariates(),
                 Method::takes_covariates as fn(_) -> _,
             ),
             ("--folds", given.folds.is_some(), validated),

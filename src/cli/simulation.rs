@@ -47,6 +47,9 @@ pub struct PowerOptions {
     /// Run each unified method both without and with --adjust-main
     #[arg(long)]
     adjust_main: bool,
+    /// Judge significance by p_fwer from this many permutations of each replicate
+    #[arg(long, value_name = "B", value_parser = value_parser!(u32).range(19..=100_000))]
+    permutations: Option<u32>,
     /// Cohorts for each model and sample size
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub replicates: u32,
@@ -249,8 +252,15 @@ impl PowerOptions {
         let mut cells = Vec::new();
         for model in self.cohort.disease.models(true)? {
             let order = if model.order() > 0 { model.order() } else { self.cohort.disease.order() };
-            let contenders: Vec<_> =
-                ways.iter().map(|&(method, adjust_main)| Contender { method, order, adjust_main }).collect();
+            let contenders: Vec<_> = ways
+                .iter()
+                .map(|&(method, adjust_main)| Contender {
+                    method,
+                    order,
+                    adjust_main,
+                    permutations: self.permutations.unwrap_or(0),
+                })
+                .collect();
             for &samples in &self.samples {
                 cells.push((
                     self.cohort.simulation(model.clone(), &[kind], samples, MAX_CALLS_IN_MEMORY)?,

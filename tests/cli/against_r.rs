@@ -1,49 +1,111 @@
-//! Every method against R's `coxph`, `survreg`, `survfit`, `survdiff`, `glm`, `lm`, `t.test` and `prcomp`.
+//! Every method against R's `coxph`, `survreg`, `survfit`, `survdiff`, `cox.zph`, `glm`, `lm`, `t.test` and `prcomp`.
 //!
-//! `tests/r/expected.R` made the fixture and the values. The cohort has tied times, missing calls, a numeric covariate
-//! and a factor, and a group with no events and no cases.
+//! The scripts in `tests/r` made the fixture and the values. The cohort has tied times, missing calls, a numeric
+//! covariate and a factor, and a group with no events and no cases.
 
 use std::collections::BTreeMap;
 
 use simulate::fixture::Design;
 
-use crate::harness::{Bench, TABLE, model, number, rows};
+use crate::harness::{Bench, Row, TABLE, has_flag, model, number, rows};
 
 const COHORT: &str = include_str!("../r/cohort.tsv");
-const EXPECTED: &str = include_str!("../r/expected.tsv");
-/// The values in the file have nine digits, and R's fits stop a little short of their maxima.
+/// The values in the files have nine digits, and R's fits stop a little short of their maxima.
 const TOLERANCE: f64 = 1e-6;
+/// A p-value's relative error. Where a cell is separated, R only creeps towards the likelihood's limit.
+const P_TOLERANCE: f64 = 1e-4;
+/// The report has three digits.
+const PAGE_TOLERANCE: f64 = 5.1e-3;
 
-#[test]
-fn every_model_of_every_analysis_matches_r() {
+fn bench() -> Bench {
     let samples = rows(COHORT);
     let mut cohort = Design::new(1, samples.len(), 8).cohort();
     cohort.codes =
         (1..=8).map(|k| samples.iter().map(|row| row[&format!("snp{k}")].parse().unwrap_or(3)).collect()).collect();
     let bench = Bench::new(&cohort);
     bench.write("data.pheno.tsv", COHORT);
+    bench
+}
 
-    let (lines, mut analyses, mut separated) = (EXPECTED.lines().collect::<Vec<_>>(), 0, 0);
-    for block in lines.chunk_by(|_, next| !next.starts_with("--")) {
-        let (options, expected) = (block[0], &block[1..]);
+/// Each analysis's options, and R's values for each of its models.
+fn analyses(text: &str) -> Vec<(&str, BTreeMap<&str, Row>)> {
+    fn values(line: &str) -> (&str, Row) {
+        let (name, cells) = line.split_once('\t').unwrap();
+        (name, cells.split('\t').map(|cell| cell.split_once('=').unwrap()).map(|(a, b)| (a.into(), b.into())).collect())
+    }
+    let lines: Vec<_> = text.lines().collect();
+    let blocks = lines.chunk_by(|_, next| !next.starts_with("--"));
+    blocks.map(|block| (block[0], block[1..].iter().copied().map(values).collect())).collect()
+}
+
+#[track_caller]
+fn assert_agrees(options: &str, found: &Row, expected: &Row, column: &str) {
+    let room =
+        |value: f64| if column.starts_with("p_") { P_TOLERANCE * value } else { TOLERANCE * (1.0 + value.abs()) };
+    let close = |value: f64| (number(found, column) - value).abs() <= room(value);
+    let agrees = expected[column].parse().map_or(found[column] == expected[column], close);
+    assert!(agrees, "{options}: {} has {column} {}, and R has {}", model(found), found[column], expected[column]);
+}
+
+/// Returns the numbers of analyses and of separated models.
+fn compare(text: &str) -> (usize, usize) {
+    let (bench, analyses, mut separated) = (bench(), analyses(text), 0);
+    for (options, expected) in &analyses {
         let null = if options.contains("--fold-name") { "" } else { "--null-permutations 1" };
         bench.run(&format!("{TABLE} {options} {null}"));
-        let found: BTreeMap<_, _> = bench.table("out/models.tsv").into_iter().map(|row| (model(&row), row)).collect();
+        let found = bench.table("out/models.tsv");
         assert_eq!(found.len(), expected.len(), "{options}");
-        for line in expected {
-            let (name, values) = line.split_once('\t').unwrap();
-            for (column, value) in values.split('\t').map(|cell| cell.split_once('=').unwrap()) {
-                let close =
-                    |value: f64| (number(&found[name], column) - value).abs() <= TOLERANCE * (1.0 + value.abs());
-                let agrees = value.parse().map_or(found[name][column] == value, close);
-                assert!(agrees, "{options}: {name} has {column} {}, and R has {value}", found[name][column]);
-            }
-            if values.contains("se=NA") {
-                assert_eq!(found[name]["flags"], "separated");
+        for row in &found {
+            let expected = &expected[model(row).as_str()];
+            expected.keys().for_each(|column| assert_agrees(options, row, expected, column));
+            if expected.get("se").is_some_and(|se| se == "NA") {
+                assert!(has_flag(row, "separated"));
                 separated += 1;
             }
         }
-        analyses += 1;
     }
+    (analyses.len(), separated)
+}
+
+#[test]
+fn every_model_of_every_analysis_matches_r() {
+    let (analyses, separated) = compare(include_str!("../r/expected.tsv"));
     assert!(analyses == 23 && separated > 5, "{analyses} analyses with {separated} separated models");
+}
+
+#[test]
+fn the_follow_up_of_every_model_matches_r() {
+    assert_eq!(compare(include_str!("../r/follow_up.tsv")).0, 9);
+}
+
+#[test]
+fn the_tests_of_the_risk_groups_match_r_in_the_report_and_in_a_replication() {
+    let bench = bench();
+    bench.write("rare.txt", "snp7 snp8");
+    for (options, expected) in analyses(include_str!("../r/groups.tsv")) {
+        bench.run(&format!("{TABLE} {options} --null-permutations 1 --exclude rare.txt"));
+        let page = bench.read("out/report.html");
+        let cards: Vec<_> = page.split("<h3>").skip(1).collect();
+        assert!(cards.len() >= 5);
+        for card in cards {
+            let name = card.split(['.', '<']).nth(1).unwrap().trim().replace(" \u{d7} ", "+");
+            for (column, before) in [
+                ("log_rank", "Log-rank test</dt><dd>\u{3c7}\u{b2} = "),
+                ("zph", "Proportional hazards</dt><dd>p = "),
+                ("hazard_ratio", "Hazard ratio</dt><dd>"),
+            ] {
+                let shown: f64 =
+                    card.split_once(before).unwrap().1.split([',', ':', ' ']).next().unwrap().parse().unwrap();
+                let error = shown / number(&expected[name.as_str()], column) - 1.0;
+                assert!(error.abs() < PAGE_TOLERANCE, "{options}: {name} has {column} {shown}");
+            }
+        }
+        bench.does(&format!("apply out --bfile data {TABLE} {options} --out again --overwrite"));
+        let applied = bench.table("again/models.tsv");
+        assert_eq!(applied.len(), expected.len());
+        for (row, column) in applied.iter().flat_map(|row| ["hazard_ratio", "ci_low", "ci_high"].map(|own| (row, own)))
+        {
+            assert_agrees(options, row, &expected[model(row).as_str()], column);
+        }
+    }
 }

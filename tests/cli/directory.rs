@@ -19,6 +19,7 @@ fn another_analysis_is_refused_and_nothing_is_touched() {
         "excluded.tsv",
         "folds.tsv",
         "models.tsv",
+        "report.html",
         "run.json",
         "run.log",
         "samples.tsv"

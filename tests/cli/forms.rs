@@ -165,3 +165,53 @@ fn covariates_give_the_same_in_any_unit_and_redundant_ones_are_dropped() {
         );
     }
 }
+
+#[test]
+fn ids_are_text_and_a_family_tells_equal_ones_apart() {
+    let statistics = |bench: &Bench| {
+        bench.run(&format!("{TABLE} --pheno-name level --null-permutations 2"));
+        bench.read("out/models.tsv")
+    };
+    let expected = statistics(&Bench::small());
+    let alike = |sample: usize| ["007", "7", "1e5", "100000", "7.0"].get(sample).map(|id| id.to_string());
+    for id in [&alike as &dyn Fn(usize) -> Option<String>, &|_| Some("1".into())] {
+        let bench = Bench::small();
+        bench.edit("data.fam", |line, cells| cells[1] = id(line - 1).unwrap_or(cells[1].clone()));
+        bench.edit(PHENO, |line, cells| cells[1] = line.checked_sub(2).and_then(id).unwrap_or(cells[1].clone()));
+        let table = bench.read(PHENO);
+        let (header, body) = table.split_once('\n').unwrap();
+        bench.write(PHENO, format!("{header}\n{}", body.lines().rev().collect::<Vec<_>>().join("\n")));
+        assert!(statistics(&bench) == expected && bench.table("out/samples.tsv")[0]["IID"] == id(0).unwrap());
+        if id(5).is_some() {
+            bench.edit(PHENO, |_, cells| drop(cells.remove(0)));
+            bench.refuses(&format!("{TABLE} --pheno-name level"), &["FID"]);
+        }
+    }
+}
+
+#[test]
+fn a_table_with_under_half_of_the_samples_gets_a_warning() {
+    let bench = Bench::small();
+    let table = bench.read(PHENO);
+    for (rows, warns) in [(61, false), (59, true)] {
+        bench.write(PHENO, table.lines().take(1 + rows).collect::<Vec<_>>().join("\n"));
+        assert_eq!(bench.run(&format!("{TABLE} --pheno-name disease")).stderr.contains("WARN"), warns);
+    }
+}
+
+#[test]
+fn times_of_zero_whole_years_no_censoring_and_a_level_with_one_class_are_fitted() {
+    let bench = Bench::small();
+    bench.edit(PHENO, |line, cells| {
+        if let Ok(years) = cells[3].parse::<f64>() {
+            (cells[3], cells[4]) = (years.floor().to_string(), "1".into());
+            cells[7] = if cells[2] == "1" && line < 30 { "clinic".into() } else { cells[7].clone() };
+        }
+    });
+    for (target, account) in [(SURVIVAL.into(), "120 events"), (format!("{TABLE} --pheno-name disease"), "sex=")] {
+        let log = bench.run(&format!("{target} --covar-name sex --null-permutations 2")).stderr;
+        let models = bench.table("out/models.tsv");
+        assert!(log.contains(account) && bench.table("out/samples.tsv").len() == 120, "{log}");
+        assert!(models.len() == 91 && models.iter().all(|row| (0.0..1.0).contains(&number(row, "se"))));
+    }
+}

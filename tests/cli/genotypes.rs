@@ -172,7 +172,8 @@ fn tables_of_genotypes_as_people_save_them() {
         (counts.replacen(",2,", ",3,", 1), "\"3\" in the column \"snp"),
         (letters.replacen(",GG,", ",0,", 1), "both counts and letters"),
         (format!("{counts}P9999,0,1\n"), "line 43"),
-        (bench.read("small.pheno.tsv"), "not a table of genotypes"),
+        (bench.read("small.pheno.tsv"), "column \"age\" is not a genotype"),
+        ("Dear colleague,\nthe genotypes will follow.\n".into(), "not a table of genotypes"),
     ] {
         bench.write("table.txt", text);
         run(&bench, "--table table.txt").failed(2, &["table.txt", words]);

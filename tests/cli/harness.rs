@@ -28,6 +28,10 @@ pub fn model(row: &Row) -> String {
     row.iter().filter(|(name, _)| name.starts_with("snp")).map(|(_, id)| id.as_str()).collect::<Vec<_>>().join("+")
 }
 
+pub fn has_flag(row: &Row, flag: &str) -> bool {
+    row["flags"].split(',').any(|own| own == flag)
+}
+
 pub fn rows(text: &str) -> Vec<Row> {
     let mut lines = text.lines().map(|line| line.split('\t').map(String::from).collect::<Vec<_>>());
     let names = lines.next().unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use simulate::fixture::Design;
 
-use crate::harness::{Bench, Row, SURVIVAL, TABLE, model, number};
+use crate::harness::{Bench, Row, SURVIVAL, TABLE, has_flag, model, number};
 
 #[test]
 fn the_example_gives_up_each_planted_pair() {
@@ -52,10 +52,10 @@ fn a_skewed_quantity_does_not_make_noise_significant() {
         |rows: &[Row]| rows.iter().filter(|row| number(row, "p_bonferroni") <= 0.05).map(model).collect::<Vec<_>>();
     let nulls: Vec<_> = (0..20).map(|seed| scan(seed, 0.0, 1.5, ["", "--adjust-main"][seed as usize % 2])).collect();
     // Normal theory would call most of them significant.
-    assert!(nulls.iter().filter(|rows| number(&rows[0], "lr") > 35.0 && rows[0]["flags"] == "outliers").count() > 10);
+    assert!(nulls.iter().filter(|rows| number(&rows[0], "lr") > 35.0 && has_flag(&rows[0], "outliers")).count() > 10);
     assert!(nulls.iter().filter(|rows| !significant(rows).is_empty()).count() <= 2);
     assert_eq!(significant(&scan(1, 1.2, 1.0, "")), ["snp86+snp172"]);
-    assert_eq!(scan(1, 1.2, 0.0, "")[0]["flags"], "NA");
+    assert!(!has_flag(&scan(1, 1.2, 0.0, "")[0], "outliers"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use simulate::fixture::Design;
 
-use crate::harness::Bench;
+use crate::harness::{Bench, number};
 
 fn left_out(bench: &Bench, options: &str) -> String {
     bench.run(options);
@@ -62,8 +62,8 @@ fn hwe_is_tested_in_the_controls_that_are_founders() {
     cohort.codes[2][150..].fill(1);
     let bench = Bench::new(&cohort);
     assert_eq!(left_out(&bench, "--hwe 1e-4"), "snp2 snp3");
-    // PLINK 2's --hardy gives 1.07e-9 for the genotype counts 40, 20 and 40.
-    assert_eq!(bench.table("out/excluded.tsv")[0]["value"], "HWE");
+    // PLINK 2's --hardy gives 7.90134e-10 for the genotype counts 40, 20 and 40.
+    assert!((number(&bench.table("out/excluded.tsv")[0], "value") / 7.90134e-10 - 1.0).abs() < 1e-3);
     bench.edit("data.fam", |line, cells| cells[2] = if line > 150 { "absent".into() } else { "0".into() });
     assert_eq!(left_out(&bench, "--hwe 1e-4"), "snp2");
 }

@@ -99,7 +99,9 @@ impl Layout {
     pub fn find(text: &str, wanted: &[&str]) -> Option<Self> {
         let lines: Vec<(u64, &str)> = text::lines(text).take(TITLE_LINES).collect();
         let mut headers = Vec::new();
-        for (index, &(number, line)) in lines.iter().enumerate() {
+        // Setting up a parser costs far more than this look.
+        let may_name_ids = |line: String| INDIVIDUAL_NAMES.iter().any(|name| line.contains(name));
+        for (index, &(number, line)) in lines.iter().enumerate().filter(|(_, own)| may_name_ids(simplified(own.1))) {
             for separator in SEPARATORS {
                 let names = separator.split(line);
                 if names.len() > 1 && id_columns(&names).is_some() {

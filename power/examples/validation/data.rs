@@ -52,6 +52,17 @@ pub struct Calibration {
     pub error: f64,
 }
 
+/// The numbers of replicates in which each correction calls the planted model significant, or under the null any model.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FamilyWise {
+    pub method: String,
+    pub model: String,
+    pub samples: usize,
+    pub replicates: u32,
+    pub p_bonferroni: u32,
+    pub p_fwer: u32,
+}
+
 pub fn rounded(value: f64) -> f64 {
     (value * 1e4).round() / 1e4
 }

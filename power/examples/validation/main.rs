@@ -2,6 +2,7 @@
 
 mod data;
 mod measure;
+mod page;
 
 use std::{fs, path::Path, time::Instant};
 
@@ -12,7 +13,7 @@ use crate::data::{Result, save};
 #[derive(Parser)]
 struct Options {
     /// The studies to run again. The page is then written from these and from the kept tables of the others
-    #[arg(long, value_delimiter = ',', num_args = 0.., default_value = "yang,lee,type-one,calibration")]
+    #[arg(long, value_delimiter = ',', num_args = 0.., default_value = "yang,lee,type-one,calibration,family-wise")]
     only: Vec<Study>,
 }
 
@@ -22,6 +23,7 @@ enum Study {
     Lee,
     TypeOne,
     Calibration,
+    FamilyWise,
 }
 
 fn main() -> Result<()> {
@@ -34,8 +36,9 @@ fn main() -> Result<()> {
             Study::Lee => save(&folder.join("lee.tsv"), &measure::lee()?),
             Study::TypeOne => save(&folder.join("type-one.tsv"), &measure::type_one()?),
             Study::Calibration => save(&folder.join("calibration.tsv"), &measure::calibration()?),
+            Study::FamilyWise => save(&folder.join("family-wise.tsv"), &measure::family_wise()?),
         }?;
         eprintln!("{study:?} took {} s", started.elapsed().as_secs());
     }
-    Ok(())
+    page::write(folder)
 }

@@ -11,13 +11,14 @@ use shared::{
     space::choose,
 };
 use simulate::{
-    Difficulty, Penetrance, PureDesign, Simulation,
+    Background, Difficulty, Penetrance, PureDesign, Simulation,
     catalogue::{self, Marginal, VELEZ_MODELS},
 };
 
-use crate::data::{Calibration, Detection, Result, TypeOne, rounded};
+use crate::data::{Calibration, Detection, FamilyWise, Result, TypeOne, rounded};
 
 const REPLICATES: u32 = 100;
+const PERMUTATIONS: u32 = 39;
 pub const YANG_METHODS: [&str; 3] = ["momdr", "mdr", "mdr-lr"];
 pub const LEE_METHODS: [&str; 5] = ["cox-ummdr", "cox2-ummdr", "km-ummdr", "cox-mdr", "km-mdr"];
 pub const HERITABILITIES: [f64; 8] = [0.001, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4];
@@ -36,8 +37,12 @@ fn nominal(model: &Penetrance) -> f64 {
 fn detect(rows: &mut Vec<Detection>, study: &str, mut simulation: Simulation, ways: &[(&str, bool)]) -> Result<()> {
     simulation.seed = 1 + u64::from(REPLICATES) * rows.len() as u64;
     let Simulation { model, traits, .. } = &simulation;
-    let contender =
-        |&(name, adjust_main): &(&str, bool)| Contender { method: method(name), order: model.order(), adjust_main };
+    let contender = |&(name, adjust_main): &(&str, bool)| Contender {
+        method: method(name),
+        order: model.order(),
+        adjust_main,
+        permutations: 0,
+    };
     let contenders: Vec<_> = ways.iter().map(contender).collect();
     for (contender, tally) in
         contenders.iter().zip(detection::tally(Isa::best(), &simulation, &contenders, REPLICATES)?)
@@ -94,7 +99,14 @@ pub fn yang() -> Result<Vec<Detection>> {
 
 pub fn lee() -> Result<Vec<Detection>> {
     let mut rows = Vec::new();
-    for model in velez().chain([catalogue::three_locus(0.5)]) {
+    // The paper gives this model's penetrance as 0.2. It is also run at 1, where being in a cell is being at high risk.
+    let published = catalogue::three_locus(0.5);
+    let certain = Penetrance {
+        name: "three-locus-1".into(),
+        table: published.table.iter().map(|chance| chance * 5.0).collect(),
+        ..published.clone()
+    };
+    for model in velez().chain([published, certain]) {
         let (study, effect) = if model.order() == 2 { ("pairs", 0.8) } else { ("triples", 1.2) };
         for (gamma, delta) in [(0.0, 0.0), (effect, 0.0), (0.0, 0.5), (effect, 0.5)] {
             let adjusted = LEE_METHODS[..3].iter().filter(|_| delta != 0.0).map(|&name| (name, true));
@@ -173,7 +185,7 @@ fn covariates(simulation: &mut Simulation) {
 
 /// Each setting's name, method, trait, samples, millions of models, and departures from allele frequencies of 0.01 to
 /// 0.5, 30% censoring and no covariates.
-const SETTINGS: [(&str, &str, TraitKind, usize, u32, Change); 14] = {
+const SETTINGS: [(&str, &str, TraitKind, usize, u32, Change); 17] = {
     use TraitKind::{Binary, Quantitative, Survival};
     [
         ("momdr", "momdr", Binary, 800, 10, |_, _| ()),
@@ -185,7 +197,7 @@ const SETTINGS: [(&str, &str, TraitKind, usize, u32, Change); 14] = {
         }),
         ("cox-ummdr, covariates", "cox-ummdr", Survival, 300, 10, |simulation, _| covariates(simulation)),
         ("cox-ummdr, rare variants", "cox-ummdr", Survival, 300, 10, |simulation, _| {
-            simulation.background.frequencies = RARE
+            (simulation.background.frequencies, simulation.variants) = (RARE, 50)
         }),
         ("cox-ummdr, 95% censoring", "cox-ummdr", Survival, 600, 10, |simulation, _| {
             simulation.traits.censoring = 0.95
@@ -197,6 +209,15 @@ const SETTINGS: [(&str, &str, TraitKind, usize, u32, Change); 14] = {
         ("km-ummdr, covariates", "km-ummdr", Survival, 300, 2, |simulation, _| covariates(simulation)),
         ("cox-ummdr --adjust-main", "cox-ummdr", Survival, 300, 1, |_, settings| settings.adjust_main = true),
         ("cox-ummdr --regression aft", "cox-ummdr", Survival, 300, 1, |_, settings| settings.aft = true),
+        ("cox-ummdr, rare variants, 95% censoring", "cox-ummdr", Survival, 600, 2, |simulation, _| {
+            (simulation.background.frequencies, simulation.traits.censoring, simulation.variants) = (RARE, 0.95, 50);
+        }),
+        ("momdr --order 1, rare variants", "momdr", Binary, 400, 10, |simulation, settings| {
+            (simulation.background.frequencies, simulation.variants, settings.order) = (RARE, 5000, 1);
+        }),
+        ("cox-ummdr --order 1, rare variants", "cox-ummdr", Survival, 300, 2, |simulation, settings| {
+            (simulation.background.frequencies, simulation.variants, settings.order) = (RARE, 5000, 1);
+        }),
         ("momdr --order 3", "momdr", Binary, 400, 2, |simulation, settings| {
             (simulation.variants, settings.order) = (40, 3)
         }),
@@ -210,7 +231,7 @@ pub fn calibration() -> Result<Vec<Calibration>> {
             (Simulation::new(catalogue::null(), kind, samples, 150), Settings::new(method(name), 2));
         (simulation.background.frequencies, simulation.traits.covariates) = ([0.01, 0.5], Vec::new());
         change(&mut simulation, &mut settings);
-        let (settings, mut cohorts) = (pooled(settings, 50), Vec::new());
+        let (settings, mut cohorts) = (pooled(settings, if simulation.variants > 100 { 50 } else { 10 }), Vec::new());
         // The filters take some variants, so cohorts are added until there are enough models.
         let batch = 200_000u32.div_ceil(choose(simulation.variants as u32, settings.order) as u32);
         simulation.seed = 1_000_000 * index;
@@ -241,6 +262,38 @@ pub fn calibration() -> Result<Vec<Calibration>> {
                     }));
                 }
             }
+        }
+    }
+    Ok(rows)
+}
+
+/// Cohorts with linkage, missing calls and a covariate, each scanned with and without permutations.
+pub fn family_wise() -> Result<Vec<FamilyWise>> {
+    let mut rows = Vec::new();
+    for (name, kind, planted, samples) in
+        [("momdr", TraitKind::Binary, 11, 300), ("cox-ummdr", TraitKind::Survival, 26, 400)]
+    {
+        for (model, replicates) in [(catalogue::null(), 1000), (velez().nth(planted - 1).ok_or("no such model")?, 200)]
+        {
+            let mut simulation = Simulation::new(model, kind, samples, 48);
+            (simulation.seed, simulation.traits.gamma) = (1000 * rows.len() as u64, 0.8);
+            simulation.background = Background { missing: 0.03, block: 8, linkage: 0.9, ..Background::default() };
+            let contenders = [0, PERMUTATIONS].map(|permutations| Contender {
+                method: method(name),
+                order: 2,
+                adjust_main: false,
+                permutations,
+            });
+            let tallies = detection::tally(Isa::best(), &simulation, &contenders, replicates)?;
+            let (p_bonferroni, p_fwer) = (tallies[0].significant, tallies[1].significant);
+            rows.push(FamilyWise {
+                method: name.into(),
+                model: simulation.model.name,
+                samples,
+                replicates,
+                p_bonferroni,
+                p_fwer,
+            });
         }
     }
     Ok(rows)

@@ -19,10 +19,22 @@ impl Axis {
         let (low, high) = (low - slack, high + slack);
         let power = 10f64.powi(((high - low) / 5.0).log10().floor() as i32);
         let step =
-            power * [1.0, 2.0, 5.0].into_iter().find(|step| (high - low) / (step * power) < 6.01).unwrap_or(10.0);
+            power * [1.0, 2.0, 5.0].into_iter().find(|step| (high - low) / (step * power) < 7.01).unwrap_or(10.0);
         let [first, last] = [(low / step + 1e-9).floor(), (high / step - 1e-9).ceil()];
         let ticks = (first as i64..=last as i64).map(|k| k as f64 * step).map(|value| (value, text::number(value, 9)));
         Self { label: label.into(), range: [first * step, last * step], ticks: ticks.collect() }
+    }
+
+    /// As [`Self::covering`], with no value on an end.
+    pub fn with_room(label: &str, values: impl Iterator<Item = f64>) -> Self {
+        let [low, high] = values
+            .filter(|value| value.is_finite())
+            .fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| [low.min(value), high.max(value)]);
+        Self::covering(
+            label,
+            [low - 0.03 * (high - low), high + 0.03 * (high - low)]
+                .map(|end| if low >= 0.0 { end.max(0.0) } else { end }),
+        )
     }
 
     /// Each name stands at its index.

@@ -49,6 +49,9 @@ impl Style {
     pub fn draw(self, points: &[[f64; 2]]) -> Markup {
         let mut places: Vec<String> = points.iter().map(|[x, y]| format!("{} {}", px(*x), px(*y))).collect();
         places.dedup();
+        if places.is_empty() {
+            return html! {};
+        }
         html! {
             @if let Some(dash) = self.dash {
                 polyline points=(places.join(" ")) fill="none" stroke=(self.colour) stroke-width="1.6" stroke-dasharray=(dash) {}

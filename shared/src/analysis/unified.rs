@@ -67,7 +67,7 @@ impl Unified {
     pub fn subject(&self, variants: &[Calls], cells: &Cells, labels: Labels) -> Subject {
         let main_effects =
             variants.iter().filter(|_| self.adjust_main).map(|calls| calls.planes().map(<[u64]>::to_vec));
-        let indicator = [cells.high_risk(labels), vec![0; cells.called().len()]];
+        let indicator = Subject::indicator(cells.high_risk(labels));
         Subject { included: cells.called().to_vec(), terms: main_effects.chain([indicator]).collect() }
     }
 

@@ -18,6 +18,14 @@ pub struct Subject {
     pub terms: Vec<[Vec<u64>; 2]>,
 }
 
+impl Subject {
+    /// A term that is 1 in a set of samples, and 0 outside it.
+    pub fn indicator(set: Vec<u64>) -> [Vec<u64>; 2] {
+        let zeros = vec![0; set.len()];
+        [set, zeros]
+    }
+}
+
 /// Subjects side by side: each sample has one byte for each set, with a bit for each lane.
 #[derive(Clone, Debug)]
 pub struct Batch {

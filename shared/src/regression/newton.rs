@@ -21,12 +21,20 @@ pub enum Precision {
     Full,
     /// To about three, which is ample for the mean of a null distribution, and saves a pass.
     Rough,
+    /// Until the log-likelihood, with the gain that one more step promises, is right to about seven decimals.
+    Likelihood,
 }
 
 impl Precision {
     /// Whether a step that would gain half of `decrement` in log-likelihood is the last.
     fn is_reached(self, decrement: f64, longest_step: f64) -> bool {
-        decrement < 1e-13 || self == Self::Rough && (decrement < 1e-4 || longest_step < 0.02 && decrement < 1.0)
+        decrement < 1e-13
+            || match self {
+                Self::Full => false,
+                Self::Rough => decrement < 1e-4 || longest_step < 0.02 && decrement < 1.0,
+                // The promise is out by about a sixth of the decrement for each unit of the step.
+                Self::Likelihood => decrement * longest_step.min(1.0) < 1e-6,
+            }
     }
 }
 

@@ -2,6 +2,9 @@
 
 use std::f64::consts::{LN_2, LN_10, PI, SQRT_2};
 
+/// The half-width of a normal 95% interval.
+pub const Z_95: f64 = 1.959_963_984_540_054;
+
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct PValue {
     ln: f64,

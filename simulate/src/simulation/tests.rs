@@ -100,7 +100,7 @@ fn each_trait_has_its_effects() {
         let method = Method::default_for(kind, true);
         let (study, genotypes) = cohort.people.study(method, kind, cohort.variants().collect(), &cohort.genotypes());
         let calls = |place: usize| genotypes.calls(place as u32);
-        let indicator = |set: Vec<u64>| [set, vec![0; bits::words(40_000)]];
+        let indicator = Subject::indicator;
         let mut terms = vec![
             indicator(calls(cohort.planted[0].places[0]).with_code(1).collect()),
             indicator(bits::set_of(40_000, |sample| study.covariates[0].values[sample] == 1.0)),

@@ -1,0 +1,96 @@
+//! Reads the tables of a finished run.
+
+use std::{fs::File, path::Path};
+
+use shared::{
+    cells::Labels,
+    model::MAX_ORDER,
+    study::{SampleId, Text, Variant},
+};
+
+use crate::{
+    Error,
+    directory::{MODELS, SAMPLES},
+    tables,
+    text::{self, NA},
+};
+
+pub(crate) struct Table {
+    pub names: csv::StringRecord,
+    pub rows: Vec<csv::StringRecord>,
+}
+
+impl Table {
+    pub fn read(directory: &Path, name: &str) -> Result<Self, Error> {
+        let refuse = |problem| Error::NoRun { directory: directory.into(), problem };
+        let file = File::open(directory.join(name))
+            .map_err(|error| refuse(format!("holds no complete run ({name}: {error})")))?;
+        let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(file);
+        let read = |reader: &mut csv::Reader<File>| {
+            Ok(Self { names: reader.headers()?.clone(), rows: reader.records().collect::<csv::Result<_>>()? })
+        };
+        read(&mut reader).map_err(|error: csv::Error| refuse(format!("its {name} is damaged: {error}")))
+    }
+
+    fn cell<'a>(&self, row: &'a csv::StringRecord, name: &str) -> Option<&'a str> {
+        row.get(self.names.iter().position(|own| own == name)?).map(text::uncell)
+    }
+}
+
+/// A reported model, with its labels frozen.
+#[derive(Clone, Debug)]
+pub struct Frozen {
+    pub rank: usize,
+    pub variants: Vec<Variant>,
+    pub high_risk: String,
+}
+
+impl Frozen {
+    pub fn labels(&self) -> Labels {
+        let (variants, high): (Vec<_>, Vec<_>) = (self.variants.iter().collect(), self.high_risk.split(';').collect());
+        Labels::from_fn(3usize.pow(variants.len() as u32), |cell| {
+            high.contains(&text::printable(&tables::cell_name(&variants, cell)).as_str())
+        })
+    }
+}
+
+/// The run's models, and whether the table gives their alleles, which release 0.1 did not.
+pub fn models(directory: &Path) -> Result<(Vec<Frozen>, bool), Error> {
+    let table = Table::read(directory, MODELS)?;
+    let order = (1..=MAX_ORDER).take_while(|k| table.names.iter().any(|name| name == format!("snp{k}"))).count();
+    let model = |row| {
+        let variant = |k| {
+            let cell = |stem: &str| table.cell(row, &format!("{stem}{k}"));
+            let alleles =
+                cell("alleles").filter(|own| *own != NA).and_then(|own| own.split_once('/')).map(<[&str; 2]>::from);
+            let alleles = alleles.unwrap_or_default().map(Text::from);
+            Some(Variant {
+                id: cell("snp")?.into(),
+                chromosome: cell("chr")?.into(),
+                position: cell("pos")?.parse().ok()?,
+                alleles,
+            })
+        };
+        let variants = (1..=order.max(1)).map(variant).collect::<Option<_>>()?;
+        Some(Frozen {
+            rank: table.cell(row, "rank")?.parse().ok()?,
+            variants,
+            high_risk: table.cell(row, "high_risk")?.into(),
+        })
+    };
+    let damaged = || Error::NoRun {
+        directory: directory.into(),
+        problem: format!("its {MODELS} lacks a model's rank, variants or high-risk cells"),
+    };
+    Ok((
+        table.rows.iter().map(model).collect::<Option<_>>().ok_or_else(damaged)?,
+        table.names.iter().any(|name| name == "alleles1"),
+    ))
+}
+
+pub fn samples(directory: &Path) -> Result<Vec<SampleId>, Error> {
+    let table = Table::read(directory, SAMPLES)?;
+    let id =
+        |row| Some(SampleId { family: table.cell(row, "FID")?.into(), individual: table.cell(row, "IID")?.into() });
+    Ok(table.rows.iter().filter_map(id).collect())
+}

@@ -1,0 +1,148 @@
+//! The tests behind the follow-up of a reported model: each variant alone, and the interaction beyond them.
+//!
+//! All are likelihood-ratio tests of factors that group a model's cells, with the covariates.
+
+mod design;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use self::design::{Design, Factors, Totals};
+use crate::{
+    bits::{self, Values},
+    cells::Cells,
+    chunk::{Calls, Chunk, MISSING},
+    isa::Isa,
+    job::Outcome,
+    method::TraitKind,
+    quality,
+    regression::{LANES, NullModel, PerfectFit, Regression},
+    stats::tails::PValue,
+};
+
+/// A variant fails quality control below these p-values of its missingness and of Hardy-Weinberg equilibrium.
+const MISSINGNESS: f64 = 1e-5;
+const EQUILIBRIUM: f64 = 1e-6;
+/// Missingness with a lower score statistic is not fitted. The level above needs a likelihood ratio of 19.5.
+const WORTH_A_FIT: f64 = 6.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Alone {
+    /// Of its genotypes as a factor.
+    pub p: Option<PValue>,
+    pub fails_quality: bool,
+}
+
+pub struct Examiner {
+    isa: Isa,
+    kind: TraitKind,
+    samples: usize,
+    regression: Regression,
+    /// Whether a cell's totals are all that a fit needs: there are no covariates, and no risk sets.
+    by_totals: bool,
+    /// The cases or the events. None, for a quantity.
+    present: Vec<u64>,
+    /// A quantity in standard deviations, and its squares.
+    values: Option<[Values; 2]>,
+    /// Those that equilibrium is tested in.
+    unaffected: Vec<u64>,
+}
+
+impl Examiner {
+    pub fn new(isa: Isa, outcome: &Outcome, covariates: &[Vec<f64>]) -> Result<Self, PerfectFit> {
+        let (samples, kind) = (outcome.samples(), outcome.kind());
+        let values = if let Outcome::Quantitative(values) = outcome {
+            Some(NullModel::of_mean(values, |_| true).residuals)
+        } else {
+            None
+        };
+        Ok(Self {
+            isa,
+            kind,
+            samples,
+            regression: Regression::new(isa, outcome, covariates)?,
+            by_totals: covariates.is_empty() && kind != TraitKind::Survival,
+            present: bits::set_of(samples, |sample| outcome.status().is_some_and(|status| status[sample])),
+            values: values
+                .map(|values| [Values::new(&values), Values::new(&values.iter().map(|x| x * x).collect::<Vec<_>>())]),
+            unaffected: bits::set_of(samples, |sample| !outcome.is_case(sample)),
+        })
+    }
+
+    fn totals(&self, cell: &[u64]) -> Totals {
+        let count = |set| f64::from(bits::count_both(self.isa, cell, set));
+        let [sum, squares] = self
+            .values
+            .as_ref()
+            .map_or([count(&self.present), 0.0], |own| own.each_ref().map(|values| values.sum(self.isa, cell)));
+        let [score, weight] = if self.by_totals { [0.0; 2] } else { self.regression.score_and_weight(cell) };
+        Totals { size: count(cell), sum, squares, score, weight }
+    }
+
+    /// Twice each design's greatest log-likelihood, up to a constant for its samples.
+    fn fit(&self, designs: &[Design]) -> Vec<f64> {
+        if self.by_totals {
+            return designs.iter().map(|design| tables::fit(self.kind, design)).collect();
+        }
+        // Designs with as many terms share a batch, and the few that fall short of it get empty terms.
+        let (mut order, mut gained): (Vec<usize>, _) = ((0..designs.len()).collect(), vec![0.0; designs.len()]);
+        order.sort_by_key(|&k| designs[k].terms.len());
+        for batch in order.chunks(LANES) {
+            let terms = designs[batch[batch.len() - 1]].terms.len();
+            let subjects: Vec<_> = batch.iter().map(|&k| designs[k].subject(terms)).collect();
+            batch.iter().zip(self.regression.deviances_gained(&subjects)).for_each(|(&k, own)| gained[k] = own);
+        }
+        gained
+    }
+
+    /// For each set of cells, the test of one term a cell against a smaller model. `None` where they are the same.
+    fn against(&self, smaller: Factors, models: &[Cells]) -> Vec<Option<PValue>> {
+        let totals: Vec<Vec<Totals>> =
+            models.iter().map(|cells| cells.iter().map(|cell| self.totals(cell)).collect()).collect();
+        let designs = |factors| {
+            models
+                .iter()
+                .zip(&totals)
+                .map(|(cells, totals)| Design::new(self.kind, cells, totals, factors))
+                .collect::<Vec<_>>()
+        };
+        let (full, reduced) = (self.fit(&designs(Factors::Cells)), self.fit(&designs(smaller)));
+        let test = |k: usize| {
+            let freedom = models[k].occupied().checked_sub(smaller.rank(&totals[k])).filter(|&freedom| freedom > 0)?;
+            Some(PValue::chi_square(full[k] - reduced[k], freedom))
+        };
+        (0..models.len()).map(test).collect()
+    }
+
+    /// Each model's test of interaction, on the scale of the log odds, the log hazard or the quantity.
+    pub fn interactions(&self, models: &[Cells]) -> Vec<Option<PValue>> {
+        self.against(Factors::Variants, models)
+    }
+
+    fn missingness_follows_the_trait(&self, calls: Calls) -> bool {
+        let everyone = bits::set_of(self.samples, |_| true);
+        let missing: Vec<u64> = calls.with_code(MISSING).zip(&everyone).map(|(missing, real)| missing & real).collect();
+        let ([score, weight], [_, all]) =
+            (self.regression.score_and_weight(&missing), self.regression.score_and_weight(&everyone));
+        if score * score <= WORTH_A_FIT * weight * (1.0 - weight / all) {
+            return false;
+        }
+        let indicator = Chunk::from_codes(
+            self.samples,
+            &[(0..self.samples).map(|sample| bits::contains(&missing, sample).into()).collect()],
+        );
+        self.against(Factors::None, &[Cells::new(self.samples, &[indicator.calls(0)])])[0]
+            .is_some_and(|p| p.value() < MISSINGNESS)
+    }
+
+    /// Each variant comes with whether it is on an autosome, where alone equilibrium is expected.
+    pub fn alone(&self, variants: &[(Calls, bool)]) -> Vec<Alone> {
+        let cells: Vec<Cells> = variants.iter().map(|&(calls, _)| Cells::new(self.samples, &[calls])).collect();
+        let judge = |(&(calls, is_autosomal), p): (&(Calls, bool), _)| {
+            let is_unbalanced =
+                is_autosomal && quality::hardy_weinberg(calls.counts_within(&self.unaffected)) < EQUILIBRIUM;
+            Alone { p, fails_quality: is_unbalanced || self.missingness_follows_the_trait(calls) }
+        };
+        variants.iter().zip(self.against(Factors::None, &cells)).map(judge).collect()
+    }
+}

@@ -1,0 +1,101 @@
+//! Replication in a second cohort.
+
+use simulate::fixture::{Cohort, Design};
+
+use crate::harness::{Bench, TABLE, model, number};
+
+fn cohort(seed: u64, interaction: f64) -> Cohort {
+    Design { interaction, missing: 0.02, frequencies: 0.2..0.5, ..Design::new(seed, 500, 14) }.cohort()
+}
+
+/// A run on `data`, and another cohort as `other`.
+fn bench(other: &Cohort) -> Bench {
+    let bench = Bench::new(&cohort(1, 1.5));
+    bench.run("--top 20");
+    other.write(&bench.path("other")).unwrap();
+    bench
+}
+
+const APPLY: &str = "apply out --bfile other --out again --overwrite";
+
+#[test]
+fn frozen_labels_give_each_samples_group_and_an_honest_odds_ratio() {
+    let other = cohort(2, 1.5);
+    let bench = bench(&other);
+    assert!(bench.does(APPLY).stdout.contains("1 model replicates"));
+    let (found, applied) = (&bench.table("out/models.tsv")[0], &bench.table("again/models.tsv")[0]);
+    assert!(model(applied) == "snp3+snp9" && applied["replicated"] == "1");
+    let mut counts = [[0.0f64; 2]; 2];
+    for (sample, row) in bench.table("again/risk.tsv").iter().enumerate() {
+        let [a, b] = [2, 8].map(|place| ["G/G", "A/G", "A/A"].get(usize::from(other.codes[place][sample])));
+        let is_high = a.zip(b).map(|(a, b)| usize::from(found["high_risk"].contains(&format!("{a}+{b}"))));
+        assert_eq!(row["model1"], is_high.map_or("NA".into(), |own| own.to_string()));
+        is_high.into_iter().for_each(|group| counts[group][usize::from(other.cases[sample])] += 1.0);
+    }
+    let odds_ratio = counts[1][1] * counts[0][0] / counts[1][0] / counts[0][1];
+    let se = counts.as_flattened().iter().map(|count| count.recip()).sum::<f64>().sqrt();
+    for (column, value) in [("odds_ratio", odds_ratio), ("se", se), ("ci_low", odds_ratio * (-1.959964 * se).exp())] {
+        assert!((number(applied, column) / value - 1.0).abs() < 1e-6, "{column}");
+    }
+
+    for interaction in [0.0, -1.5] {
+        cohort(2, interaction).write(&bench.path("other")).unwrap();
+        assert!(bench.does(APPLY).stdout.contains("0 models replicate"));
+    }
+}
+
+#[test]
+fn variants_are_found_by_id_or_position_with_either_allele_and_strand() {
+    let mut other = cohort(2, 1.5);
+    let bench = bench(&other);
+    let tables = || {
+        bench.does(APPLY);
+        ["models", "risk", "unmatched"].map(|name| bench.read(&format!("again/{name}.tsv")))
+    };
+    let expected = tables();
+    other.codes.iter_mut().step_by(2).flatten().filter(|code| **code < 3).for_each(|code| *code = 2 - *code);
+    other.write(&bench.path("other")).unwrap();
+    bench.edit("other.bim", |line, cells| {
+        cells.splice(4.., if line % 3 == 0 { ["T", "C"] } else { ["A", "G"] }.map(String::from));
+        cells[4..].rotate_left(line % 2);
+        match line % 4 {
+            0 | 1 => (cells[0], cells[1]) = (format!("chr{}", cells[0]), format!("rs{line}")),
+            _ => cells[3] += "7",
+        }
+    });
+    assert_eq!(tables(), expected);
+}
+
+#[test]
+fn what_cannot_be_matched_is_listed() {
+    let bench = bench(&cohort(2, 1.5));
+    for name in ["data.bim", "other.bim"] {
+        bench.edit(name, |line, cells| cells[5] = if line == 3 { "T" } else { "G" }.into());
+    }
+    bench.run("");
+    bench.edit("other.bim", |line, cells| match line {
+        1 => cells[5] = "C".into(),
+        2 => (cells[1], cells[3]) = ("gone".into(), "5".into()),
+        _ => {}
+    });
+    assert!(bench.does(APPLY).stdout.contains("Applied 55 of 91 models"));
+    let unmatched = bench.table("again/unmatched.tsv");
+    assert_eq!(unmatched.len(), 3);
+    for (row, words) in unmatched.iter().zip(["A/C and not A/G", "its ID or its position", "strand-ambiguous"]) {
+        assert!(row["reason"].contains(words) && row["models"] == "13", "{row:?}");
+    }
+    assert!(bench.does(&format!("{APPLY} --same-strand")).stdout.contains("Applied 66 of 91 models"));
+}
+
+#[test]
+fn mistakes_are_refused_or_pointed_out() {
+    let bench = bench(&cohort(2, 1.5));
+    assert!(bench.does(APPLY).stderr.contains("500 samples have the ID of a sample in out"));
+    let before = bench.tables("out");
+    let refuses = |arguments: &str, words| bench.start(&format!("apply {arguments}")).finish().failed(2, &[words]);
+    refuses("out --bfile other --out again", "--overwrite");
+    refuses("out --bfile other --out out --overwrite", "holds a run");
+    refuses("again --bfile other --out third", "run.json");
+    refuses(&format!("out --bfile data {TABLE} --pheno-name level --out third"), "case-control trait");
+    assert!(bench.tables("out") == before && !bench.path("third").exists());
+}

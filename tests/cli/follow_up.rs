@@ -1,0 +1,91 @@
+//! Flags, clumps, and the options that keep linked variants apart.
+
+use simulate::fixture::{Cohort, Design};
+
+use crate::harness::{Bench, Row, has_flag, model, number};
+
+fn places(row: &Row) -> Vec<usize> {
+    model(row).split('+').map(|id| id[3..].parse::<usize>().unwrap() - 1).collect()
+}
+
+fn r2(cohort: &Cohort, a: usize, b: usize) -> f64 {
+    let both = || cohort.codes[a].iter().zip(&cohort.codes[b]).filter(|(x, y)| **x < 3 && **y < 3);
+    let mean =
+        |of: fn(f64, f64) -> f64| both().map(|(&x, &y)| of(x.into(), y.into())).sum::<f64>() / both().count() as f64;
+    let (x, y) = (mean(|x, _| x), mean(|_, y| y));
+    (mean(|x, y| x * y) - x * y).powi(2) / (mean(|x, _| x * x) - x * x) / (mean(|_, y| y * y) - y * y)
+}
+
+fn linked(seed: u64) -> Cohort {
+    Design { linkage: 0.85, missing: 0.03, main_effect: 0.4, ..Design::new(seed, 200, 22) }.cohort()
+}
+
+#[test]
+fn a_clump_is_the_best_model_that_a_model_duplicates() {
+    for (seed, order) in [(1, 1), (2, 2), (3, 2), (4, 3)] {
+        let (cohort, bench) = (linked(seed), Bench::new(&linked(seed)));
+        let summary = bench.run(&format!("--order {order} --top 150")).stdout;
+        let models = bench.table("out/models.tsv");
+        let variants: Vec<_> = models.iter().map(places).collect();
+        let links: Vec<Vec<_>> =
+            (0..22).map(|a| (0..22).map(|b| a == b || r2(&cohort, a, b) >= 0.5).collect()).collect();
+        for (row, own) in models.iter().zip(&variants) {
+            let first = variants.iter().position(|other| own.iter().all(|&a| other.iter().any(|&b| links[a][b])));
+            assert_eq!(row["clump"], (first.unwrap() + 1).to_string(), "seed {seed}: {}", model(row));
+        }
+        assert!(summary.contains("stands for"), "{summary}");
+    }
+}
+
+#[test]
+fn linked_and_close_pairs_can_be_kept_out_of_the_scan() {
+    let (cohort, bench) = (linked(5), Bench::new(&linked(5)));
+    bench.run("");
+    let all = bench.table("out/models.tsv");
+    let is_close = |row: &Row, bases| row["chr1"] == row["chr2"] && number(row, "pos2") - number(row, "pos1") < bases;
+    let r2 = |row: &Row| r2(&cohort, places(row)[0], places(row)[1]);
+    assert!(all.iter().all(|row| has_flag(row, "ld") == (r2(row) > 0.2 || is_close(row, 1e6))));
+    for (option, most, bases) in [("--max-r2 0.3", 0.3, 0.0), ("--min-distance 3kb", 1.0, 3000.0)] {
+        let mut expected: Vec<_> =
+            all.iter().filter(|row| r2(row) <= most && !is_close(row, bases)).map(model).collect();
+        bench.run(option);
+        let mut found: Vec<_> = bench.table("out/models.tsv").iter().map(model).collect();
+        expected.sort();
+        found.sort();
+        assert!(found == expected && found.len() + 10 < all.len(), "{option}");
+    }
+}
+
+#[test]
+fn a_main_effect_is_not_called_an_interaction_and_the_pair_that_it_hides_is() {
+    let bench = Bench::new(
+        &Design { main_effect: 2.5, interaction: 1.2, frequencies: 0.3..0.5, ..Design::new(1, 1500, 28) }.cohort(),
+    );
+    let summary = bench.run("").stdout;
+    let models = bench.table("out/models.tsv");
+    let unflagged: Vec<_> = models.iter().filter(|row| !has_flag(row, "main-effects")).collect();
+    assert!(models[..27].iter().all(|row| row["snp1"] == "snp1"));
+    assert!(unflagged.len() == 1 && model(unflagged[0]) == "snp5+snp17");
+    let line = summary.lines().find(|line| line.contains("INTERACTION")).unwrap();
+    assert!(line.contains("snp5") && summary.contains("may be main effects"), "{summary}");
+}
+
+#[test]
+fn faulty_variants_and_small_groups_are_flagged() {
+    let mut cohort = Design { frequencies: 0.3..0.5, ..Design::new(1, 400, 6) }.cohort();
+    let cases: Vec<_> = (0..400).filter(|&sample| cohort.cases[sample]).collect();
+    cases[..40].iter().for_each(|&sample| cohort.codes[0][sample] = 3);
+    cohort.codes[1] = (0..400).map(|sample| 2 * (sample % 2) as u8).collect();
+    cohort.codes[2] = (0..400).map(|sample| cases[..9].contains(&sample).into()).collect();
+    // Equilibrium is expected only in the controls.
+    cases.iter().for_each(|&sample| cohort.codes[3][sample] = 1);
+    let bench = Bench::new(&cohort);
+    bench.run("--order 1");
+    let mut flags: Vec<_> =
+        bench.table("out/models.tsv").iter().map(|row| (model(row), row["flags"].clone())).collect();
+    flags.sort();
+    assert_eq!(
+        flags.iter().map(|own| &own.1).collect::<Vec<_>>(),
+        ["qc", "qc", "sparse,separated", "separated", "NA", "NA"]
+    );
+}
