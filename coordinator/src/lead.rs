@@ -12,7 +12,9 @@ const LEADERS: usize = 32;
 
 /// Their places, strongest first.
 pub fn strongest(isa: Isa, Prepared { job, rows, .. }: &Prepared, genotypes: &Holding) -> Vec<u32> {
-    let Ok(regression) = Regression::new(isa, &job.outcome, &job.covariates) else { return Vec::new() };
+    // For single variants, this would be the whole scan over again.
+    let regression = (job.space.order() > 1).then(|| Regression::new(isa, &job.outcome, &job.covariates));
+    let Some(Ok(regression)) = regression else { return Vec::new() };
     let residuals = Values::new(&regression.residuals());
     let strength = |&place: &u32| {
         let calls = genotypes.calls(rows[place as usize]);

@@ -29,7 +29,7 @@ use crate::{
 };
 
 /// About this much of a genotype file is in memory at a time.
-const BATCH_BYTES: usize = 4 << 20;
+const BATCH_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -195,7 +195,7 @@ fn pass_records(
 ) -> Result<(), Error> {
     let mut read = || {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while (bytes < BATCH_BYTES / 2 || batch.len() < 64 && bytes < BATCH_BYTES << 5)
+        while (bytes < 2 * BATCH_BYTES || batch.len() < 64 && bytes < BATCH_BYTES << 7)
             && let Some(record) = next().map_err(|error| place.unreadable(error))?
         {
             bytes += record.len() + size_of::<Record>();

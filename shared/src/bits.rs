@@ -1,6 +1,6 @@
 //! Sets of samples as bits, 64 to a word, and the few operations on them that everything else builds on.
 
-use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
+use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*, u64x8};
 
 use crate::isa::Isa;
 
@@ -100,27 +100,26 @@ impl Values {
     }
 }
 
-/// Transposes a 64 x 64 bit matrix in place, by swapping ever smaller off-diagonal blocks.
-#[inline]
-pub fn transpose(matrix: &mut [u64; 64]) {
-    #[inline(always)]
-    fn swap_blocks<const WIDTH: usize>(matrix: &mut [u64; 64]) {
-        let low_halves = u64::MAX / ((1 << WIDTH) + 1);
-        for block in matrix.chunks_exact_mut(2 * WIDTH) {
-            let (upper, lower) = block.split_at_mut(WIDTH);
-            for (upper, lower) in upper.iter_mut().zip(lower) {
-                let change = (*upper >> WIDTH ^ *lower) & low_halves;
-                *upper ^= change << WIDTH;
-                *lower ^= change;
+/// Eight 64 x 64 bit matrices, side by side.
+pub type Matrices = [[u64; 8]; 64];
+
+/// Transposes each matrix in place, by swapping ever smaller off-diagonal blocks. No result depends on the instruction
+/// set, so this takes the widest.
+pub fn transpose(matrices: &mut Matrices) {
+    dispatch!(Isa::best().level(), simd => {
+        for width in [32, 16, 8, 4, 2, 1] {
+            let low_halves = u64::MAX / ((1 << width) + 1);
+            for block in matrices.chunks_exact_mut(2 * width) {
+                let (upper, lower) = block.split_at_mut(width);
+                for (upper, lower) in upper.iter_mut().zip(lower) {
+                    let (a, b) = (u64x8::load_array_ref(simd, upper), u64x8::load_array_ref(simd, lower));
+                    let change = ((a >> width as u32) ^ b) & low_halves;
+                    (a ^ (change << width as u32)).store_array(upper);
+                    (b ^ change).store_array(lower);
+                }
             }
         }
-    }
-    swap_blocks::<32>(matrix);
-    swap_blocks::<16>(matrix);
-    swap_blocks::<8>(matrix);
-    swap_blocks::<4>(matrix);
-    swap_blocks::<2>(matrix);
-    swap_blocks::<1>(matrix);
+    });
 }
 
 /// Rearranges the bits of many rows alike: bit `k` of each new row is bit `columns[k]` of the old one, and 1 where
@@ -129,24 +128,42 @@ pub fn transpose(matrix: &mut [u64; 64]) {
 /// Going through the transpose moves 64 rows' bits with each copied word.
 pub fn gather(rows: &[&[u64]], columns: &[u32]) -> Vec<u64> {
     let width = words(columns.len());
-    let mut gathered = vec![0; rows.len() * width];
+    let (mut gathered, length) = (vec![0; rows.len() * width], rows.first().map_or(0, |row| row.len()));
+    // A word's place among the transposed matrices. One more word, of ones, follows them.
+    let (mut by_column, ones) = (vec![[[u64::MAX; 8]; 64]; length.div_ceil(8) + 1], 512 * length.div_ceil(8));
+    let place =
+        |column: usize| if column < 64 * length { column & !511 | (column & 63) << 3 | column >> 6 & 7 } else { ones };
     for (rows, gathered) in rows.chunks(64).zip(gathered.chunks_mut(64 * width.max(1))) {
-        let mut by_column = vec![[0; 64]; rows[0].len()];
-        for (word, matrix) in by_column.iter_mut().enumerate() {
-            matrix.iter_mut().zip(rows).for_each(|(entry, row)| *entry = row[word]);
-            transpose(matrix);
+        for (first, matrices) in (0..length).step_by(8).zip(&mut by_column) {
+            matrices.iter_mut().zip(rows).for_each(|(words, row)| copy_eight(&row[first..], words));
+            transpose(matrices);
         }
-        let by_column = by_column.as_flattened();
-        for (word, columns) in columns.chunks(64).enumerate() {
-            let mut matrix = [u64::MAX; 64];
-            for (entry, &column) in matrix.iter_mut().zip(columns) {
-                *entry = by_column.get(column as usize).copied().unwrap_or(u64::MAX);
+        let by_column = by_column.as_flattened().as_flattened();
+        for (first, columns) in (0..).step_by(8).zip(columns.chunks(512)) {
+            let mut matrices = [[u64::MAX; 8]; 64];
+            for (lane, columns) in columns.chunks(64).enumerate() {
+                matrices
+                    .iter_mut()
+                    .zip(columns)
+                    .for_each(|(words, &column)| words[lane % 8] = by_column[place(column as usize)]);
             }
-            transpose(&mut matrix);
-            gathered.chunks_exact_mut(width).zip(matrix).for_each(|(row, entry)| row[word] = entry);
+            transpose(&mut matrices);
+            gathered
+                .chunks_exact_mut(width)
+                .zip(&matrices)
+                .for_each(|(row, words)| copy_eight(words, &mut row[first..]));
         }
     }
     gathered
+}
+
+/// Or as many as both have.
+#[inline(always)]
+fn copy_eight(from: &[u64], to: &mut [u64]) {
+    match (from.first_chunk::<8>(), to.first_chunk_mut()) {
+        (Some(from), Some(to)) => *to = *from,
+        _ => to.iter_mut().zip(from).for_each(|(to, from)| *to = *from),
+    }
 }
 
 #[cfg(test)]
@@ -159,11 +176,11 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn gather_moves_each_bit(rows in vec(vec(any::<u64>(), 3), 1..140), columns in vec(0u32..200, 1..300)) {
+        fn gather_moves_each_bit(rows in vec(vec(any::<u64>(), 19), 1..140), columns in vec(0u32..1300, 1..1200)) {
             let gathered = gather(&rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), &columns);
             for (row, new) in rows.iter().zip(gathered.chunks(words(columns.len()))) {
                 for k in 0..64 * new.len() {
-                    let expected = columns.get(k).is_none_or(|&c| c >= 192 || contains(row, c as usize));
+                    let expected = columns.get(k).is_none_or(|&c| c >= 64 * 19 || contains(row, c as usize));
                     prop_assert_eq!(contains(new, k), expected);
                 }
             }

@@ -43,7 +43,9 @@ impl<'a> Calls<'a> {
 
     /// The number of samples with each genotype.
     pub fn counts(self) -> [u32; 3] {
-        [0, 1, 2].map(|code| self.with_code(code).map(u64::count_ones).sum())
+        let ([low, high], isa) = (self.planes(), Isa::best());
+        let [odd, upper, missing] = [[low, low], [high, high], [low, high]].map(|[a, b]| bits::count_both(isa, a, b));
+        [64 * low.len() as u32 + missing - odd - upper, odd - missing, upper - missing]
     }
 
     /// The same, among some of the samples.

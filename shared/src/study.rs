@@ -19,7 +19,7 @@ pub struct SampleId {
     pub individual: Text,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Variant {
     pub id: Text,
     pub chromosome: Text,

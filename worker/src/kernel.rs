@@ -53,8 +53,10 @@ pub fn count(isa: Isa, block: &Block, heads: &[Head], sums: &mut [Sums]) {
     }
     dispatch!(isa.level(), simd => {
         for step in 0..heads.first().map_or(0, Head::steps) {
-            for (head, Sums(counters)) in heads.iter().zip(sums.iter_mut()) {
-                head.add_step(simd, step, block, counters);
+            for plane in 0..block.planes() {
+                for (head, Sums(counters)) in heads.iter().zip(sums.iter_mut()) {
+                    head.add_step(simd, step, plane, block, counters);
+                }
             }
         }
     });

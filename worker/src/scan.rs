@@ -194,7 +194,7 @@ impl<'a> Scan<'a> {
     fn screened(&mut self, screen: &Screen) -> u64 {
         let isa = self.isa;
         // With many samples a block outgrows the caches, and more heads must share each pass over it.
-        let together = (self.job.samples() / 1024).clamp(8, 64);
+        let together = (self.job.samples() / 1024).clamp(16, 64);
         let (mut sums, mut search, mut models) = (vec![Sums::default(); together], Search::default(), 0);
         let batch_bytes = BATCH_BYTES.max(self.job.samples() * CHUNK / 4);
         let mut numbers = self.tile.heads.clone();

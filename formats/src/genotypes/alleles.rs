@@ -38,6 +38,18 @@ impl Alleles {
         }
     }
 
+    /// Codes calls of four bytes, such as `A G `. Returns false unless each has two known alleles or is `0 0`.
+    pub fn code_letters(&self, calls: &[[u8; 4]], codes: &mut [u8]) -> bool {
+        let ([first, second], mut are_known) = (self.short.map(u32::from), true);
+        for (code, call) in codes.iter_mut().zip(calls) {
+            let (a, b) = (u32::from_le_bytes(*call) & 0xff, u32::from_le_bytes(*call) >> 16 & 0xff);
+            let is_missing = (a == b'0'.into()) & (b == b'0'.into());
+            are_known &= ((a == first) | (a == second)) & ((b == first) | (b == second)) | is_missing;
+            *code = (u8::from(a == first) + u8::from(b == first)) | (MISSING * u8::from(is_missing));
+        }
+        are_known
+    }
+
     fn plain_code(&self, a: &[u8], b: &[u8]) -> Option<u8> {
         let count =
             |allele: &[u8]| self.known.iter().position(|known| **known == *allele).map(|place| u8::from(place == 0));

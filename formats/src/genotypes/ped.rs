@@ -18,6 +18,34 @@ use crate::{
     text,
 };
 
+/// Calls that are tried together.
+const RUN: usize = 64;
+
+/// Nearly every file has one letter and one blank for each allele.
+fn is_plain(text: &[u8], count: usize) -> bool {
+    let is_plain = |plain: bool, pair: &[u8; 2]| {
+        let (letter, blank) = (u16::from_le_bytes(*pair) & 0xff, u16::from_le_bytes(*pair) >> 8);
+        plain & (letter > b' '.into()) & ((blank == b' '.into()) | (blank == b'\t'.into()))
+    };
+    text.len() + 1 == 4 * count && text.as_chunks().0.iter().fold(true, is_plain)
+}
+
+/// One variant's codes. Once both alleles have been met, the rest of a plain line goes without a branch.
+fn transposed_codes(text: &[u8], samples: usize, quickly: bool) -> Result<(Alleles, Vec<u8>), Problem> {
+    let (mut met, mut codes) = (Alleles::default(), vec![0; samples]);
+    if !(quickly && is_plain(text, samples)) {
+        for_each_call(text, samples, "the .tfam", |k, a, b| codes[k] = met.meet(a, b))?;
+        return Ok((met, codes));
+    }
+    for (text, codes) in text.chunks(4 * RUN).zip(codes.chunks_mut(RUN)) {
+        let (whole, last) = text.as_chunks::<4>();
+        let done = if met.code_letters(whole, codes) { whole.len() } else { 0 };
+        let rest = whole[done..].iter().map(|call| &call[..]).chain([last]);
+        codes[done..].iter_mut().zip(rest).for_each(|(code, call)| *code = met.meet(&call[..1], &call[2..3]));
+    }
+    Ok((met, codes))
+}
+
 /// Visits `count` calls, each as two words or, in PLINK's compound form, as one word of two letters.
 #[inline(always)]
 fn for_each_call<'a>(
@@ -26,9 +54,7 @@ fn for_each_call<'a>(
     list: &str,
     mut visit: impl FnMut(usize, &'a [u8], &'a [u8]),
 ) -> Result<(), Problem> {
-    // Nearly every file has one letter and one blank for each allele.
-    let is_plain = |plain: bool, pair: &[u8; 2]| plain & (pair[0] > b' ') & ((pair[1] == b' ') | (pair[1] == b'\t'));
-    if text.len() + 1 == 4 * count && text.as_chunks().0.iter().fold(true, is_plain) {
+    if is_plain(text, count) {
         text.chunks(4).enumerate().for_each(|(k, call)| visit(k, &call[..1], &call[2..3]));
         return Ok(());
     }
@@ -100,13 +126,37 @@ impl Reader for Transposed {
             let [chromosome, id, _, position] = fields.map(string);
             let variant =
                 Variant { id, chromosome, position: plink::position(&position)?, alleles: Default::default() };
-            let (mut met, mut codes) = (Alleles::default(), vec![0; self.samples]);
-            for_each_call(calls, self.samples, "the .tfam", |k, a, b| codes[k] = met.meet(a, b))?;
+            let (met, codes) = transposed_codes(calls, self.samples, true)?;
             let mut record = alleles::record(variant, &met, codes::pack(&codes), self.samples);
             if !wants(index, &record.variant) {
                 record.content = Content::NotWanted;
             }
             Ok(record)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_fast_path_agrees_with_the_plain_one(
+            mut calls in vec(select(vec!["A A", "A G", "G\tA", "G G", "0 0"]), 1..400),
+            (place, odd) in (0..400usize, select(vec!["A 0", ". .", "T G", "AT A", "G G"])),
+        ) {
+            calls.get_mut(place).into_iter().for_each(|call| *call = odd);
+            let [quick, plain] = [true, false].map(|quickly| {
+                let (met, codes) = transposed_codes(calls.join(" ").as_bytes(), calls.len(), quickly).unwrap();
+                // A variant with a third allele is left out, whatever its codes.
+                alleles::record(Variant::default(), &met, codes::pack(&codes), calls.len())
+            });
+            prop_assert_eq!(quick, plain);
+        }
     }
 }

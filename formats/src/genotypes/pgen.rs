@@ -117,7 +117,7 @@ impl Reader for Pgen {
             // Dosages may make a record many times as long as its calls.
             let lengths = records[first..].iter().take(super::batch_size(self.samples)).scan(0, |end, record| {
                 let start = std::mem::replace(end, *end + record.1 as usize);
-                (start < super::BATCH_BYTES << 4).then_some((record.0, start..*end))
+                (start < super::BATCH_BYTES << 6).then_some((record.0, start..*end))
             });
             let batch: Vec<_> = lengths.collect();
             let variants =

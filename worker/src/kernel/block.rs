@@ -2,7 +2,7 @@
 
 use shared::{
     bits,
-    chunk::{CHUNK, Chunk, MISSING},
+    chunk::{CHUNK, Chunk},
 };
 
 use super::{PAGE, PLANES};
@@ -22,11 +22,10 @@ pub struct Block {
 impl Block {
     pub fn new(chunk: &Chunk) -> Self {
         let (samples, words) = (chunk.samples(), bits::words(chunk.samples()));
-        let padding = (64 * words - samples) as u32;
-        let complete =
-            chunk.variants().all(|calls| calls.with_code(MISSING).map(u64::count_ones).sum::<u32>() == padding);
+        let complete = chunk.variants().all(|calls| calls.counts().iter().sum::<u32>() as usize == samples);
         let plane = |code: usize| {
-            let mut sets: Vec<u64> = chunk.variants().flat_map(|calls| calls.with_code(code)).collect();
+            let mut sets = Vec::with_capacity(CHUNK * words);
+            chunk.variants().for_each(|calls| sets.extend(calls.with_code(code)));
             sets.resize(CHUNK * words, 0);
             (0..samples).step_by(PAGE).map(|first| page(&sets, words, first, PAGE.min(samples - first))).collect()
         };
@@ -37,22 +36,24 @@ impl Block {
         self.planes.len() == PLANES
     }
 
-    /// A page's rows in each plane.
+    pub fn planes(&self) -> usize {
+        self.planes.len()
+    }
+
     #[inline(always)]
-    pub fn page(&self, page: usize) -> impl Iterator<Item = &[Row]> {
-        self.planes.iter().map(move |pages| &pages[page][..])
+    pub fn rows(&self, plane: usize, page: usize) -> &[Row] {
+        &self.planes[plane][page]
     }
 }
 
 fn page(sets: &[u64], words: usize, first: usize, samples: usize) -> Vec<Row> {
     let mut rows = vec![Row::default(); 1 + samples];
     for (word, rows) in (first / 64..).zip(rows[1..].chunks_mut(64)) {
-        for quad in 0..8 {
-            let mut matrix = std::array::from_fn(|bit| sets[(32 * (bit % 16) + 4 * quad + bit / 16) * words + word]);
-            bits::transpose(&mut matrix);
-            for (row, bits) in rows.iter_mut().zip(matrix) {
-                row.0[4 * quad..][..4].copy_from_slice(&[0, 16, 32, 48].map(|shift| (bits >> shift) as u16));
-            }
+        let own = |bit: usize, quad: usize| sets[(32 * (bit % 16) + 4 * quad + bit / 16) * words + word];
+        let mut matrices = std::array::from_fn(|bit| std::array::from_fn(|quad| own(bit, quad)));
+        bits::transpose(&mut matrices);
+        for (row, quads) in rows.iter_mut().zip(&matrices) {
+            row.0 = std::array::from_fn(|k| (quads[k / 4] >> (16 * (k % 4))) as u16);
         }
     }
     rows

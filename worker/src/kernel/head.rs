@@ -143,20 +143,19 @@ impl Head {
 
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub fn add_step<S: Simd>(&self, simd: S, step: usize, block: &Block, counters: &mut [Counters]) {
+    pub fn add_step<S: Simd>(&self, simd: S, step: usize, plane: usize, block: &Block, counters: &mut [Counters]) {
         let step = &self.steps[step];
-        for (plane, rows) in block.page(step.page).enumerate() {
-            assert_eq!(rows.len(), 1 + PAGE.min(self.samples - PAGE * step.page), "one study's head and block");
-            let mut groups = self.entries[step.first_entry..].as_chunks::<GROUP>().0;
-            for run in &self.runs[step.runs.clone()] {
-                let list;
-                (list, groups) = groups.split_at(run.groups.into());
-                // SAFETY: each entry is padding, which names row 0, or names a sample of one of the step's terms.
-                // Those lie within the step's page, and the assertion above shows that `rows` holds that whole page.
-                unsafe {
-                    adder::add(simd, rows, list, run.effect, &mut counters[run.target as usize + plane * self.tallies])
-                };
-            }
+        let rows = block.rows(plane, step.page);
+        assert_eq!(rows.len(), 1 + PAGE.min(self.samples - PAGE * step.page), "one study's head and block");
+        let mut groups = self.entries[step.first_entry..].as_chunks::<GROUP>().0;
+        for run in &self.runs[step.runs.clone()] {
+            let list;
+            (list, groups) = groups.split_at(run.groups.into());
+            // SAFETY: each entry is padding, which names row 0, or names a sample of one of the step's terms.
+            // Those lie within the step's page, and the assertion above shows that `rows` holds that whole page.
+            unsafe {
+                adder::add(simd, rows, list, run.effect, &mut counters[run.target as usize + plane * self.tallies])
+            };
         }
     }
 }

@@ -101,7 +101,7 @@ impl<S: Simd> Layout<S> for Packed {
 
     #[inline(always)]
     fn add_if_high(sum: i32x16<S>, cell: i32x16<S>, ratio: Self::Ratio) -> i32x16<S> {
-        dot(cell, ratio).simd_lt(0).select(sum, sum + cell)
+        sum + (cell & !(dot(cell, ratio) >> 31))
     }
 }
 
@@ -214,10 +214,12 @@ impl TableScreen {
             simd,
             shape,
             batch.counted,
-            self.folds,
+            self.folds.max(1),
             #[inline(always)]
             |totals, fold| L::splat(simd, weights.total(2 * fold, totals), weights.total(2 * fold + 1, totals)),
         );
+        // Without folds, the one part is never left out.
+        let left_out = |view: usize| if view < self.folds { view } else { self.folds.max(1) };
         let mut bars = Vec::with_capacity(batch.views.len());
         for view in batch.views.clone() {
             let Point(ccr, lr) = cutoff(view);
@@ -225,7 +227,7 @@ impl TableScreen {
             // No table has an index of 2, and a finite LR keeps the products below finite.
             let youden = if lowered(lr) > 0.0 { lowered((2.0 * ccr - 1.0).min(2.0)) } else { -1.0 };
             let cutoff = Cutoff { youden: L::float(simd, youden), lr: L::float(simd, lowered(lr).min(1e9)) };
-            bars.push((cutoff, self.bar::<S, L>(simd, cutoff, tables.grid(simd, shape, view).total())));
+            bars.push((cutoff, self.bar::<S, L>(simd, cutoff, tables.grid(simd, shape, left_out(view)).total())));
         }
 
         for first in batch.vectors(L::LANES) {
@@ -237,7 +239,7 @@ impl TableScreen {
                 |counters, fold| L::load(simd, weights, counters, fold, first),
             );
             for (view, &(cutoff, complete_bar)) in batch.views.clone().zip(&bars) {
-                let grid = tables.grid(simd, shape, view);
+                let grid = tables.grid(simd, shape, left_out(view));
                 let bar =
                     if shape.is_complete() { complete_bar } else { self.bar::<S, L>(simd, cutoff, grid.called()) };
                 let mut high = i32x16::splat(simd, 0);

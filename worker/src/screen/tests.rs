@@ -76,13 +76,14 @@ fn screen_each(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Verdi
     outcome
 }
 
-/// Each method on each of its traits, and the unified ones with each of their options.
+/// Each method on each of its traits, the unified ones with each of their options, and the others without folds.
 fn jobs(cohort: &Cohort, order: usize) -> Vec<(Job, Genotypes)> {
     let mut jobs = Vec::new();
     for (method, kind) in
         Method::ALL.into_iter().flat_map(|method| method.traits.iter().map(move |&kind| (method, kind)))
     {
         let (job, genotypes) = cohort.job(method, kind, order);
+        jobs.extend((!method.is_unified()).then(|| (job.for_permutations(), genotypes.clone())));
         for (adjust_main, aft) in [(false, false), (true, false), (false, true), (true, true)] {
             if (method.is_unified() || !adjust_main) && (method.is_unified() && kind == TraitKind::Survival || !aft) {
                 jobs.push((Job { adjust_main, aft, ..job.clone() }, genotypes.clone()));
