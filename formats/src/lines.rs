@@ -40,10 +40,18 @@ impl Lines {
             let before = self.buffer.len();
             let read = self.source.by_ref().take(bytes as u64).read_to_end(&mut self.buffer);
             self.has_ended = read.map_err(|error| self.place.unreadable(error))? < bytes;
+            // A carriage return alone ends a line too. One at the very end is judged with the next bytes.
+            let mut from = before.saturating_sub(1);
+            while let Some(at) = memchr::memchr(b'\r', &self.buffer[from..]) {
+                from += at + 1;
+                if self.buffer.get(from).is_some_and(|&next| next != b'\n') {
+                    self.buffer[from - 1] = b'\n';
+                }
+            }
             if self.has_ended && self.buffer.last().is_some_and(|&last| last != b'\n') {
                 self.buffer.push(b'\n');
             }
-            if memchr::memchr(b'\n', &self.buffer[before..]).is_some() {
+            if memchr::memchr(b'\n', &self.buffer[before.saturating_sub(1)..]).is_some() {
                 break;
             } else if self.buffer.len() > MAX_LINE_BYTES {
                 return Err(self

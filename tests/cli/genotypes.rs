@@ -157,6 +157,9 @@ fn tables_of_genotypes_as_people_save_them() {
         counts.replace(",NA", ",").replace(",1,", ",\"1.02\","),
         counts.replace(',', "  "),
         without_ids.clone(),
+        letters.replace('\n', "\r"),
+        letters.replacen('\n', "\n,,,,,,,,,,,yes/no\n", 1),
+        letters.replace('G', "a"),
     ] {
         bench.write("table.txt", &text);
         assert_eq!(statistics(&bench, "--table table.txt"), expected, "{text}");
@@ -171,6 +174,8 @@ fn tables_of_genotypes_as_people_save_them() {
     for (text, words) in [
         (counts.replacen(",2,", ",3,", 1), "\"3\" in the column \"snp"),
         (letters.replacen(",GG,", ",0,", 1), "both counts and letters"),
+        (letters.replacen(",GG,", ",gg,", 1), "upper and lower case"),
+        (letters.replacen(",GG,", ",GG,AG,", 1), "line 2: "),
         (format!("{counts}P9999,0,1\n"), "line 43"),
         (bench.read("small.pheno.tsv"), "column \"age\" is not a genotype"),
         ("Dear colleague,\nthe genotypes will follow.\n".into(), "not a table of genotypes"),

@@ -26,6 +26,11 @@ impl Alleles {
         !self.known.is_empty()
     }
 
+    /// Whether two of three alleles differ only in letter case. Two alone may be Mendel's `A` and `a`.
+    pub fn vary_in_case(&self) -> bool {
+        matches!(&self.known[..], [a, b, c] if [(a, b), (a, c), (b, c)].iter().any(|(a, b)| a.eq_ignore_ascii_case(b)))
+    }
+
     /// The call's count of the allele that was met first. `None` if it has an allele that has not been met.
     #[inline(always)]
     pub fn code(&self, a: &[u8], b: &[u8]) -> Option<u8> {

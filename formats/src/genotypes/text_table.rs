@@ -122,11 +122,11 @@ impl Layout {
         Self { separator, names, roles, is_plink }
     }
 
-    /// Whether a line has the width and the calls of one of this table's rows.
+    /// Whether a line has about the width of one of this table's rows, and mostly calls.
     fn fits(&self, line: &[u8]) -> bool {
         let own: Vec<&[u8]> = cells(line, self.separator).collect();
         let calls = || own.iter().zip(&self.roles).filter(|(_, role)| **role == Role::Calls);
-        own.iter().rposition(|cell| !cell.is_empty()) < Some(self.roles.len())
+        own.iter().rposition(|cell| !cell.is_empty()) < Some(self.roles.len() + self.roles.len() / 4)
             && 2 * calls().filter(|(cell, _)| !cell.is_empty() && call(cell).is_some()).count()
                 > self.roles.iter().filter(|role| **role == Role::Calls).count()
     }
@@ -145,7 +145,10 @@ impl Layout {
             {
                 let numbered = (1..own().count()).map(|number| format!("SNP{number}").into());
                 return Ok(Self::new(numbered.chain(["class".into()]).collect(), separator));
-            } else if own().any(|cell| !cell.is_empty()) {
+            } else if 2 * own().filter(|cell| !cell.is_empty()).count()
+                > own().count().min(above.as_ref().map_or(0, |own| own.names.len()))
+            {
+                // A line that is mostly empty, such as one of units, does not take a fuller one's place as the header.
                 above = Some(Self::new(own().map(string).collect(), separator));
             }
             lines.skip();
@@ -246,10 +249,13 @@ pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
         matrix.add(settled);
         Ok(())
     })?;
-    if let Some(mixed) = (0..count).find(|&k| counted[k] && matrix.alleles[k].are_known()) {
-        return Err(place
-            .column(&matrix.variants[mixed].id)
-            .error("has both counts and letters; write all its calls one way"));
+    for ((variant, alleles), is_counted) in matrix.variants.iter().zip(&matrix.alleles).zip(counted) {
+        let problem = match alleles.are_known() {
+            true if is_counted => "has both counts and letters",
+            true if alleles.vary_in_case() => "has an allele in both upper and lower case",
+            _ => continue,
+        };
+        return Err(place.column(&variant.id).error(format!("{problem}; write all its calls one way")));
     }
     Ok(GenotypeFile { roster: roster.finish()?, files: vec![("table", path.into())], reader: Box::new(matrix) })
 }

@@ -1,0 +1,11 @@
+{{- $arguments := list "--access=/keys/access.json" (print "--wait=" (int .Values.workers.waitSeconds)) }}
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: {{ include "mdrscan.name" . }}-worker
+  labels: {{- include "mdrscan.labels" . | nindent 4 }}
+spec:
+  # With no number of completions, the first worker to succeed says that the job is done, and none is started after it.
+  parallelism: {{ .Values.workers.count }}
+  backoffLimit: {{ mul .Values.workers.count .Values.workers.backoffLimit }}
+  {{- include "mdrscan.job" (dict "root" . "role" "worker" "values" .Values.workers "arguments" $arguments) | nindent 2 }}

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# worker.sbatch MDRSCAN OUT COORDINATOR_JOB
+#SBATCH --job-name=mdrscan-worker
+#SBATCH --nodes=1
+#SBATCH --cpus-per-task=8
+#SBATCH --mem=8G
+#SBATCH --time=12:00:00
+#SBATCH --requeue
+#SBATCH --open-mode=append
+mdrscan=$1 out=$2 coordinator=$3
+
+trap 'exit 3' TERM
+"$mdrscan" worker --access "$out/access.json"
+status=$?
+
+# A worker that gave up on a coordinator that is still loading, or is back in the queue, frees its CPUs and tries later.
+if ((status == 3)) && [[ $(squeue --noheader --jobs="$coordinator" --states=PENDING,RUNNING,SUSPENDED) ]]; then
+  scontrol requeue "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
+fi
+exit "$status"
