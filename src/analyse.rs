@@ -25,7 +25,7 @@ use shared::isa::Isa;
 use tokio::runtime::Runtime;
 use tracing::{info, warn};
 
-use crate::{cli::Options, estimate, failure::Failure, load::Loaded, logging, results, scan, status};
+use crate::{cli::Options, estimate, failure::Failure, load::Loaded, logging, memory::Budget, results, scan, status};
 
 pub enum Role {
     Run,
@@ -101,6 +101,12 @@ fn resume(
             problem: "is of other variants than this run has".into(),
         });
     }
+    if let Some(before) = journal.permutations().filter(|&before| before > options.permutations()) {
+        warn!(
+            "this run had {before} permutations, and now has {}; the journal keeps them, for --permutations {before}",
+            options.permutations()
+        );
+    }
     let schedule = journal.resume(&cuts, options.permutations(), part)?;
     Ok((cuts, schedule))
 }
@@ -119,9 +125,9 @@ fn announce(loaded: &Loaded, schedule: &Schedule, part: Option<Part>) {
         permutations,
         shards,
         shards_done,
-        "scanning {} models with {method}{permuted}{share} {} shards",
+        "scanning {} models with {method}{permuted}{share} {}",
         count(models),
-        count(shards)
+        report::text::counted(shards as usize, "shard")
     );
     if shards_done > 0 {
         info!(
@@ -144,12 +150,13 @@ pub fn analyse(runtime: &Runtime, options: &Options, role: Role) -> Result<Strin
     let part = if let Role::Part(part) = role { Some(part) } else { None };
     let writes_access = matches!(role, Role::Coordinator(Network { keys: None, .. })) && !options.dry_run;
     let mut hidden = writes_access.then(|| Hidden::new(&options.out));
-    let in_memory = matches!(role, Role::Run | Role::Coordinator(_));
+    let in_memory = matches!(role, Role::Run | Role::Coordinator(_)) && options.ceiling.memory.is_none();
     let mut loaded = engine.pool.install(|| Loaded::new(engine.isa, options, in_memory))?;
     if options.dry_run {
         return estimate::estimate(&engine, options, loaded, part);
     }
 
+    let budget = Budget::new(options.ceiling.memory, &loaded, !matches!(role, Role::Coordinator(_)))?;
     let directory = claim(options, &loaded.manifest, &role)?;
     logging::copy_to(directory.log(part.map(|part| part.index))?);
     let (cuts, schedule) = match resume(&engine, options, &loaded, part) {
@@ -178,7 +185,7 @@ pub fn analyse(runtime: &Runtime, options: &Options, role: Role) -> Result<Strin
             let writer =
                 Writer::new(&options.out, &loaded.manifest.identity.digest(), &cuts, options.permutations(), part);
             let network = if let Role::Coordinator(network) = role { Some(network) } else { None };
-            scan::scan(&engine, &loaded, schedule, writer, network, &options.out)?
+            scan::scan(&engine, &loaded, budget, schedule, writer, network, &options.out)?
         }
     };
     if let Some(part) = part {

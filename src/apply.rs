@@ -1,6 +1,6 @@
 //! `mdrscan apply`: a run's models, with their labels frozen, tested on another cohort.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use formats::{
     Cohort, Folds,
@@ -21,7 +21,7 @@ use shared::{
     isa::Isa,
     library::Holding,
     regression::{LANES, Regression},
-    study::{Excluded, Study, Variant},
+    study::{Excluded, SampleId, Study, Variant},
 };
 use tracing::warn;
 
@@ -61,7 +61,7 @@ fn aligned(labels: Labels, matches: &[Match]) -> Labels {
 
 fn test<'a>(
     isa: Isa,
-    study: &Study,
+    study: &'a Study,
     genotypes: &Holding,
     models: &[(&'a Frozen, Vec<Match>)],
 ) -> Result<Vec<Applied<'a>>, Failure> {
@@ -81,25 +81,51 @@ fn test<'a>(
             .map(|((model, matches), cells)| Groups::new(cells, aligned(model.labels(), matches)))
             .collect();
         let tests = Groups::tests(&regression, &groups).into_iter().zip(examiner.interactions(&cells));
-        let applied = |((&(model, _), groups), (test, p_interaction))| Applied { model, groups, test, p_interaction };
+        let applied = |(((model, matches), groups), (test, p_interaction)): ((&(&'a Frozen, Vec<Match>), _), _)| {
+            let found = matches.iter().map(|own| &study.variants[own.place as usize]).collect();
+            Applied { model, found, groups, test, p_interaction }
+        };
         models.iter().zip(groups).zip(tests).map(applied).collect::<Vec<_>>()
     };
     Ok(models.par_chunks(4 * LANES).flat_map_iter(batch).collect())
 }
 
+/// The samples that may be in both cohorts. A VCF has no families, and PLINK joins both IDs when it writes one.
+fn overlap(earlier: &[SampleId], later: &[SampleId]) -> usize {
+    let alone = |id: &SampleId| [id.individual.to_string(), format!("{}_{}", id.family, id.individual)];
+    let (exact, any): (HashSet<_>, HashSet<_>) = (earlier.iter().collect(), earlier.iter().flat_map(alone).collect());
+    let familyless: HashSet<_> =
+        earlier.iter().filter(|id| id.family == "0").map(|id| id.individual.to_string()).collect();
+    let is_shared = |id: &&SampleId| {
+        exact.contains(id)
+            || id.family == "0" && any.contains(id.individual.as_str())
+            || alone(id).iter().any(|own| familyless.contains(own))
+    };
+    later.iter().filter(is_shared).count()
+}
+
 fn warn_of_differences(options: &ApplyOptions, manifest: &Manifest, study: &Study) -> Result<(), Failure> {
-    let earlier: HashSet<_> = stored::samples(&options.run)?.into_iter().collect();
-    if let shared @ 1.. = study.samples.iter().filter(|id| earlier.contains(id)).count() {
+    if let shared @ 1.. = overlap(&stored::samples(&options.run)?, &study.samples) {
         warn!(
             "{shared} samples have the ID of a sample in {}; if they are the same people, this is no replication, and --remove with its samples.tsv leaves them out",
             options.run.display()
         );
     }
-    if study.covariates.is_empty() && !manifest.covariates.is_empty() {
+    // A factor's terms are named after its levels, which may differ.
+    let columns = |terms: &mut dyn Iterator<Item = &String>| -> BTreeSet<String> {
+        terms.map(|term| term.split('=').next().unwrap_or_default().to_lowercase()).collect()
+    };
+    let (had, has) =
+        (columns(&mut manifest.covariates.iter()), columns(&mut study.covariates.iter().map(|own| &own.name)));
+    let lacking: Vec<_> = had.difference(&has).map(String::as_str).collect();
+    if !lacking.is_empty() {
         warn!(
-            "the run had the covariates {}, and this cohort has none; give them with --covar-name",
-            manifest.covariates.join(", ")
+            "the run had the covariates {}, and this cohort has none of that name; see --covar-name",
+            lacking.join(", ")
         );
+    }
+    if manifest.identity.inputs.contains_key("pheno") && !study.inputs.iter().any(|input| input.role == "pheno") {
+        warn!("the run took its trait from a --pheno table, and this cohort's is the genotype files' own");
     }
     Ok(())
 }

@@ -19,7 +19,7 @@ use shared::{
     quality::Filters,
 };
 
-pub use self::machine::Machine;
+pub use self::machine::{Ceiling, Machine};
 pub use self::simulation::{PowerOptions, SimulateOptions};
 use crate::logging::LogFormat;
 
@@ -82,6 +82,8 @@ pub enum Command {
         health: Option<String>,
         #[command(flatten)]
         machine: Machine,
+        #[command(flatten)]
+        ceiling: Ceiling,
     },
     /// Make keys in advance, for workers that share no files with their coordinator
     Keys {
@@ -212,6 +214,8 @@ pub struct Options {
     method: MethodOptions,
     #[command(flatten)]
     pub machine: Machine,
+    #[command(flatten)]
+    pub ceiling: Ceiling,
     /// The most folds that one shard scores [default: all]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..))]
     folds_per_shard: Option<u8>,
@@ -225,7 +229,7 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS")]
     pub wait: Option<u64>,
     /// Say how many models and shards there are, and how much memory and time they need, and write nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "memory")]
     pub dry_run: bool,
 }
 

@@ -23,15 +23,17 @@ use shared::{
     study::Variant,
 };
 use tracing::info;
-use worker::scan::{Chunks, Held, Scanner};
+use worker::{
+    allowance::Needs,
+    scan::{Chunks, Held, Scanner},
+};
 
 use crate::{analyse::Engine, cli::Options, failure::Failure, load::Loaded, scan};
 
 /// For each stage of the trial.
 const STAGE: Duration = Duration::from_millis(600);
-/// The program and its buffers, and each thread's.
+/// The program and its buffers.
 const BASE_BYTES: usize = 20 << 20;
-const THREAD_BYTES: usize = 8 << 20;
 
 /// Shards of one job, scanned on one thread.
 struct Trial<'a> {
@@ -112,7 +114,8 @@ pub fn estimate(engine: &Engine, options: &Options, mut loaded: Loaded, part: Op
         .take(4096)
         .any(|&row| genotypes.calls(row).with_code(MISSING).map(u64::count_ones).sum::<u32>() as usize > padding);
     let coordinator = BASE_BYTES + 2 * plane * held + (size_of::<Variant>() + 40) * study.rows.len();
-    let scanning = THREAD_BYTES * threads + (2 + usize::from(has_gaps)) * plane * largest;
+    let needs = Needs::of(&loaded.jobs[0].job);
+    let scanning = needs.shared + needs.thread * threads + (2 + usize::from(has_gaps)) * plane * largest;
     let copy = 2 * plane * largest;
     let (run, worker) =
         (coordinator + scanning + if loaded.whole.is_some() { copy } else { 0 }, BASE_BYTES + scanning + copy);

@@ -30,6 +30,8 @@ pub enum Failure {
     #[error(transparent)]
     Scan(#[from] worker::pull::Error),
     #[error(transparent)]
+    Memory(#[from] worker::allowance::Shortfall),
+    #[error(transparent)]
     System(io::Error),
     #[error("{0}")]
     Deadly(String),
@@ -42,6 +44,7 @@ impl Failure {
     pub fn report(&self) -> u8 {
         use worker::remote::Error as Worker;
         let status = match self {
+            Self::Memory(_) | Self::Worker(Worker::Work(worker::pull::Error::Memory(_))) => BAD_INPUT,
             Self::Directory(report::Error::Write { .. })
             | Self::Journal(journal::Error::Write { .. })
             | Self::Worker(Worker::Work(_))

@@ -34,7 +34,7 @@ impl Coordinator for Local {
     }
 
     async fn chunk(&self, job: u32, number: u32) -> Result<Arc<Chunk>, Error> {
-        Ok(self.hub.chunk(job, number).expect("the plan names only the job's chunks"))
+        self.hub.chunk(job, number).ok_or_else(|| Error::Lost("the scan has halted".into()))
     }
 }
 

@@ -63,6 +63,10 @@ impl Visit for Fields {
         self.set(field, json!(printable(value)));
     }
 
+    fn record_bool(&mut self, field: &Field, value: bool) {
+        self.set(field, json!(value));
+    }
+
     fn record_u64(&mut self, field: &Field, value: u64) {
         self.set(field, json!(value));
     }

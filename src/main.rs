@@ -8,6 +8,7 @@ mod failure;
 mod load;
 mod local;
 mod logging;
+mod memory;
 mod network;
 mod progress;
 mod results;
@@ -47,12 +48,19 @@ fn main() -> ExitCode {
 fn execute(runtime: &Runtime, command: Command) -> Result<(String, u8), Failure> {
     let _context = runtime.enter();
     let stop = failure::stop_signal().map_err(Failure::System)?;
-    if let Command::Worker { access, wait, health, machine } = &command {
+    if let Command::Worker { access, wait, health, machine, ceiling } = &command {
         network::serve_health(runtime, health.as_deref())?;
         let (isa, pool, host) = (machine.isa()?, Arc::new(machine.pool()?), gethostname::gethostname());
         runtime.block_on(
-            Worker { access, host: &host.to_string_lossy(), patience: Duration::from_secs(*wait), isa, pool }
-                .work(stop),
+            Worker {
+                access,
+                host: &host.to_string_lossy(),
+                patience: Duration::from_secs(*wait),
+                isa,
+                pool,
+                room: memory::room(ceiling.memory),
+            }
+            .work(stop),
         )?;
         return Ok((String::new(), 0));
     }

@@ -38,10 +38,7 @@ pub fn write(
     let mut findings: Vec<Findings> =
         jobs().map(|(prepared, merged)| finish(prepared, &genotypes, merged, permutations)).collect();
     let finished = Instant::now();
-    findings
-        .iter_mut()
-        .zip(&loaded.studies)
-        .for_each(|(findings, study)| follow_up(isa, study, &genotypes, &mut findings.models));
+    findings.iter_mut().zip(&loaded.studies).for_each(|(findings, study)| follow_up(isa, study, &genotypes, findings));
     let parts: Vec<_> = loaded.studies.iter().zip(&findings).collect();
     let mut combined = loaded.whole.as_ref().map(|whole| combine(whole, &parts, merged, permutations));
     combined.iter_mut().for_each(|combined| clump::assign(isa, loaded.study(), &genotypes, &mut combined.models));

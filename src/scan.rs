@@ -9,16 +9,17 @@ use coordinator::{
     schedule::{MOST_LOSSES, Schedule},
     server::{Network, Server},
 };
+use formats::Spill;
 use report::text::number;
 use shared::{
     chunk::CHUNK,
-    library::Holding,
+    library::Store,
     partial::Partial,
     shard::{Shard, ShardId},
 };
 use tracing::info;
 
-use crate::{analyse::Engine, failure::Failure, load::Loaded, local::Local, progress::Reporter};
+use crate::{analyse::Engine, failure::Failure, load::Loaded, local::Local, memory::Budget, progress::Reporter};
 
 /// The rows of the variants that some shards read, ascending.
 pub fn rows_read(loaded: &Loaded, plans: &[Plan], shards: impl Iterator<Item = ShardId>) -> Vec<u32> {
@@ -35,14 +36,26 @@ pub fn rows_read(loaded: &Loaded, plans: &[Plan], shards: impl Iterator<Item = S
     rows
 }
 
-fn genotypes(loaded: &Loaded, schedule: &Schedule) -> Result<Holding, Failure> {
+/// Those of the remaining shards, and the budget that they leave.
+fn genotypes(
+    loaded: &Loaded,
+    schedule: &Schedule,
+    budget: Budget,
+    out: &Path,
+) -> Result<(Box<dyn Store>, Budget), Failure> {
     if let Some(all) = loaded.library.in_memory() {
-        return Ok(all.clone());
+        return Ok((Box::new(all.clone()), budget));
     }
     let (rows, study) = (rows_read(loaded, schedule.plans(), schedule.fresh()), loaded.study());
-    let (variants, all) = (rows.len(), study.variants.len());
-    info!(event = "holding", variants, "holding the genotypes of {variants} of the {all} variants");
-    Ok(loaded.library.hold(study.samples.len(), &rows)?)
+    let (variants, all, samples) = (rows.len(), study.variants.len(), study.samples.len());
+    let rest = budget.holding(variants, rayon::current_num_threads());
+    let (on_disk, place) = (rest.is_none(), rest.map_or("on disk, in the run directory", |_| "in memory"));
+    info!(event = "holding", variants, on_disk, "holding the genotypes of {variants} of the {all} variants {place}");
+    if let Some(rest) = rest {
+        return Ok((Box::new(loaded.library.hold(samples, &rows)?), rest));
+    }
+    let spill = Spill::new(&*loaded.library, samples, rows, out)?;
+    Ok((Box::new(spill.map_err(|source| report::Error::Write { path: out.into(), source })?), budget))
 }
 
 fn blame(loaded: &Loaded, id: ShardId, shard: &Shard) -> Failure {
@@ -64,23 +77,31 @@ fn blame(loaded: &Loaded, id: ShardId, shard: &Shard) -> Failure {
 pub fn scan(
     engine: &Engine,
     loaded: &Loaded,
+    budget: Budget,
     schedule: Schedule,
     writer: Writer,
     network: Option<Network>,
     out: &Path,
 ) -> Result<(Vec<Partial>, Option<Server>), Failure> {
     let (started, has_work) = (Instant::now(), !schedule.is_done());
-    let genotypes = engine.pool.install(|| genotypes(loaded, &schedule))?;
+    let (genotypes, budget) = engine.pool.install(|| genotypes(loaded, &schedule, budget, out))?;
     let hub = Hub::start(loaded.jobs.clone(), genotypes, schedule, writer);
-    let server =
-        network.map(|network| Server::start(hub.clone(), network, out)).transpose().map_err(Failure::System)?;
+    let server = network
+        .map(|network| Server::start(hub.clone(), network, budget.chunks_to_send(), out))
+        .transpose()
+        .map_err(Failure::System)?;
     let mut reporter = Reporter::new(&hub, &loaded.studies);
     let work = async {
         if server.is_none() && has_work {
-            worker::pull::work(Local::new(&hub), engine.isa, engine.pool.clone()).await?;
+            match worker::pull::work(Local::new(&hub), engine.isa, engine.pool.clone(), budget.room()).await {
+                // The hub knows why it halted.
+                Ok(_) | Err(worker::pull::Error::Lost(_)) => {}
+                Err(error) => return Err(error.into()),
+            }
         }
         hub.result().await.map_err(|halt| match halt {
             Halt::Journal(error) => error.into(),
+            Halt::Genotypes(error) => Failure::System(std::io::Error::other(error)),
             Halt::Deadly(id, shard) => blame(loaded, id, &shard),
         })
     };

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use shared::{
     cells::Cells,
-    findings::{FollowUp, Reported},
+    findings::{Findings, FollowUp, Reported},
     follow_up::{Alone, Examiner},
     isa::Isa,
     library::Holding,
@@ -26,8 +26,9 @@ pub fn places(models: &[Reported]) -> Vec<u32> {
 }
 
 /// Where the covariates fit the trait perfectly, the tests have no values.
-pub fn follow_up(isa: Isa, study: &Study, genotypes: &Holding, models: &mut [Reported]) {
-    let (examiner, places) = (Examiner::new(isa, &study.outcome, &study.covariate_values()).ok(), places(models));
+pub fn follow_up(isa: Isa, study: &Study, genotypes: &Holding, findings: &mut Findings) {
+    let mut models = std::mem::take(&mut findings.models);
+    let (examiner, places) = (Examiner::new(isa, &study.outcome, &study.covariate_values()).ok(), places(&models));
     let examine = |places: &[u32]| {
         let variant = |&place: &u32| {
             (
@@ -58,9 +59,19 @@ pub fn follow_up(isa: Isa, study: &Study, genotypes: &Holding, models: &mut [Rep
                 p_interaction: tests.as_ref().and_then(|tests| tests[k]),
                 r2: separation::largest_r2(isa, &study.calls(genotypes, row.model)),
                 distance: separation::pairs(&loci).filter_map(|(&a, &b)| separation::distance(a, b)).min(),
-                clump: 0,
+                ..FollowUp::default()
             };
         }
+        let survivors = rows.iter_mut().zip(cells).filter(|(row, _)| findings.survives(row.follow_up.p_interaction));
+        let (rows, cells): (Vec<_>, Vec<_>) = survivors.unzip();
+        let Some((examiner, first)) = examiner.as_ref().zip(rows.first()) else { return };
+        let beyond = (first.model.variants().len() > 2).then(|| examiner.beyond_subsets(&cells));
+        for (k, (row, p_cautious)) in rows.into_iter().zip(examiner.cautious_interactions(&cells)).enumerate() {
+            let own = &mut row.follow_up;
+            (own.p_cautious, own.p_beyond_subsets) =
+                (p_cautious, beyond.as_ref().map_or(own.p_interaction, |tests| tests[k]));
+        }
     });
-    clump::assign(isa, study, genotypes, models);
+    clump::assign(isa, study, genotypes, &mut models);
+    findings.models = models;
 }

@@ -11,7 +11,7 @@ use std::{
 use shared::{
     chunk::Chunk,
     job::Job,
-    library::Holding,
+    library::{Store, Unreadable},
     partial::Partial,
     shard::{Shard, ShardId},
     top::Scored,
@@ -33,6 +33,7 @@ pub enum Halt {
     Journal(journal::Error),
     /// Too many workers were lost while they held this shard.
     Deadly(ShardId, Shard),
+    Genotypes(Unreadable),
 }
 
 #[derive(Debug)]
@@ -49,7 +50,7 @@ struct State {
 pub struct Hub {
     jobs: Arc<[Prepared]>,
     cuts: Vec<Cut>,
-    genotypes: Holding,
+    genotypes: Box<dyn Store>,
     started: Instant,
     state: Mutex<State>,
     journal: mpsc::Sender<(ShardId, Partial, Amount)>,
@@ -70,7 +71,7 @@ pub struct Progress {
 
 impl Hub {
     /// `genotypes` has every variant that the schedule's remaining shards read.
-    pub fn start(jobs: Arc<[Prepared]>, genotypes: Holding, schedule: Schedule, writer: Writer) -> Arc<Self> {
+    pub fn start(jobs: Arc<[Prepared]>, genotypes: Box<dyn Store>, schedule: Schedule, writer: Writer) -> Arc<Self> {
         let (journal, results) = mpsc::channel();
         let cuts = schedule.plans().iter().map(|plan| plan.cut.clone()).collect();
         let (state, returned, ended) = (
@@ -115,8 +116,10 @@ impl Hub {
         &self.cuts
     }
 
+    /// `None` if there is no such chunk, or if it cannot be read, which halts the scan.
     pub fn chunk(&self, job: u32, number: u32) -> Option<Arc<Chunk>> {
-        Some(self.genotypes.chunk(&self.jobs.get(job as usize)?.chunk_rows(number)?))
+        let chunk = self.genotypes.fetch(&self.jobs.get(job as usize)?.chunk_rows(number)?);
+        chunk.map_err(|error| self.halt(&mut self.state(), Halt::Genotypes(error))).ok()
     }
 
     pub fn join(&self, name: String) -> WorkerId {

@@ -89,6 +89,8 @@ pub enum Error {
         "sample {0:?} has a time of 0, and a log-normal AFT model needs positive times; use a Cox method, or correct the time"
     )]
     ZeroTime(String),
+    #[error("--min-distance needs the variants' positions, and the genotypes give none")]
+    NoPositions,
     #[error(transparent)]
     PerfectFit(#[from] PerfectFit),
     #[error(transparent)]
@@ -123,6 +125,12 @@ pub fn prepare(isa: Isa, study: &mut Study, library: &dyn Library, settings: &Se
     check_times(study, settings)?;
     if let Some(marginal) = settings.marginal {
         marginal::absorb(isa, study, library, settings, marginal)?;
+    }
+    if settings.min_distance.is_some()
+        && !study.variants.is_empty()
+        && study.variants.iter().all(|variant| variant.position == 0)
+    {
+        return Err(Error::NoPositions);
     }
     let loci = settings
         .min_distance

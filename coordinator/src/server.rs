@@ -62,8 +62,9 @@ fn addresses(bound: SocketAddr, advertised: Option<&str>) -> Vec<String> {
 }
 
 impl Server {
-    /// Serves the scan. Unless it was given keys, it makes some, and writes the access file into `directory`.
-    pub fn start(hub: Arc<Hub>, network: Network, directory: &Path) -> io::Result<Self> {
+    /// Serves the scan. Unless it was given keys, it makes some, and writes the access file into `directory`. It sends
+    /// at most `chunks` at a time.
+    pub fn start(hub: Arc<Hub>, network: Network, chunks: usize, directory: &Path) -> io::Result<Self> {
         let Network { listener, advertised, lease, keys } = network;
         let (bound, [interval, timeout]) = (listener.local_addr()?, lease.pings());
         let (own, ticket) = match keys {
@@ -73,7 +74,8 @@ impl Server {
                 (own, Some(Ticket { addresses: addresses(bound, advertised.as_deref()), lease_seconds: lease, keys }))
             }
         };
-        let service = CoordinatorServer::new(Service(hub)).max_decoding_message_size(proto::LARGEST_MESSAGE);
+        let service = CoordinatorServer::new(Service(hub, Arc::new(tokio::sync::Semaphore::new(chunks))))
+            .max_decoding_message_size(proto::LARGEST_MESSAGE);
         let router = transport::Server::builder()
             .tls_config(own.for_coordinator())
             .map_err(|error| io::Error::other(format!("the coordinator's keys are damaged: {error}")))?

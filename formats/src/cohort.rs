@@ -87,7 +87,7 @@ impl Matched {
 }
 
 /// Numbers the kept samples' labels as they first occur.
-fn strata(column: &Column, kept: &[u32]) -> Result<Vec<u32>, Error> {
+fn strata(column: &Column, kept: &[u32], outcome: &Outcome) -> Result<Vec<u32>, Error> {
     let mut numbers = HashMap::new();
     let number = |cell: crate::table::Cell| {
         let next = numbers.len() as u32;
@@ -101,6 +101,14 @@ fn strata(column: &Column, kept: &[u32]) -> Result<Vec<u32>, Error> {
             strata.len()
         );
         return Err(column.place.error(problem));
+    }
+    let value = |sample: usize| match outcome {
+        Outcome::Binary(cases) => f64::from(cases[sample]),
+        Outcome::Survival { times: values, .. } | Outcome::Quantitative(values) => values[sample],
+    };
+    let distinct: HashSet<_> = strata.iter().enumerate().map(|(sample, own)| (own, value(sample).to_bits())).collect();
+    if distinct.len() == numbers.len() {
+        return Err(column.place.error("fixes the trait, so permutations within its strata would change nothing"));
     }
     info!("{}: permutations keep to {} strata", column.place, numbers.len());
     Ok(strata)
@@ -230,7 +238,7 @@ impl<'a> Cohort<'a> {
                 .map(|column| folds::given(&column, &kept, &outcome))
                 .transpose()?
                 .unwrap_or_default(),
-            strata: strata_column.map(|column| strata(&column, &kept)).transpose()?.unwrap_or_default(),
+            strata: strata_column.map(|column| strata(&column, &kept, &outcome)).transpose()?.unwrap_or_default(),
             inputs: tables()
                 .map(|matched| &matched.input)
                 .chain(keep.iter().chain(&remove).map(|(_, input)| input))

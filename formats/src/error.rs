@@ -63,6 +63,7 @@ pub fn listed<'a>(values: impl IntoIterator<Item = &'a str>, most: usize) -> Str
     let mut values = values.into_iter();
     let shown = values.by_ref().take(most).map(quoted).collect::<Vec<_>>().join(", ");
     match values.count() {
+        0 if shown.is_empty() => "none".into(),
         0 => shown,
         more => format!("{shown} and {more} more"),
     }

@@ -17,6 +17,7 @@ pub mod matching;
 mod penetrance;
 mod selection;
 mod sheet;
+mod spill;
 mod status;
 mod table;
 mod text;
@@ -31,6 +32,7 @@ pub use folds::Folds;
 pub use genotypes::{Format, Source};
 pub use penetrance::read_penetrances;
 pub use selection::Selection;
+pub use spill::Spill;
 pub use traits::TraitRequest;
 
 /// Limits on size, each above the largest biobanks.

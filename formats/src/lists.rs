@@ -66,7 +66,7 @@ impl VariantList {
         if must_match && count == self.ids.len() {
             let own = listed(unknown, 3);
             return Err(place.error(format!(
-                "names no variant of the genotype file: it has {count} IDs ({own}), and the genotypes have {examples}"
+                "names no variant of the genotype file: it has {own}, and the genotypes have {examples}"
             )));
         } else if count > 0 {
             warn!("{place}: these are not in the genotype file: {}", listed(unknown, 5));

@@ -23,7 +23,6 @@ fn locus(karyotype: Karyotype, variant: &Variant) -> Option<(Chromosome, i64)> {
 pub struct Sought {
     ids: HashSet<Text>,
     loci: BTreeSet<(Chromosome, i64)>,
-    pub(crate) chromosomes: BTreeSet<Chromosome>,
 }
 
 impl Sought {
@@ -31,7 +30,6 @@ impl Sought {
         Self {
             ids: variants.iter().map(|variant| stem(&variant.id).into()).collect(),
             loci: variants.iter().filter_map(|variant| locus(karyotype, variant)).collect(),
-            chromosomes: variants.iter().map(|variant| karyotype.chromosome(&variant.chromosome)).collect(),
         }
     }
 
@@ -127,7 +125,14 @@ impl<'a> Matcher<'a> {
         {
             let mut matches = Vec::new();
             for &place in places {
-                match is_swapped(wanted, &self.study.variants[place as usize], self.same_strand) {
+                let found = &self.study.variants[place as usize];
+                // Builds move positions, but IDs that were only numbered may stand for anything.
+                let loci = own_locus.as_ref().zip(locus(self.karyotype, found));
+                if loci.is_some_and(|(own, other)| own.0 != other.0) {
+                    reason.get_or_insert(format!("its ID is on chromosome {} in this cohort", found.chromosome));
+                    continue;
+                }
+                match is_swapped(wanted, found, self.same_strand) {
                     Ok(is_swapped) => matches.push(Match { place, is_swapped }),
                     Err(problem) => _ = reason.get_or_insert(problem),
                 }

@@ -61,7 +61,7 @@ impl Selection {
         let first = self.karyotype.autosomes + 1;
         match &self.chromosomes {
             Some(chosen) if !chosen.0.contains(chromosome) => Some("on a chromosome that --chr does not name".into()),
-            None if self.sought.as_ref().is_some_and(|sought| sought.chromosomes.contains(chromosome)) => None,
+            None if self.sought.is_some() => None,
             None if !self.karyotype.is_autosome(chromosome) => {
                 Some(format!("on X, Y, XY or MT ({first} to {}), and not named by --chr", first + 3))
             }

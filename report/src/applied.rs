@@ -35,6 +35,8 @@ const SHOWN: usize = 5;
 /// A model whose variants were all found.
 pub struct Applied<'a> {
     pub model: &'a Frozen,
+    /// The variants of this cohort that stood for the model's.
+    pub found: Vec<&'a Variant>,
     pub groups: Groups,
     pub test: Option<Test>,
     pub p_interaction: Option<PValue>,
@@ -117,6 +119,9 @@ impl<'a> Replication<'a> {
         columns.add("p_bonferroni", move |row| p_value(self.p_bonferroni(row)));
         columns.add("p_interaction", move |row| p_value(row.p_interaction));
         columns.add("replicated", |row| u8::from(self.replicates(row)).to_string());
+        for k in 0..self.applied.first().map_or(0, |row| row.found.len()) {
+            columns.add(format!("matched{}", k + 1), move |row| cell(&row.found[k].id));
+        }
         columns
     }
 
@@ -179,12 +184,21 @@ impl<'a> Replication<'a> {
                 "\n{}\n",
                 self.columns(3).shown(rows, |name| name.starts_with("snp") || shown.contains(&name))
             );
+            summary += &match replicated {
+                0 => format!(
+                    "No model replicates: none has a higher risk in its high-risk group with p_bonferroni <= {LEVEL}.\n"
+                ),
+                1 => format!(
+                    "1 model replicates: its high-risk group is again at higher risk, with p_bonferroni <= {LEVEL}.\n"
+                ),
+                _ => format!(
+                    "{} replicate: their high-risk groups are again at higher risk, with p_bonferroni <= {LEVEL}.\n",
+                    counted(replicated, "model")
+                ),
+            };
+        } else {
+            summary += "Nothing was tested.\n";
         }
-        let verb = if replicated == 1 { "replicates" } else { "replicate" };
-        summary += &format!(
-            "{} {verb}: the high-risk group is again at higher risk, with p_bonferroni <= {LEVEL}.\n",
-            counted(replicated, "model")
-        );
         if !self.unmatched.is_empty() {
             summary +=
                 &format!("{} could not be matched; {UNMATCHED} says why.\n", counted(self.unmatched.len(), "variant"));

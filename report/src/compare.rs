@@ -47,7 +47,8 @@ impl Run {
         let Table { names, rows } = Table::read(directory, MODELS)?;
         let index = names.iter().position(|name| name == column).ok_or_else(|| {
             let usable: Vec<_> = names.iter().filter(|name| CRITERIA.contains(name)).collect();
-            refuse(format!("its method has no column {column}; for --by it has {}", usable.join(", ")))
+            let cause = if column == "p_fwer" { "it had no --permutations, and so" } else { "its method" };
+            refuse(format!("{cause} has no column {column}; for --by it has {}", usable.join(", ")))
         })?;
         let (mut values, mut last_significant) = (BTreeMap::new(), None);
         for record in rows {

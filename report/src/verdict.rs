@@ -27,6 +27,16 @@ pub fn wording(flag: Flag) -> Wording {
             "may be main effects",
             "The variants' own effects could explain it: its test of interaction does not survive correction for the scan.",
         ),
+        Flag::LowerOrder => (
+            "lower-order",
+            "may be an interaction of fewer variants",
+            "An interaction among fewer of its variants could explain it. Scan at a lower --order.",
+        ),
+        Flag::Fragile => (
+            "fragile",
+            "interaction rests on few samples",
+            "Its test of interaction does not survive an allowance for small cells or, for a quantity, the use of its normal scores.",
+        ),
         Flag::Sparse => ("sparse", "a risk group under 10", "One of its risk groups has fewer than 10 samples."),
         Flag::Linked => (
             "ld",
@@ -90,11 +100,12 @@ impl Report<'_> {
     pub(crate) fn scanned(self) -> String {
         let (order, variants) = (self.job.space.order(), count(self.study.variants.len() as u64));
         let among = if order > 1 { format!(" of {variants} variants") } else { String::new() };
-        let within = self.chromosomes.map_or(String::new(), |count| format!(", within each of {count} chromosomes,"));
+        let within = self
+            .chromosomes
+            .map_or(String::new(), |count| format!(", in {} taken one at a time,", counted(count, "chromosome")));
         format!(
-            "{} {}{among}{within} in {}",
-            count(self.findings.models_scanned),
-            text::noun(order),
+            "{}{among}{within} in {}",
+            counted(self.findings.models_scanned as usize, text::noun(order).trim_end_matches('s')),
             counted(self.job.samples(), "sample")
         )
     }
@@ -112,7 +123,13 @@ impl Report<'_> {
         let (significant, interactions) =
             (those(&|row| findings.is_significant(row)), those(&|row| findings.is_interaction(row)));
         let mut sentences = vec![match (self.criterion(), significant.0) {
-            _ if findings.models.is_empty() => "No model is significant: none could be tested.".into(),
+            _ if findings.models.is_empty() => {
+                let is_kept_out = self.job.separation != Default::default();
+                format!(
+                    "No model is significant: none could be tested{}.",
+                    if is_kept_out { ", or --max-r2 or --min-distance kept them all out" } else { "" }
+                )
+            }
             (None, _) => format!(
                 "No model is shown to be significant: {method} has no p-value, and names a best model even in pure noise. Add --permutations 999 for one."
             ),
@@ -138,8 +155,14 @@ impl Report<'_> {
                 counted(interactions.0, "model"),
                 in_clumps(interactions)
             ));
+        } else if let lower @ 1.. =
+            those(&|row| findings.has(row, Flag::LowerOrder) && !findings.has(row, Flag::Fragile)).0
+        {
+            sentences.push(format!("None is shown to need all its variants: an interaction of fewer could explain {}. Scan at a lower --order.", counted(lower, "model")));
         } else if significant.0 > 0 && self.job.space.order() > 1 {
-            sentences.push(format!("None is shown to be an interaction: on the {scale} scale, the variants' own effects could explain each."));
+            sentences.push(format!(
+                "None is shown to be an interaction beyond the variants' own effects, on the {scale} scale."
+            ));
         }
         sentences
     }

@@ -51,6 +51,10 @@ pub struct FollowUp {
     /// For each variant.
     pub alone: Vec<Alone>,
     pub p_interaction: Option<PValue>,
+    /// Only where that survives correction: the same test made cautiously, and the test beyond fewer variants'
+    /// interactions, which for a pair is the same again.
+    pub p_cautious: Option<PValue>,
+    pub p_beyond_subsets: Option<PValue>,
     /// The largest between two of its variants.
     pub r2: Option<f64>,
     /// The least between two of its variants, in bases.
@@ -63,6 +67,8 @@ pub struct FollowUp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flag {
     MainEffects,
+    LowerOrder,
+    Fragile,
     Sparse,
     Linked,
     Separated,
@@ -71,8 +77,16 @@ pub enum Flag {
 }
 
 impl Flag {
-    pub const ALL: [Self; 6] =
-        [Self::MainEffects, Self::Sparse, Self::Linked, Self::Separated, Self::Outliers, Self::Quality];
+    pub const ALL: [Self; 8] = [
+        Self::MainEffects,
+        Self::LowerOrder,
+        Self::Fragile,
+        Self::Sparse,
+        Self::Linked,
+        Self::Separated,
+        Self::Outliers,
+        Self::Quality,
+    ];
 }
 
 /// CCR and LR for the case-control methods. The other cross-validated methods have only the first, their score.
@@ -164,14 +178,17 @@ impl Findings {
         self.p_corrected(model).is_some_and(|p| p <= LEVEL)
     }
 
+    /// The scan picks a main effect's luckiest partner, so a test of interaction is corrected for the whole scan.
+    pub fn survives(&self, p: Option<PValue>) -> bool {
+        p.is_some_and(|p| p.times(self.models_scanned as f64).value() <= LEVEL)
+    }
+
     pub fn has(&self, model: &Reported, flag: Flag) -> bool {
         let (own, regressed) = (&model.follow_up, model.evidence.regression());
         match flag {
-            // The scan picks a main effect's luckiest partner, so the test is corrected for the whole scan.
-            Flag::MainEffects => {
-                own.alone.len() > 1
-                    && own.p_interaction.is_none_or(|p| p.times(self.models_scanned as f64).value() > LEVEL)
-            }
+            Flag::MainEffects => own.alone.len() > 1 && !self.survives(own.p_interaction),
+            Flag::LowerOrder => self.survives(own.p_interaction) && !self.survives(own.p_beyond_subsets),
+            Flag::Fragile => self.survives(own.p_interaction) && !self.survives(own.p_cautious),
             Flag::Sparse => model.high_risk_samples.min(model.samples - model.high_risk_samples) < SPARSE,
             Flag::Linked => own.r2 > Some(LINKED.0) || own.distance.is_some_and(|bases| bases <= LINKED.1),
             Flag::Separated => {
@@ -187,10 +204,10 @@ impl Findings {
         Flag::ALL.into_iter().filter(|&flag| self.has(model, flag))
     }
 
-    /// Its variants' own effects do not explain it, and it is significant if that can be judged.
+    /// Fewer of its variants do not explain it, and it is significant if that can be judged.
     pub fn is_interaction(&self, model: &Reported) -> bool {
-        model.follow_up.alone.len() > 1
-            && !self.has(model, Flag::MainEffects)
+        let FollowUp { p_interaction, p_cautious, p_beyond_subsets, .. } = model.follow_up;
+        [p_interaction, p_cautious, p_beyond_subsets].into_iter().all(|p| self.survives(p))
             && self.p_corrected(model).is_none_or(|p| p <= LEVEL)
     }
 

@@ -17,7 +17,7 @@ use crate::{
     method::TraitKind,
     quality,
     regression::{LANES, NullModel, PerfectFit, Regression},
-    stats::tails::PValue,
+    stats::{self, tails::PValue},
 };
 
 /// A variant fails quality control below these p-values of its missingness and of Hardy-Weinberg equilibrium.
@@ -37,6 +37,9 @@ pub struct Examiner {
     isa: Isa,
     kind: TraitKind,
     samples: usize,
+    covariates: usize,
+    /// For a quantity, the examiner of its normal scores.
+    ranked: Option<Box<Self>>,
     regression: Regression,
     /// Whether a cell's totals are all that a fit needs: there are no covariates, and no risk sets.
     by_totals: bool,
@@ -50,6 +53,16 @@ pub struct Examiner {
 
 impl Examiner {
     pub fn new(isa: Isa, outcome: &Outcome, covariates: &[Vec<f64>]) -> Result<Self, PerfectFit> {
+        let ranked = match outcome {
+            Outcome::Quantitative(values) => {
+                Self::plain(isa, &Outcome::Quantitative(stats::normal_scores(values)), covariates).ok()
+            }
+            _ => None,
+        };
+        Ok(Self { ranked: ranked.map(Box::new), ..Self::plain(isa, outcome, covariates)? })
+    }
+
+    fn plain(isa: Isa, outcome: &Outcome, covariates: &[Vec<f64>]) -> Result<Self, PerfectFit> {
         let (samples, kind) = (outcome.samples(), outcome.kind());
         let values = if let Outcome::Quantitative(values) = outcome {
             Some(NullModel::of_mean(values, |_| true).residuals)
@@ -60,6 +73,8 @@ impl Examiner {
             isa,
             kind,
             samples,
+            covariates: covariates.len(),
+            ranked: None,
             regression: Regression::new(isa, outcome, covariates)?,
             by_totals: covariates.is_empty() && kind != TraitKind::Survival,
             present: bits::set_of(samples, |sample| outcome.status().is_some_and(|status| status[sample])),
@@ -97,6 +112,16 @@ impl Examiner {
 
     /// For each set of cells, the test of one term a cell against a smaller model. `None` where they are the same.
     fn against(&self, smaller: Factors, models: &[Cells]) -> Vec<Option<PValue>> {
+        self.discounted(smaller, models, |_| 1.0)
+    }
+
+    /// The same, with each likelihood ratio divided by what `inflation` makes of the cells' totals.
+    fn discounted(
+        &self,
+        smaller: Factors,
+        models: &[Cells],
+        inflation: impl Fn(&[Totals]) -> f64,
+    ) -> Vec<Option<PValue>> {
         let totals: Vec<Vec<Totals>> =
             models.iter().map(|cells| cells.iter().map(|cell| self.totals(cell)).collect()).collect();
         let designs = |factors| {
@@ -109,7 +134,13 @@ impl Examiner {
         let (full, reduced) = (self.fit(&designs(Factors::Cells)), self.fit(&designs(smaller)));
         let test = |k: usize| {
             let freedom = models[k].occupied().checked_sub(smaller.rank(&totals[k])).filter(|&freedom| freedom > 0)?;
-            Some(PValue::chi_square(full[k] - reduced[k], freedom))
+            let (lr, samples) = (full[k] - reduced[k], totals[k].iter().map(|cell| cell.size).sum::<f64>());
+            if self.kind != TraitKind::Quantitative {
+                return Some(PValue::chi_square(lr / inflation(&totals[k]), freedom));
+            }
+            // A linear model's likelihood ratio has an exact distribution.
+            let left = samples - f64::from(models[k].occupied()) - self.covariates as f64;
+            (left > 0.0).then(|| PValue::f_test(libm::exp(-lr / samples), freedom, left))
         };
         (0..models.len()).map(test).collect()
     }
@@ -117,6 +148,21 @@ impl Examiner {
     /// Each model's test of interaction, on the scale of the log odds, the log hazard or the quantity.
     pub fn interactions(&self, models: &[Cells]) -> Vec<Option<PValue>> {
         self.against(Factors::Variants, models)
+    }
+
+    /// Each model's test against the interactions of fewer of its variants.
+    pub fn beyond_subsets(&self, models: &[Cells]) -> Vec<Option<PValue>> {
+        self.against(Factors::Subsets, models)
+    }
+
+    /// The test of interaction, made so as to withstand small cells and, for a quantity, extreme values.
+    pub fn cautious_interactions(&self, models: &[Cells]) -> Vec<Option<PValue>> {
+        // A cell of m samples adds about 1 + 1 / m to the likelihood ratio under the null, and at most 2 ln 2.
+        let inflation = |totals: &[Totals]| {
+            let sizes = totals.iter().map(|cell| cell.size).filter(|&size| size > 0.0);
+            1.0 + stats::mean(&sizes.map(|size| size.recip().min(0.4)).collect::<Vec<_>>())
+        };
+        self.ranked.as_deref().unwrap_or(self).discounted(Factors::Variants, models, inflation)
     }
 
     fn missingness_follows_the_trait(&self, calls: Calls) -> bool {

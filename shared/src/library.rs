@@ -27,6 +27,12 @@ pub trait Library: Send + Sync {
     }
 }
 
+/// Genotypes of which any few can be had quickly.
+pub trait Store: Send + Sync + std::fmt::Debug {
+    /// A chunk of these variants, in any order.
+    fn fetch(&self, rows: &[u32]) -> Result<Arc<Chunk>, Unreadable>;
+}
+
 /// Variants in memory. Clones share them.
 #[derive(Clone, Debug)]
 pub struct Holding {
@@ -56,6 +62,12 @@ impl Holding {
         let mut builder = Builder::new(self.genotypes.0[0].samples());
         rows.iter().for_each(|&row| builder.push(self.calls(row)));
         builder.finish().0.remove(0)
+    }
+}
+
+impl Store for Holding {
+    fn fetch(&self, rows: &[u32]) -> Result<Arc<Chunk>, Unreadable> {
+        Ok(self.chunk(rows))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt, ops::Range};
 
-use crate::{chunk::CHUNK, job::Job, partial::Cutoffs};
+use crate::{chunk::CHUNK, job::Job, partial::Cutoffs, space::ModelSpace};
 
 /// A run has one job, or one for each chromosome. Each numbers its own shards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,14 +39,48 @@ impl Shard {
     pub fn chunks(&self, job: &Job) -> BTreeSet<u32> {
         match self {
             Self::Null(_) => job.panel_chunks().collect(),
-            Self::Scan(tile, _) | Self::Permuted(tile, _) => {
-                // Heads are ordered by their last slots. Their other slots may be any before that.
-                let chunk = |number| job.space.head(number).last().map(|slot| slot / CHUNK as u32);
-                let first = chunk(tile.heads.start).filter(|_| job.space.order() == 2).unwrap_or(0);
-                let of_heads = chunk(tile.heads.end - 1).map_or(0..0, |last| first..last + 1);
-                of_heads.chain(tile.tail_chunks.clone()).collect()
+            Self::Scan(tile, _) | Self::Permuted(tile, _) => tile.chunks(&job.space),
+        }
+    }
+
+    /// The same work, in pieces that each read at most `most` chunks, or as many as a model has variants.
+    pub fn pieces(&self, job: &Job, most: usize) -> Vec<Self> {
+        let tiles = |tile: &Tile| tile.pieces(&job.space, most).into_iter();
+        match self {
+            Self::Null(_) => vec![self.clone()],
+            Self::Scan(tile, views) => tiles(tile).map(|tile| Self::Scan(tile, views.clone())).collect(),
+            Self::Permuted(tile, range) => tiles(tile).map(|tile| Self::Permuted(tile, range.clone())).collect(),
+        }
+    }
+}
+
+impl Tile {
+    fn chunks(&self, space: &ModelSpace) -> BTreeSet<u32> {
+        let [first, last] = [self.heads.start, self.heads.end - 1].map(|number| space.head(number));
+        let (mut chunks, chunk): (BTreeSet<u32>, _) = (self.tail_chunks.clone().collect(), |slot| slot / CHUNK as u32);
+        // Heads are ordered by their last slots. Once one of those varies, the slots before it may be any lower ones.
+        for k in (0..first.len()).rev() {
+            let varies = first[k] != last[k];
+            chunks.extend(chunk(if varies && k > 0 { 0 } else { first[k] })..=chunk(last[k]));
+            if varies {
+                break;
             }
         }
+        chunks
+    }
+
+    fn pieces(&self, space: &ModelSpace, most: usize) -> Vec<Self> {
+        let (Self { heads, tail_chunks: tails }, chunks) = (self, self.chunks(space).len());
+        let halves = if chunks <= most.max(space.order()) {
+            return vec![self.clone()];
+        } else if 2 * tails.len() > chunks || heads.end - heads.start == 1 {
+            let middle = tails.start.midpoint(tails.end);
+            [tails.start..middle, middle..tails.end].map(|tail_chunks| Self { tail_chunks, ..self.clone() })
+        } else {
+            let middle = heads.start.midpoint(heads.end);
+            [heads.start..middle, middle..heads.end].map(|heads| Self { heads, ..self.clone() })
+        };
+        halves.iter().flat_map(|half| half.pieces(space, most)).collect()
     }
 }
 
@@ -56,4 +90,37 @@ pub struct Lease {
     pub id: ShardId,
     pub shard: Shard,
     pub cutoffs: Cutoffs,
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn pieces_cover_a_tile_once_and_name_the_few_chunks_that_they_read(
+            order in 1usize..=4, share in 0.0..1.0, heads in 1u64..3000, first in 0u32..12, most in 1usize..9,
+        ) {
+            let space = ModelSpace::all(12 * CHUNK as u32, order);
+            let all = space.heads_below(space.variants());
+            let start = (share * all as f64) as u64;
+            let tile = Tile { heads: start..all.min(start + heads), tail_chunks: first..12 };
+            let cells = |tile: &Tile| -> Vec<_> {
+                tile.heads.clone().flat_map(|head| tile.tail_chunks.clone().map(move |chunk| (head, chunk))).collect()
+            };
+            let mut covered = Vec::new();
+            for piece in tile.pieces(&space, most) {
+                let chunks = piece.chunks(&space);
+                let mut slots = piece.heads.clone().flat_map(|number| space.head(number));
+                prop_assert!(chunks.len() <= most.max(order) && slots.all(|slot| chunks.contains(&(slot / CHUNK as u32))));
+                covered.extend(cells(&piece));
+            }
+            covered.sort_unstable();
+            prop_assert!(covered == cells(&tile));
+        }
+    }
 }

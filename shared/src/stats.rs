@@ -17,6 +17,17 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// The normal quantile of each value's rank. Equal values share their middle rank.
+pub fn normal_scores(values: &[f64]) -> Vec<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let score = |value: &f64| {
+        let twice_the_rank = sorted.partition_point(|own| own < value) + sorted.partition_point(|own| own <= value);
+        -std::f64::consts::SQRT_2 * statrs::function::erf::erfc_inv(twice_the_rank as f64 / values.len() as f64)
+    };
+    values.iter().map(score).collect()
+}
+
 /// The mean and the root mean square deviation.
 pub fn mean_and_spread(values: &[f64]) -> (f64, f64) {
     let mean = mean(values);

@@ -19,6 +19,35 @@ pub struct Machine {
     simd: String,
 }
 
+#[derive(Clone, Debug, Args)]
+pub struct Ceiling {
+    /// The most memory to use, as in 500M or 4G; a bare number is in M. Genotypes that do not fit stay on disk
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    pub memory: Option<usize>,
+}
+
+/// `M` and `Mi` are 2^20, as in Slurm, and `MB` is 10^6.
+fn bytes(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_lowercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let power = ["k", "m", "g", "t"].iter().position(|own| unit.starts_with(own) || unit.is_empty() && *own == "m");
+    let base = match unit.get(1..).unwrap_or_default() {
+        "" | "i" | "ib" => Some(1024f64),
+        "b" => Some(1000.0),
+        _ => None,
+    };
+    let bytes = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(base.zip(power))
+        .map(|(own, (base, power))| own * base.powi(power as i32 + 1));
+    bytes
+        .filter(|bytes| (1.0..1e17).contains(bytes))
+        .map(|bytes| bytes as usize)
+        .ok_or("it must be a size, as in 500M or 4G")
+}
+
 impl Machine {
     pub fn isa(&self) -> Result<Isa, Failure> {
         if self.simd == "auto" {
@@ -41,5 +70,17 @@ impl Machine {
         // A panic has already been printed, and whoever waits for that work reports it.
         let builder = ThreadPoolBuilder::new().num_threads(threads).panic_handler(drop);
         builder.build().map_err(|error| Failure::System(io::Error::other(error)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_are_read_as_schedulers_write_them() {
+        let sizes = ["500", "500M", "500 MiB", "1.5Gi", "2GB"].map(bytes);
+        assert_eq!(sizes, [500 << 20, 500 << 20, 500 << 20, 3 << 29, 2_000_000_000].map(Ok));
+        assert!(["", "G", "0", "-1G", "4X", "4Gx", "4\u{e9}"].iter().all(|text| bytes(text).is_err()));
     }
 }

@@ -40,7 +40,7 @@ fn frozen_labels_give_each_samples_group_and_an_honest_odds_ratio() {
 
     for interaction in [0.0, -1.5] {
         cohort(2, interaction).write(&bench.path("other")).unwrap();
-        assert!(bench.does(APPLY).stdout.contains("0 models replicate"));
+        assert!(bench.does(APPLY).stdout.contains("No model replicates"));
     }
 }
 
@@ -50,7 +50,9 @@ fn variants_are_found_by_id_or_position_with_either_allele_and_strand() {
     let bench = bench(&other);
     let tables = || {
         bench.does(APPLY);
-        ["models", "risk", "unmatched"].map(|name| bench.read(&format!("again/{name}.tsv")))
+        let mut models = bench.table("again/models.tsv");
+        models.iter_mut().for_each(|row| row.retain(|name, _| !name.starts_with("matched")));
+        (models, ["risk", "unmatched"].map(|name| bench.read(&format!("again/{name}.tsv"))))
     };
     let expected = tables();
     other.codes.iter_mut().step_by(2).flatten().filter(|code| **code < 3).for_each(|code| *code = 2 - *code);
@@ -63,6 +65,11 @@ fn variants_are_found_by_id_or_position_with_either_allele_and_strand() {
             _ => cells[3] += "7",
         }
     });
+    assert_eq!(tables(), expected);
+    assert_eq!(bench.table("again/models.tsv")[0]["matched2"], "rs9");
+    // IDs that name variants on other chromosomes are passed over.
+    cohort(2, 1.5).write(&bench.path("other")).unwrap();
+    bench.edit("other.bim", |line, cells| cells[1] = format!("snp{}", (line + 6) % 14 + 1));
     assert_eq!(tables(), expected);
 }
 
@@ -91,6 +98,18 @@ fn what_cannot_be_matched_is_listed() {
 fn mistakes_are_refused_or_pointed_out() {
     let bench = bench(&cohort(2, 1.5));
     assert!(bench.does(APPLY).stderr.contains("500 samples have the ID of a sample in out"));
+    for is_joined in [false, true] {
+        cohort(2, 1.5).write(&bench.path("other")).unwrap();
+        bench.edit("other.fam", |_, cells| {
+            let joined = format!("{}_{}", cells[0], cells[1]);
+            (cells[0], cells[1]) = ("0".into(), if is_joined { joined } else { cells[1].clone() });
+        });
+        assert!(bench.does(APPLY).stderr.contains("500 samples have the ID"));
+    }
+    bench.run(&format!("{TABLE} --pheno-name disease --covar-name age,sex --method gmdr"));
+    let log =
+        bench.does("apply out --bfile data --covar data.pheno.tsv --covar-name age --out again --overwrite").stderr;
+    assert!(log.contains("had the covariates sex,") && log.contains("the genotype files' own"), "{log}");
     let before = bench.tables("out");
     let refuses = |arguments: &str, words| bench.start(&format!("apply {arguments}")).finish().failed(2, &[words]);
     refuses("out --bfile other --out again", "--overwrite");

@@ -2,7 +2,7 @@
 
 use simulate::fixture::{Cohort, Design};
 
-use crate::harness::{Bench, Row, has_flag, model, number};
+use crate::harness::{Bench, Row, SURVIVAL, TABLE, has_flag, model, number};
 
 fn places(row: &Row) -> Vec<usize> {
     model(row).split('+').map(|id| id[3..].parse::<usize>().unwrap() - 1).collect()
@@ -54,6 +54,8 @@ fn linked_and_close_pairs_can_be_kept_out_of_the_scan() {
         found.sort();
         assert!(found == expected && found.len() + 10 < all.len(), "{option}");
     }
+    bench.edit("data.bim", |_, cells| cells[3] = "0".into());
+    bench.refuses("--min-distance 3kb", &["positions"]);
 }
 
 #[test]
@@ -88,4 +90,38 @@ fn faulty_variants_and_small_groups_are_flagged() {
         flags.iter().map(|own| &own.1).collect::<Vec<_>>(),
         ["qc", "qc", "sparse,separated", "separated", "NA", "NA"]
     );
+}
+
+#[test]
+fn a_pair_and_a_bystander_are_no_triple() {
+    let bench = Bench::small();
+    for (order, interactions, lower) in [(2, 0, 8), (3, 1, 0)] {
+        let model = format!("--model random --order {order} --model-maf 0.4 --heritability 0.3 --difficulty easy");
+        bench.does(&format!("simulate {model} --trait case-control,survival --alpha 2.5 --samples 900 --variants 10 --out data --overwrite"));
+        for target in ["", &format!("{SURVIVAL} --null-permutations 1")] {
+            let summary = bench.run(&format!("{target} --order 3")).stdout;
+            let flagged = bench.table("out/models.tsv").iter().filter(|row| has_flag(row, "lower-order")).count();
+            assert!(summary.matches("INTERACTION").count() == interactions && flagged == lower, "{summary}");
+        }
+    }
+}
+
+#[test]
+fn noise_in_small_cells_or_in_a_skewed_quantity_is_no_interaction() {
+    let (bench, mut claims, mut fragile) = (Bench::small(), 0, 0);
+    for seed in 1..=10 {
+        for (design, analysis) in [
+            ("--samples 400 --variants 10 --maf 0.3-0.5", "--pheno-name disease --order 4"),
+            ("--samples 200 --variants 10 --maf 0.3-0.5", "--pheno-name level --order 4"),
+            ("--samples 800 --variants 40 --skew 1", "--pheno-name level"),
+        ] {
+            bench.does(&format!(
+                "simulate --model null --trait case-control,quantitative {design} --seed {seed} --out data --overwrite"
+            ));
+            claims +=
+                usize::from(bench.run(&format!("{TABLE} {analysis} --method gmdr")).stdout.contains("INTERACTION"));
+            fragile += usize::from(bench.table("out/models.tsv").iter().any(|row| has_flag(row, "fragile")));
+        }
+    }
+    assert!(claims <= 2 && fragile > 10, "{claims} claims, and {fragile} scans with fragile models");
 }

@@ -156,10 +156,10 @@ fn tables_of_genotypes_as_people_save_them() {
         format!("\u{feff}Exported genotypes\n\n{}\n;;;\n", letters.replace(',', ";")),
         counts.replace(",NA", ",").replace(",1,", ",\"1.02\","),
         counts.replace(',', "  "),
-        without_ids.clone(),
         letters.replace('\n', "\r"),
         letters.replacen('\n', "\n,,,,,,,,,,,yes/no\n", 1),
         letters.replace('G', "a"),
+        without_ids.clone(),
     ] {
         bench.write("table.txt", &text);
         assert_eq!(statistics(&bench, "--table table.txt"), expected, "{text}");

@@ -11,6 +11,7 @@ mod follow_up;
 mod forms;
 mod genotypes;
 mod harness;
+mod memory;
 mod monitoring;
 mod parts;
 mod permutations;

@@ -52,4 +52,5 @@ fn strata_keep_a_confounder_from_making_a_finding() {
         number(&bench.table("out/models.tsv")[0], "p_fwer")
     };
     assert!(p_fwer("") == 0.01 && p_fwer("--strata sex") > 0.05);
+    bench.refuses(&format!("{TABLE} --pheno-name disease --permutations 99 --strata disease"), &["fixes the trait"]);
 }

@@ -22,6 +22,7 @@ cells_against <- function(trait, covariates, model, smaller) {
   freedom <- nlevels(rows$cell) - qr(model.matrix(reformulate(c("1", smaller)), rows))$rank
   if (freedom == 0) return(NA)
   fits <- lapply(list("cell", smaller), function(own) fit(trait, c(covariates, own), rows))
+  if (trait == "level") return(anova(fits[[2]], fits[[1]])[2, "Pr(>F)"])
   pchisq(2 * as.numeric(logLik(fits[[1]]) - logLik(fits[[2]])), freedom, lower.tail = FALSE)
 }
 

@@ -1,5 +1,7 @@
 //! A shard in, a partial result out: the counting kernel, the screens on top of it, and the loop that pulls shards.
 
+pub mod allowance;
+mod cache;
 mod judge;
 mod kernel;
 mod null;

@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc, Weak,
+        Arc, OnceLock, Weak,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -11,11 +11,16 @@ use std::{
 use rayon::ThreadPool;
 use shared::{chunk::Chunk, isa::Isa, job::Job, partial::Partial, regression::PerfectFit, shard::Lease};
 use tokio::{
-    sync::{Mutex, OnceCell, oneshot},
+    sync::{Mutex, Semaphore, oneshot},
     task::JoinSet,
 };
+use tracing::warn;
 
-use crate::scan::{Chunks, Held, Scanner};
+use crate::{
+    allowance::{Allowance, Needs, Shortfall},
+    cache::Cache,
+    scan::{Chunks, Held, Scanner},
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -25,6 +30,8 @@ pub enum Error {
     Malformed(#[from] proto::Malformed),
     #[error(transparent)]
     Analysis(#[from] PerfectFit),
+    #[error(transparent)]
+    Memory(#[from] Shortfall),
     #[error("a scanning thread stopped; this is a bug in mdrscan")]
     Panicked,
 }
@@ -48,21 +55,20 @@ struct Worker<C> {
     coordinator: C,
     isa: Isa,
     pool: Arc<ThreadPool>,
+    room: usize,
     /// A job is forgotten, chunks and all, once no thread is working on it.
-    benches: Mutex<HashMap<u32, Weak<Bench>>>,
+    scanners: Mutex<HashMap<u32, Weak<Scanner>>>,
+    cache: Mutex<Cache>,
+    /// A run's jobs have the same samples, so the first one decides this for all.
+    limit: OnceLock<(Allowance, Semaphore)>,
     shards: AtomicU64,
 }
 
-/// What the threads that work on one job share.
-struct Bench {
-    scanner: Scanner,
-    /// Each chunk is fetched at most once.
-    cache: Vec<OnceCell<Arc<Held>>>,
-}
-
-/// Works on the pool's threads until the run is done, and returns the number of shards scanned.
-pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, pool: Arc<ThreadPool>) -> Result<u64, Error> {
-    let worker = Arc::new(Worker { coordinator, isa, pool, benches: Mutex::default(), shards: AtomicU64::new(0) });
+/// Works on the pool's threads until the run is done, and returns the number of shards scanned. It takes at most `room`
+/// bytes.
+pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, pool: Arc<ThreadPool>, room: usize) -> Result<u64, Error> {
+    let (scanners, cache, limit, shards) = Default::default();
+    let worker = Arc::new(Worker { coordinator, isa, pool, room, scanners, cache, limit, shards });
     let mut threads: JoinSet<_> = (0..worker.pool.current_num_threads()).map(|_| worker.clone().pull()).collect();
     // Once one thread hears that the run is done, whatever the others are scanning is a spare copy.
     threads.join_next().await.and_then(Result::ok).ok_or(Error::Panicked)??;
@@ -70,28 +76,48 @@ pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, pool: Arc<ThreadPool
 }
 
 impl<C: Coordinator> Worker<C> {
-    async fn bench(&self, number: u32) -> Result<Arc<Bench>, Error> {
-        let mut benches = self.benches.lock().await;
-        if let Some(bench) = benches.get(&number).and_then(Weak::upgrade) {
-            return Ok(bench);
+    async fn scanner(&self, number: u32) -> Result<Arc<Scanner>, Error> {
+        let mut scanners = self.scanners.lock().await;
+        if let Some(scanner) = scanners.get(&number).and_then(Weak::upgrade) {
+            return Ok(scanner);
         }
-        let (job, isa) = (self.coordinator.job(number).await?, self.isa);
-        let cache = (0..job.panel_chunks().end).map(|_| OnceCell::new()).collect();
-        let bench = Arc::new(Bench { scanner: on_pool(&self.pool, move || Scanner::new(isa, job)).await??, cache });
-        benches.insert(number, Arc::downgrade(&bench));
-        Ok(bench)
+        scanners.retain(|_, scanner| scanner.strong_count() > 0);
+        self.cache.lock().await.keep_jobs(|job| scanners.contains_key(&job));
+        let (job, isa, all) = (self.coordinator.job(number).await?, self.isa, self.pool.current_num_threads());
+        let allowance @ Allowance { threads, .. } = Needs::of(&job).within(self.room, all)?;
+        if self.limit.set((allowance, Semaphore::new(threads))).is_ok() && threads < all {
+            warn!("--memory has room for only {threads} of the {all} threads");
+        }
+        let scanner = Arc::new(on_pool(&self.pool, move || Scanner::new(isa, job)).await??);
+        scanners.insert(number, Arc::downgrade(&scanner));
+        Ok(scanner)
+    }
+
+    async fn scan(&self, scanner: &Arc<Scanner>, Lease { id, shard, cutoffs }: Lease) -> Result<Partial, Error> {
+        let (allowance, turns) = self.limit.get().expect("there is a scanner");
+        let (_turn, mut result) = (turns.acquire().await, None::<Partial>);
+        for shard in shard.pieces(scanner.job(), allowance.chunks / allowance.threads) {
+            let slots = self.cache.lock().await.take(id.job, shard.chunks(scanner.job()), allowance.chunks);
+            let mut chunks = Chunks::new();
+            for (number, slot) in &slots {
+                let fetch = async || self.coordinator.chunk(id.job, *number).await.map(|own| Arc::new(Held::new(own)));
+                chunks.insert(*number, slot.get_or_try_init(fetch).await?.clone());
+            }
+            let (scanner, lease) = (scanner.clone(), Lease { id, shard, cutoffs: cutoffs.clone() });
+            let piece = on_pool(&self.pool, move || scanner.work(lease, &chunks)).await?;
+            match &mut result {
+                Some(result) => drop(result.merge(piece)),
+                None => result = Some(piece),
+            }
+        }
+        Ok(result.expect("a shard has a piece"))
     }
 
     async fn pull(self: Arc<Self>) -> Result<(), Error> {
         let (mut seat, mut result, mut last) = (self.coordinator.seat().await?, None, None);
         while let Some(lease) = seat.next(result.take()).await? {
-            let (job, mut chunks) = (lease.id.job, Chunks::new());
-            let bench = last.insert(self.bench(job).await?).clone();
-            for number in lease.shard.chunks(bench.scanner.job()) {
-                let fetch = async || self.coordinator.chunk(job, number).await.map(|chunk| Arc::new(Held::new(chunk)));
-                chunks.insert(number, bench.cache[number as usize].get_or_try_init(fetch).await?.clone());
-            }
-            result = Some(on_pool(&self.pool, move || bench.scanner.work(lease, &chunks)).await?);
+            let scanner = last.insert(self.scanner(lease.id.job).await?);
+            result = Some(self.scan(scanner, lease).await?);
             self.shards.fetch_add(1, Relaxed);
         }
         Ok(())

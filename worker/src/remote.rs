@@ -57,6 +57,8 @@ pub struct Worker<'a> {
     pub patience: Duration,
     pub isa: Isa,
     pub pool: Arc<ThreadPool>,
+    /// The bytes that scanning may take.
+    pub room: usize,
 }
 
 impl Worker<'_> {
@@ -76,7 +78,7 @@ impl Worker<'_> {
             let threads = self.pool.current_num_threads();
             info!(event = "joined", threads, "joined a job, with {threads} threads and {} vectors", self.isa.name());
             // The work outlives the farewell, so that the coordinator does not first see its streams break.
-            let mut work = pin!(pull::work(link.clone(), self.isa, self.pool.clone()));
+            let mut work = pin!(pull::work(link.clone(), self.isa, self.pool.clone(), self.room));
             let outcome = tokio::select! {
                 outcome = &mut work => outcome,
                 () = &mut stop => {
@@ -90,7 +92,13 @@ impl Worker<'_> {
                     return Ok(());
                 }
                 Err(lost @ pull::Error::Lost(_)) => warn!(event = "coordinator_lost", "{lost}"),
-                Err(error) => return Err(Error::Work(error)),
+                Err(error) => {
+                    // A worker that is too small for the job says nothing about the shards that it was given.
+                    if matches!(error, pull::Error::Memory(_)) {
+                        link.leave().await;
+                    }
+                    return Err(Error::Work(error));
+                }
             }
             tokio::time::sleep(POLL).await;
         }

@@ -30,6 +30,11 @@ use crate::{
 /// where a block is larger.
 const BATCH_BYTES: usize = 2 << 20;
 
+/// With many samples a block outgrows the caches, and more heads must share each pass over it.
+pub(crate) fn heads_together(samples: usize) -> usize {
+    (samples / 1024).clamp(16, 64)
+}
+
 /// A chunk, and its form for the kernel once some shard has needed that. It belongs to one job.
 #[derive(Debug)]
 pub struct Held {
@@ -193,8 +198,7 @@ impl<'a> Scan<'a> {
     /// Evaluates the models that pass the screen. Returns the number of all models.
     fn screened(&mut self, screen: &Screen) -> u64 {
         let isa = self.isa;
-        // With many samples a block outgrows the caches, and more heads must share each pass over it.
-        let together = (self.job.samples() / 1024).clamp(16, 64);
+        let together = heads_together(self.job.samples());
         let (mut sums, mut search, mut models) = (vec![Sums::default(); together], Search::default(), 0);
         let batch_bytes = BATCH_BYTES.max(self.job.samples() * CHUNK / 4);
         let mut numbers = self.tile.heads.clone();

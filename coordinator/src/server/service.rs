@@ -1,10 +1,10 @@
 //! The gRPC calls that workers make.
 
-use std::sync::Arc;
+use std::{pin::Pin, sync::Arc};
 
 use proto::wire;
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
+use tokio::sync::{Semaphore, mpsc};
+use tokio_stream::{Stream, wrappers::ReceiverStream};
 use tonic::{Request, Response, Status, Streaming};
 use tracing::{info, warn};
 
@@ -17,7 +17,8 @@ const PIECE_BYTES: usize = 1 << 20;
 
 type Assignments = mpsc::Sender<Result<wire::Assignment, Status>>;
 
-pub struct Service(pub Arc<Hub>);
+/// The hub, and a permit for each chunk that may be on its way to a worker.
+pub struct Service(pub Arc<Hub>, pub Arc<Semaphore>);
 
 fn stranger() -> Status {
     Status::not_found("it has given this worker up, or has restarted")
@@ -32,7 +33,7 @@ impl Service {
 
 #[tonic::async_trait]
 impl wire::coordinator_server::Coordinator for Service {
-    type GetChunkStream = tokio_stream::Iter<std::vec::IntoIter<Result<wire::ChunkPiece, Status>>>;
+    type GetChunkStream = Pin<Box<dyn Stream<Item = Result<wire::ChunkPiece, Status>> + Send>>;
     type WorkStream = ReceiverStream<Result<wire::Assignment, Status>>;
 
     async fn get_job(&self, request: Request<wire::Hello>) -> Result<Response<wire::Welcome>, Status> {
@@ -60,11 +61,15 @@ impl wire::coordinator_server::Coordinator for Service {
     async fn get_chunk(&self, request: Request<wire::ChunkRequest>) -> Result<Response<Self::GetChunkStream>, Status> {
         self.worker(&request)?;
         let wire::ChunkRequest { job, number } = *request.get_ref();
+        let permit = self.1.clone().acquire_owned().await;
         let chunk = self.0.chunk(job, number).ok_or_else(|| Status::not_found("the job has no such chunk"))?;
         let stream = proto::arrow::encode(&chunk).map_err(|error| Status::internal(error.to_string()))?;
-        let pieces: Vec<_> =
-            stream.chunks(PIECE_BYTES).map(|bytes| wire::ChunkPiece { bytes: bytes.to_vec() }).map(Ok).collect();
-        Ok(Response::new(tokio_stream::iter(pieces)))
+        let piece = move |start: usize| {
+            let _held_until_the_last_piece = &permit;
+            (start < stream.len())
+                .then(|| Ok(wire::ChunkPiece { bytes: stream[start..stream.len().min(start + PIECE_BYTES)].to_vec() }))
+        };
+        Ok(Response::new(Box::pin(tokio_stream::iter((0..).step_by(PIECE_BYTES).map_while(piece)))))
     }
 
     async fn work(&self, request: Request<Streaming<wire::Partial>>) -> Result<Response<Self::WorkStream>, Status> {

@@ -179,13 +179,17 @@ type Change = fn(&mut Simulation, &mut Settings);
 
 const RARE: [f64; 2] = [0.01, 0.06];
 
+fn rare_singles(simulation: &mut Simulation, settings: &mut Settings) {
+    (simulation.background.frequencies, simulation.variants, settings.order) = (RARE, 5000, 1);
+}
+
 fn covariates(simulation: &mut Simulation) {
     (simulation.traits.covariates, simulation.traits.gamma) = (vec!["age".into(), "sex".into()], 0.8);
 }
 
 /// Each setting's name, method, trait, samples, millions of models, and departures from allele frequencies of 0.01 to
 /// 0.5, 30% censoring and no covariates.
-const SETTINGS: [(&str, &str, TraitKind, usize, u32, Change); 17] = {
+const SETTINGS: [(&str, &str, TraitKind, usize, u32, Change); 20] = {
     use TraitKind::{Binary, Quantitative, Survival};
     [
         ("momdr", "momdr", Binary, 800, 10, |_, _| ()),
@@ -212,11 +216,19 @@ const SETTINGS: [(&str, &str, TraitKind, usize, u32, Change); 17] = {
         ("cox-ummdr, rare variants, 95% censoring", "cox-ummdr", Survival, 600, 2, |simulation, _| {
             (simulation.background.frequencies, simulation.traits.censoring, simulation.variants) = (RARE, 0.95, 50);
         }),
-        ("momdr --order 1, rare variants", "momdr", Binary, 400, 10, |simulation, settings| {
-            (simulation.background.frequencies, simulation.variants, settings.order) = (RARE, 5000, 1);
+        ("momdr --order 1, rare variants", "momdr", Binary, 400, 10, rare_singles),
+        ("cox-ummdr --order 1, rare variants", "cox-ummdr", Survival, 300, 2, rare_singles),
+        ("momdr --order 1, rare variants, 10% cases", "momdr", Binary, 1000, 2, |simulation, settings| {
+            rare_singles(simulation, settings);
+            simulation.traits.case_share = 0.1;
         }),
-        ("cox-ummdr --order 1, rare variants", "cox-ummdr", Survival, 300, 2, |simulation, settings| {
-            (simulation.background.frequencies, simulation.variants, settings.order) = (RARE, 5000, 1);
+        ("cox-ummdr --order 1, rare variants, 80% censoring", "cox-ummdr", Survival, 400, 1, |simulation, settings| {
+            rare_singles(simulation, settings);
+            simulation.traits.censoring = 0.8;
+        }),
+        ("ummdr --order 1, rare variants, skewed quantity", "ummdr", Quantitative, 200, 1, |simulation, settings| {
+            rare_singles(simulation, settings);
+            simulation.traits.skew = 1.0;
         }),
         ("momdr --order 3", "momdr", Binary, 400, 2, |simulation, settings| {
             (simulation.variants, settings.order) = (40, 3)

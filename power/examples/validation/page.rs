@@ -13,6 +13,29 @@ use crate::data::{Detection, Result, load};
 /// Rates that differ by less are alike.
 const ALIKE: f64 = 0.03;
 
+/// Several comparisons together get the weakest of their verdicts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Disagrees,
+    /// In the paper's direction, but within our error.
+    Leans,
+    Agrees,
+}
+
+impl From<bool> for Verdict {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Agrees } else { Self::Disagrees }
+    }
+}
+
+/// A paper's claim, our figures, and whether they bear it out.
+type Claim = (String, String, Verdict);
+
+/// Whether each of some methods is above each of others.
+fn ranks(better: &[&str], worse: &[&str], above: impl Fn(&str, &str) -> Verdict) -> Verdict {
+    better.iter().flat_map(|own| worse.iter().map(|other| above(own, other))).min().expect("there are methods")
+}
+
 type Measure = fn(&Detection) -> u32;
 const DETECTED: Measure = |row| row.detected;
 
@@ -78,9 +101,13 @@ impl Rates {
     }
 
     /// By two standard errors of the settings' paired differences.
-    fn exceeds(&self, other: &Self) -> bool {
+    fn exceeds(&self, other: &Self) -> Verdict {
         let (mean, spread) = shared::stats::mean_and_spread(&self.less(other));
-        mean > 2.0 * spread / (self.0.len() as f64 - 1.0).sqrt()
+        self.leads(other, mean > 2.0 * spread / (self.0.len() as f64 - 1.0).sqrt())
+    }
+
+    fn leads(&self, other: &Self, clearly: bool) -> Verdict {
+        if self.mean() <= other.mean() { Verdict::Disagrees } else { Verdict::from(clearly).max(Verdict::Leans) }
     }
 
     fn is_like(&self, other: &Self) -> bool {
@@ -100,10 +127,9 @@ fn table(header: &str, words: usize, rows: impl IntoIterator<Item = String>) -> 
     rows.into_iter().fold(format!("| {header} |\n|{rule}"), |table, row| format!("{table}\n| {row} |"))
 }
 
-/// Each is a paper's claim, our figures, and whether they bear it out.
-fn claims(claims: Vec<(String, String, bool)>) -> String {
-    let row =
-        |(claim, figures, holds)| format!("{claim} | {figures} | {}", if holds { "Agrees" } else { "**Disagrees**" });
+fn claims(claims: Vec<Claim>) -> String {
+    let words = ["**Disagrees**", "Leans that way", "Agrees"];
+    let row = |(claim, figures, verdict): Claim| format!("{claim} | {figures} | {}", words[verdict as usize]);
     table("The paper's claim | Our figures | Verdict", 3, claims.into_iter().map(row))
 }
 

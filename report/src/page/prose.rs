@@ -134,6 +134,11 @@ pub fn methods(report: Report, manifest: &Manifest) -> Markup {
                 verdict::scale(kind)
             )
         }),
+        (order > 1).then(|| {
+            let caution = if kind == TraitKind::Quantitative { "on the trait's normal scores" } else { "with an allowance for small cells" };
+            let subsets = if order > 2 { ", and against all interactions of fewer variants" } else { "" };
+            format!("An interaction also had to hold {caution}{subsets}.")
+        }),
     ];
     html! {
         p #methods { (printable(&sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))) }

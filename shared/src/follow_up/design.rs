@@ -56,6 +56,8 @@ pub enum Factors {
     None,
     /// One for each variant, with its genotypes as the levels.
     Variants,
+    /// One for each set of all the variants but one, with its cells as the levels.
+    Subsets,
     /// One, with a level for each cell.
     Cells,
 }
@@ -70,6 +72,14 @@ impl Factors {
         match self {
             Self::None => Vec::new(),
             Self::Variants => (0..order).map(|variant| (0..3).map(|count| level(variant, count)).collect()).collect(),
+            Self::Subsets => {
+                let across = |variant: usize| {
+                    let step = 3usize.pow(variant as u32);
+                    let firsts = (0..cells).filter(move |cell| (cell / step).is_multiple_of(3));
+                    firsts.map(|first| Labels(1 << first | 1 << (first + step) | 1 << (first + 2 * step))).collect()
+                };
+                (0..order).map(across).collect()
+            }
             Self::Cells => vec![(0..cells).map(|cell| Labels(1 << cell)).collect()],
         }
     }
@@ -97,6 +107,8 @@ pub struct Design<'a> {
 impl<'a> Design<'a> {
     /// Leaving out separated levels gives the limit of the likelihood at once, which Newton's method only creeps to.
     pub fn new(kind: TraitKind, cells: &'a Cells, totals: &'a [Totals], factors: Factors) -> Self {
+        // Factors that overlap would each claim the whole of an effect.
+        let share = if matches!(factors, Factors::Subsets) { 0.0 } else { 1.0 };
         let (factors, mut fitted) =
             (factors.levels(totals.len()), Labels::from_fn(totals.len(), |cell| totals[cell].size > 0.0));
         let within = |level: &Labels, fitted: Labels| Totals::over(totals, Labels(level.0 & fitted.0));
@@ -110,9 +122,9 @@ impl<'a> Design<'a> {
             let mut levels: Vec<(Labels, Totals)> =
                 levels.iter().map(|level| (*level, within(level, fitted))).filter(|(_, own)| own.size > 0.0).collect();
             levels.sort_by(|a, b| a.1.size.total_cmp(&b.1.size));
-            let reference = levels.pop().map_or(0.0, |(_, own)| own.offset(kind));
+            let reference = levels.pop().map_or(0.0, |(_, own)| share * own.offset(kind));
             start[0] += reference;
-            start.extend(levels.iter().map(|(_, own)| own.offset(kind) - reference));
+            start.extend(levels.iter().map(|(_, own)| share * own.offset(kind) - reference));
             terms.extend(levels.iter().map(|(level, _)| *level));
         }
         Self { cells, totals, fitted, terms, start }

@@ -17,9 +17,11 @@ proptest! {
         for outcome in [Outcome::Binary(values.iter().map(|&value| value > 0.4).collect()), Outcome::Quantitative(values.clone())] {
             let quick = Examiner::new(Isa::best(), &outcome, &[]).unwrap();
             let plain = Examiner { by_totals: false, ..Examiner::new(Isa::best(), &outcome, &[]).unwrap() };
-            for smaller in [Factors::None, Factors::Variants] {
+            for smaller in [Factors::None, Factors::Variants, Factors::Subsets] {
                 let [quick, plain] = [&quick, &plain].map(|examiner| examiner.against(smaller, &cells)[0].map(PValue::log10));
-                prop_assert!(quick.is_some() == plain.is_some() && (quick.unwrap_or(0.0) - plain.unwrap_or(0.0)).abs() < 1e-5, "{quick:?} {plain:?}");
+                // Near 1, a p-value moves with the root of the likelihood's rounding.
+                let [a, b] = [quick, plain].map(|p| p.unwrap_or(0.0).min(-1e-3));
+                prop_assert!(quick.is_some() == plain.is_some() && (a - b).abs() < 1e-5, "{quick:?} {plain:?}");
             }
         }
     }

@@ -57,11 +57,32 @@ impl PValue {
     }
 
     /// A p-value for a likelihood ratio that holds however the occupied cells were labelled: the smaller of a
-    /// Bonferroni bound over the labellings, and the test of one term a cell.
+    /// Bonferroni bound over the labellings, and the test of one term a cell. Two cells leave those no slack, and a
+    /// rare variant's likelihood ratio runs a little above chi-square, so their p-value is doubled.
     pub fn over_labellings(lr: f64, occupied: u32) -> Self {
-        let degrees = occupied.saturating_sub(1);
+        let (degrees, single) = (occupied.saturating_sub(1), Self::chi_square(lr, 1));
+        if degrees == 1 {
+            return single.times(2.0);
+        }
         let labellings = (libm::exp2(f64::from(degrees)) - 1.0).max(1.0);
-        Self::from_ln(Self::chi_square(lr, 1).times(labellings).ln.min(Self::chi_square(lr, degrees).ln))
+        Self::from_ln(single.times(labellings).ln.min(Self::chi_square(lr, degrees).ln))
+    }
+
+    /// The F test of `added` terms that leave a `share` of the residual squares, and `freedom` degrees of freedom.
+    pub fn f_test(share: f64, added: u32, freedom: f64) -> Self {
+        let (a, b, x) = (freedom / 2.0, f64::from(added) / 2.0, share.min(1.0));
+        match statrs::function::beta::beta_reg(a, b, x) {
+            p if p > 1e-290 => Self::from_ln(libm::log(p)),
+            // The incomplete beta function's series (Abramowitz and Stegun, 26.5.4).
+            _ => {
+                let terms = (0..).scan(1.0, |term, k| {
+                    Some(std::mem::replace(term, *term * x * (a + b + f64::from(k)) / (a + 1.0 + f64::from(k))))
+                });
+                let sum: f64 = terms.take_while(|&term| term > 1e-17).sum();
+                let ln_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
+                Self::from_ln(a * libm::log(x) + b * libm::log1p(-x) - libm::log(a / sum) - ln_beta)
+            }
+        }
     }
 
     /// Bonferroni's correction, capped at 1.
@@ -105,6 +126,16 @@ mod tests {
     }
 
     #[test]
+    fn the_f_test_matches_r() {
+        // pbeta(share, freedom / 2, added / 2, log.p = TRUE). R loses the last, which is from quadrature to 30 digits.
+        for (share, added, freedom, ln) in
+            [(0.97, 4, 791.0, -9.49210611447), (0.4, 4, 3479.0, -1586.93624305), (0.99, 19, 199_973.0, -957.863619942)]
+        {
+            assert!((PValue::f_test(share, added, freedom).ln / ln - 1.0).abs() < 1e-9, "{share}");
+        }
+    }
+
+    #[test]
     fn noncentral_matches_r() {
         // pchisq(20, 1, ncp = 3.5, lower.tail = FALSE)
         assert!((PValue::noncentral(20.0, 3.5).value() / 0.00464346178913 - 1.0).abs() < 1e-9);
@@ -114,6 +145,7 @@ mod tests {
     fn the_bound_over_labellings_takes_the_smaller_branch() {
         assert_eq!(PValue::over_labellings(60.0, 9), PValue::chi_square(60.0, 1).times(255.0));
         assert_eq!(PValue::over_labellings(9.0, 9), PValue::chi_square(9.0, 8));
+        assert_eq!(PValue::over_labellings(9.0, 2), PValue::chi_square(9.0, 1).times(2.0));
         assert_eq!(PValue::over_labellings(0.0, 1).value(), 1.0);
     }
 }

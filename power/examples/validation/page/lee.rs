@@ -2,7 +2,7 @@
 
 use report::figure::Figure;
 
-use super::{DETECTED, Rows, figure, table};
+use super::{Claim, DETECTED, Rows, Verdict, figure, ranks, table};
 use crate::{data::TypeOne, measure::LEE_METHODS as METHODS};
 
 /// The unified methods as they are with the variants' main effects in step 2, and the others.
@@ -15,11 +15,11 @@ fn scenario<'a>(rows: &Rows<'a>, covariate: bool, main_effect: bool) -> Rows<'a>
     rows.that(|row| (row.gamma > 0.0) == covariate && (row.delta > 0.0) == main_effect)
 }
 
-fn beats(rows: &Rows, better: &[&str], worse: &[&str]) -> bool {
-    better.iter().all(|own| worse.iter().all(|other| rows.detected(own).exceeds(&rows.detected(other))))
+fn beats(rows: &Rows, better: &[&str], worse: &[&str]) -> Verdict {
+    ranks(better, worse, |own, other| rows.detected(own).exceeds(&rows.detected(other)))
 }
 
-fn pairs(all: &Rows) -> Vec<(String, String, bool)> {
+fn pairs(all: &Rows) -> Vec<Claim> {
     let pairs = all.that(|row| row.study == "pairs");
     let [plain, covariate, main, both] =
         [(false, false), (true, false), (false, true), (true, true)].map(|own| scenario(&pairs, own.0, own.1));
@@ -30,7 +30,7 @@ fn pairs(all: &Rows) -> Vec<(String, String, bool)> {
         (words.to_owned(), format!("`cox-ummdr` {high} at {higher}, and {low} at {lower}"), high.exceeds(&low))
     };
     let alike = |rows: &Rows, methods: &[&str]| {
-        methods.iter().all(|a| methods.iter().all(|b| rows.detected(a).is_like(&rows.detected(b))))
+        ranks(methods, methods, |a, b| rows.detected(a).is_like(&rows.detected(b)).into())
     };
     let (four, unadjusted) = (["cox-ummdr", "cox2-ummdr", "km-ummdr", "km-mdr"], pairs.that(|row| row.delta > 0.0));
     vec![
@@ -59,7 +59,7 @@ fn pairs(all: &Rows) -> Vec<(String, String, bool)> {
             "Another variant's main effect leaves every method with very low power",
             &unadjusted,
             &METHODS,
-            METHODS.iter().all(|method| unadjusted.detected(method).mean() < VERY_LOW),
+            METHODS.iter().all(|method| unadjusted.detected(method).mean() < VERY_LOW).into(),
         ),
         claim(
             "Adjusting for main effects then puts the unified methods ahead",
@@ -77,13 +77,12 @@ fn pairs(all: &Rows) -> Vec<(String, String, bool)> {
 }
 
 /// Two settings are too few for a standard error, so a method is ahead where it is higher and not alike.
-fn triples(all: &Rows, model: &str, title: &str) -> Vec<(String, String, bool)> {
+fn triples(all: &Rows, model: &str, title: &str) -> Vec<Claim> {
     let claim = |words: &str, covariate, main_effect, better: &[&str], worse: &[&str]| {
         let rows = scenario(&all.that(|row| row.model == model), covariate, main_effect);
-        let is_ahead = |a: &&str, b: &&str| {
-            rows.detected(a).mean() > rows.detected(b).mean() && !rows.detected(a).is_like(&rows.detected(b))
-        };
-        let holds = better.iter().all(|own| worse.iter().all(|other| is_ahead(own, other)));
+        let holds = ranks(better, worse, |a, b| {
+            rows.detected(a).leads(&rows.detected(b), !rows.detected(a).is_like(&rows.detected(b)))
+        });
         (format!("{title}: {words}"), rows.listed(&[better, worse].concat(), DETECTED), holds)
     };
     vec![
@@ -99,7 +98,7 @@ fn triples(all: &Rows, model: &str, title: &str) -> Vec<(String, String, bool)> 
     ]
 }
 
-pub fn claims(all: &Rows, nulls: &[TypeOne]) -> Vec<(String, String, bool)> {
+pub fn claims(all: &Rows, nulls: &[TypeOne]) -> Vec<Claim> {
     let error = |(order, title, models): (usize, &str, f64)| {
         let own: Vec<_> = nulls.iter().filter(|row| row.order == order).collect();
         let (mean, total) = (
@@ -111,7 +110,7 @@ pub fn claims(all: &Rows, nulls: &[TypeOne]) -> Vec<(String, String, bool)> {
         (
             format!("Under the null, a given {title} is chosen at most 1 time in {models}"),
             format!("1 in {:.1}", mean.recip()),
-            mean <= bound,
+            (mean <= bound).into(),
         )
     };
     let errors = [(2, "pair of 8 variants", 28.0), (3, "triple of 6 variants", 20.0)].map(error);

@@ -2,7 +2,7 @@
 
 use report::figure::Figure;
 
-use super::{DETECTED, Measure, Rows, figure, table};
+use super::{Claim, DETECTED, Measure, Rows, figure, ranks, table};
 use crate::measure::YANG_METHODS as METHODS;
 
 const STUDIES: [(&str, &str); 3] =
@@ -11,13 +11,14 @@ const SIZES: [usize; 2] = [400, 800];
 const FIRST: Measure = |row| row.first;
 const CVC_5: Measure = |row| row.cvc5;
 
-pub fn claims(all: &Rows) -> Vec<(String, String, bool)> {
+pub fn claims(all: &Rows) -> Vec<Claim> {
     let mut claims = Vec::new();
     for (study, title) in STUDIES {
         let rows = all.that(|row| row.study == study);
         for (claim, measure) in [("detects the pair most often", DETECTED), ("most often gives it a CVC of 5", CVC_5)] {
-            let holds =
-                METHODS[1..].iter().all(|other| rows.rates("momdr", measure).exceeds(&rows.rates(other, measure)));
+            let holds = ranks(&METHODS[..1], &METHODS[1..], |own, other| {
+                rows.rates(own, measure).exceeds(&rows.rates(other, measure))
+            });
             claims.push((format!("{title}: MOMDR {claim}"), rows.listed(&METHODS, measure), holds));
         }
         if study != "random" {
@@ -30,7 +31,7 @@ pub fn claims(all: &Rows) -> Vec<(String, String, bool)> {
         .map(|other| all.detected("momdr").less(&all.detected(other)).iter().filter(|&&gain| gain < 0.0).count());
     let figures =
         format!("Of {settings} settings, it is below `mdr` in {} and below `mdr-lr` in {}", worse[0], worse[1]);
-    claims.push(("MOMDR is never worse".into(), figures, worse == [0, 0]));
+    claims.push(("MOMDR is never worse".into(), figures, (worse == [0, 0]).into()));
     let [fewer, more] = SIZES.map(|samples| all.that(|row| row.samples == samples).detected("momdr"));
     claims.push((
         "More samples help".into(),

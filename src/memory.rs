@@ -1,0 +1,68 @@
+//! How a run keeps under `--memory`.
+
+use coordinator::prepare::Prepared;
+use shared::{chunk::CHUNK, job::MAX_FOLDS};
+use worker::allowance::{Needs, Shortfall};
+
+use crate::load::Loaded;
+
+/// For the journal, the network and the report.
+const RESERVE: usize = 8 << 20;
+/// For a reported model and its variants, their calls aside.
+const MODEL_BYTES: usize = 1500;
+/// The most that a coordinator spends on chunks that are on their way to workers.
+const SENDING_BYTES: usize = 1 << 30;
+
+fn taken() -> usize {
+    memory_stats::memory_stats().map_or(0, |own| own.physical_mem) + RESERVE
+}
+
+/// The bytes that the process may still take.
+pub fn room(ceiling: Option<usize>) -> usize {
+    ceiling.map_or(usize::MAX, |ceiling| ceiling.saturating_sub(taken()))
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    room: usize,
+    needs: Needs,
+}
+
+impl Budget {
+    /// Refuses a ceiling that has no room for the scan, if it is to be made here, or for finishing it.
+    pub fn new(ceiling: Option<usize>, loaded: &Loaded, scans: bool) -> Result<Self, Shortfall> {
+        let needs = Needs::of(&loaded.jobs[0].job);
+        let Some(ceiling) = ceiling else { return Ok(Self { room: usize::MAX, needs }) };
+        let reported = |Prepared { job, rows, .. }: &Prepared| {
+            let models = (job.top + MAX_FOLDS * job.fold_count()).min(job.space.models() as usize);
+            models * MODEL_BYTES + (models * job.space.order()).min(rows.len()) * 2 * needs.plane / CHUNK
+        };
+        let finishing = loaded.jobs.iter().map(reported).sum::<usize>() + needs.shared + needs.thread;
+        let (taken, scanning) = (taken(), if scans { needs.least() } else { 2 * Self::sent(needs) });
+        match (taken + finishing.max(scanning)).saturating_sub(ceiling) {
+            0 => Ok(Self { room: ceiling - taken, needs }),
+            bytes => Err(Shortfall(bytes)),
+        }
+    }
+
+    /// A chunk is copied twice on its way into a message.
+    fn sent(needs: Needs) -> usize {
+        3 * 2 * needs.plane + (2 << 20)
+    }
+
+    /// What is left once so many variants are held in memory, unless they are better kept on disk.
+    pub fn holding(self, variants: usize, threads: usize) -> Option<Self> {
+        let bytes = variants.div_ceil(CHUNK) * 2 * self.needs.plane;
+        let rest = Self { room: self.room.checked_sub(bytes).filter(|&rest| rest >= bytes)?, ..self };
+        let threads = |budget: Self| budget.needs.within(budget.room, threads).ok().map(|own| own.threads);
+        (threads(rest) == threads(self)).then_some(rest)
+    }
+
+    pub fn room(self) -> usize {
+        self.room
+    }
+
+    pub fn chunks_to_send(self) -> usize {
+        ((self.room / 2).min(SENDING_BYTES) / Self::sent(self.needs)).max(1)
+    }
+}

@@ -1,0 +1,72 @@
+//! What scanning needs of memory, and how it fits under a ceiling.
+
+use shared::{
+    bits,
+    chunk::CHUNK,
+    job::Job,
+    method::{ScoreKind, TraitKind},
+};
+
+/// In bytes. The constants are measured peaks, rounded up.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    /// For the job's fits and screens.
+    pub shared: usize,
+    /// For a thread's lists, sums and fits.
+    pub thread: usize,
+    /// For one bit of each call in a chunk. A chunk has two such planes, and its form for the kernel two or three.
+    pub plane: usize,
+    order: usize,
+}
+
+/// How much of a job a worker takes on at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allowance {
+    pub threads: usize,
+    /// The chunks that are kept. Each thread reads no more than its share of them at a time.
+    pub chunks: usize,
+}
+
+/// The bytes by which a ceiling is too low.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("--memory is too low for this job; raise it by {} MB or more", .0.div_ceil(1_000_000) + 2)]
+pub struct Shortfall(pub usize);
+
+impl Needs {
+    pub fn of(job: &Job) -> Self {
+        let (samples, order) = (job.samples(), job.space.order());
+        let counts_only = job.outcome.kind() == TraitKind::Binary
+            && matches!(job.method.score, ScoreKind::Ccr | ScoreKind::Lr | ScoreKind::CcrAndLr);
+        let (terms, views) = (2 + job.covariates.len() + order, 1 + job.fold_count());
+        // A head's sums are a kilobyte for each of its cells, each plane and each tally.
+        let tallies =
+            views * if counts_only { 2 } else { terms * 2 } + samples / if counts_only { 30_000 } else { 1000 };
+        let sums = crate::scan::heads_together(samples) * 3usize.pow(order as u32) * 1100 * tallies;
+        Self {
+            shared: 24 * job.space.variants() as usize
+                + samples * if counts_only { 100 } else { 100 * (terms + views) },
+            thread: (3 << 20) + sums + samples * if counts_only { 200 } else { 400 + 80 * terms },
+            plane: CHUNK * 8 * bits::words(samples),
+            order,
+        }
+    }
+
+    /// Twice a chunk's five planes. The rest is for permuted copies, for chunks on their way, and for the gaps that the
+    /// allocator leaves.
+    fn chunk(self) -> usize {
+        2 * 5 * self.plane
+    }
+
+    /// For one thread. The panel's four chunks are never transposed, and so take the room of two.
+    pub fn least(self) -> usize {
+        self.shared + self.thread + self.order.max(2) * self.chunk()
+    }
+
+    pub fn within(self, room: usize, threads: usize) -> Result<Allowance, Shortfall> {
+        let left = room.saturating_sub(self.shared);
+        match threads.min(left / (self.least() - self.shared)) {
+            0 => Err(Shortfall(self.least() - room)),
+            threads => Ok(Allowance { threads, chunks: (left - threads * self.thread) / self.chunk() }),
+        }
+    }
+}
