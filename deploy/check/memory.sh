@@ -8,7 +8,7 @@ source "$(dirname "$0")/common.sh"
 capped() {
   docker run --rm --network host --memory "$1m" --memory-swap "$1m" --volume "$PWD:/work" --workdir /work \
     --volume "$mdrscan:/mdrscan:ro" --volume /usr/bin/time:/time:ro mdrscan-runtime:check \
-    /time --format "$2 under $1 MiB: a peak of %M KiB, in %e s" /mdrscan "${@:2}" --memory "$1M" 2>&1 >/dev/null | tail -n 1
+    /time --format "$2 under $1 MiB: a peak of %M KiB, in %e s" /mdrscan "${@:2}" --memory "$1M" 2>&1 >/dev/null | grep -E "error|peak"
 }
 
 # check MEGABYTES VARIANTS SAMPLES OPTION...
@@ -18,7 +18,7 @@ check() {
     --chromosomes 22 --out cohort --overwrite >/dev/null 2>&1
   say "$2 x $3, in $(du -m cohort.bed | cut -f1) MiB: ${*:4}"
   options=(--bfile cohort "${@:4}")
-  command time --format "run with no ceiling: a peak of %M KiB, in %e s" "$mdrscan" run "${options[@]}" --out undisturbed 2>&1 >/dev/null | tail -n 1
+  command time --format "run with no ceiling: a peak of %M KiB, in %e s" "$mdrscan" run "${options[@]}" --out undisturbed 2>&1 >/dev/null | grep -E "error|peak"
   capped "$1" run "${options[@]}" --out local
   capped "$1" coordinator "${options[@]}" --out remote --listen 127.0.0.1:0 &
   capped "$1" worker --access remote/access.json
@@ -26,7 +26,9 @@ check() {
   for out in local remote; do cmp undisturbed/models.tsv $out/models.tsv; done
 }
 
-check 100 10000 50000
-check 100 60000 8000 --by-chr --permutations 1 --top 100
-check 130 30000 20000 --by-chr --top 100 --pheno cohort.pheno.tsv --time years --event died --covar-name z --null-permutations 5
+seq 1 7 4000 | sed 's/^/snp/' >some.txt
+head -n 100 some.txt >few.txt
+check 150 14000 50000 --set-a some.txt --top 100
+check 80 60000 8000 --by-chr --permutations 1 --top 100
+check 150 36000 20000 --set-a few.txt --top 20 --pheno cohort.pheno.tsv --time years --event died --covar-name z --null-permutations 5
 passed

@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc, OnceLock, Weak,
+        Arc, Weak,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -11,7 +11,7 @@ use std::{
 use rayon::ThreadPool;
 use shared::{chunk::Chunk, isa::Isa, job::Job, partial::Partial, regression::PerfectFit, shard::Lease};
 use tokio::{
-    sync::{Mutex, Semaphore, oneshot},
+    sync::{Mutex, oneshot},
     task::JoinSet,
 };
 use tracing::warn;
@@ -55,21 +55,25 @@ struct Worker<C> {
     coordinator: C,
     isa: Isa,
     pool: Arc<ThreadPool>,
-    room: usize,
+    allowance: Allowance,
     /// A job is forgotten, chunks and all, once no thread is working on it.
     scanners: Mutex<HashMap<u32, Weak<Scanner>>>,
     cache: Mutex<Cache>,
-    /// A run's jobs have the same samples, so the first one decides this for all.
-    limit: OnceLock<(Allowance, Semaphore)>,
     shards: AtomicU64,
 }
 
 /// Works on the pool's threads until the run is done, and returns the number of shards scanned. It takes at most `room`
 /// bytes.
 pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, pool: Arc<ThreadPool>, room: usize) -> Result<u64, Error> {
-    let (scanners, cache, limit, shards) = Default::default();
-    let worker = Arc::new(Worker { coordinator, isa, pool, room, scanners, cache, limit, shards });
-    let mut threads: JoinSet<_> = (0..worker.pool.current_num_threads()).map(|_| worker.clone().pull()).collect();
+    // A run's jobs have the same samples, and so about the same needs.
+    let (needs, all) = (Needs::of(&*coordinator.job(0).await?), pool.current_num_threads());
+    let allowance = needs.within(room, all)?;
+    if allowance.threads < all {
+        warn!("--memory has room for only {} of the {all} threads", allowance.threads);
+    }
+    let (scanners, cache, shards) = Default::default();
+    let worker = Arc::new(Worker { coordinator, isa, pool, allowance, scanners, cache, shards });
+    let mut threads: JoinSet<_> = (0..allowance.threads).map(|_| worker.clone().pull()).collect();
     // Once one thread hears that the run is done, whatever the others are scanning is a spare copy.
     threads.join_next().await.and_then(Result::ok).ok_or(Error::Panicked)??;
     Ok(worker.shards.load(Relaxed))
@@ -83,19 +87,14 @@ impl<C: Coordinator> Worker<C> {
         }
         scanners.retain(|_, scanner| scanner.strong_count() > 0);
         self.cache.lock().await.keep_jobs(|job| scanners.contains_key(&job));
-        let (job, isa, all) = (self.coordinator.job(number).await?, self.isa, self.pool.current_num_threads());
-        let allowance @ Allowance { threads, .. } = Needs::of(&job).within(self.room, all)?;
-        if self.limit.set((allowance, Semaphore::new(threads))).is_ok() && threads < all {
-            warn!("--memory has room for only {threads} of the {all} threads");
-        }
+        let (job, isa) = (self.coordinator.job(number).await?, self.isa);
         let scanner = Arc::new(on_pool(&self.pool, move || Scanner::new(isa, job)).await??);
         scanners.insert(number, Arc::downgrade(&scanner));
         Ok(scanner)
     }
 
     async fn scan(&self, scanner: &Arc<Scanner>, Lease { id, shard, cutoffs }: Lease) -> Result<Partial, Error> {
-        let (allowance, turns) = self.limit.get().expect("there is a scanner");
-        let (_turn, mut result) = (turns.acquire().await, None::<Partial>);
+        let (allowance, mut result) = (self.allowance, None::<Partial>);
         for shard in shard.pieces(scanner.job(), allowance.chunks / allowance.threads) {
             let slots = self.cache.lock().await.take(id.job, shard.chunks(scanner.job()), allowance.chunks);
             let mut chunks = Chunks::new();

@@ -93,7 +93,6 @@ impl Worker<'_> {
                 }
                 Err(lost @ pull::Error::Lost(_)) => warn!(event = "coordinator_lost", "{lost}"),
                 Err(error) => {
-                    // A worker that is too small for the job says nothing about the shards that it was given.
                     if matches!(error, pull::Error::Memory(_)) {
                         link.leave().await;
                     }
