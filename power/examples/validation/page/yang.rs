@@ -59,8 +59,9 @@ pub fn plot(all: &Rows) -> Figure {
         let (rows, title) =
             (all.that(|row| row.study == study && row.samples == samples), format!("{title}, {samples} samples"));
         match study {
-            "marginal" => rows
-                .panel(&title, "Allele frequency, model", &METHODS, |row| format!("{}, {}", row.maf, &row.model[..4])),
+            "marginal" => {
+                rows.panel(&title, "Allele frequency, model", &METHODS, |row| format!("{}, {}", row.maf, row.model))
+            }
             _ => rows.by_model(&title, &METHODS),
         }
     };
