@@ -184,19 +184,23 @@ impl Fileset {
                 continue;
             }
             let (columns, place) = (self.columns(&file.roster, samples)?, Place::file(&file.files[0].1));
+            // Each batch goes to the sink, which is serial, while the next is rearranged.
+            let mut waiting = None;
             file.reader.pass(&|index, variant| wants(start + index, variant), &mut |records| {
                 let rows = records.iter().filter_map(|record| {
                     if let Content::Calls(row, _) = &record.content { Some(&row[..]) } else { None }
                 });
-                let groups = rows.collect::<Vec<_>>().par_chunks(64).map(|rows| bits::gather(rows, &columns)).collect();
-                let batch = Batch { first_row, records, groups, width: columns.len() / 64 };
+                let gather =
+                    || rows.collect::<Vec<_>>().par_chunks(64).map(|rows| bits::gather(rows, &columns)).collect();
+                let (_, groups) = rayon::join(|| waiting.take().map(&mut sink), gather);
+                let batch = waiting.insert(Batch { first_row, records, groups, width: columns.len() / 64 });
                 first_row += batch.records.len();
                 if first_row > MAX_VARIANTS {
                     return Err(place.error(format!("is past the limit of {MAX_VARIANTS} variants")));
                 }
-                sink(batch);
                 Ok(())
             })?;
+            waiting.into_iter().for_each(&mut sink);
             if *variants.get_or_init(|| first_row - start) == 0 {
                 return Err(place.error("lists no variants"));
             }

@@ -124,5 +124,5 @@ pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 pub fn string(bytes: &[u8]) -> shared::study::Text {
-    shared::study::Text::from_utf8_lossy(bytes)
+    String::from_utf8_lossy(bytes).into()
 }

@@ -71,9 +71,11 @@ impl Reader for Bed {
         let (width, step, mut bytes, mut usual) =
             (self.samples.div_ceil(4), super::batch_size(self.samples), Vec::new(), None);
         for first in (0..count).step_by(step) {
-            let batch: Vec<Variant> = variants.by_ref().take(step).collect::<Result<_, _>>()?;
-            bytes.resize(width * batch.len(), 0);
-            file.read_exact(&mut bytes).map_err(|error| place.unreadable(error))?;
+            bytes.resize(width * step.min(count - first), 0);
+            let parse = || variants.by_ref().take(step).collect::<Result<Vec<Variant>, _>>();
+            let (batch, read) = rayon::join(parse, || file.read_exact(&mut bytes));
+            let batch = batch?;
+            read.map_err(|error| place.unreadable(error))?;
             // A .fam that has lost a line or three may still fit the file's size, but then real calls show as padding.
             let padding =
                 |row: &[u8]| row[width - 1].checked_shr(2 * (self.samples - 4 * (width - 1)) as u32).unwrap_or(0);

@@ -22,12 +22,16 @@ pub struct Shape {
     /// Whether the head has a further row, for the samples that it lacks a call for.
     pub head_missing: bool,
     pub tail_missing: bool,
+    /// The parts of the samples that are summed apart: the folds, or else one.
+    pub parts: usize,
 }
 
 impl Shape {
     /// The usual shapes. Passing one by name lets the compiler unroll the loops over it.
-    pub const COMPLETE_PAIR: Self = Self { head_cells: 2, head_missing: false, tail_missing: false };
-    pub const INCOMPLETE_PAIR: Self = Self { head_cells: 2, head_missing: true, tail_missing: true };
+    #[inline(always)]
+    pub const fn pair(missing: bool, parts: usize) -> Self {
+        Self { head_cells: 2, head_missing: missing, tail_missing: missing, parts }
+    }
 
     /// The head's rows, and then the margins.
     #[inline(always)]
@@ -47,12 +51,13 @@ impl Shape {
 }
 
 impl<'a> Counted<'a> {
-    pub fn shape(self) -> Shape {
+    pub fn shape(self, parts: usize) -> Shape {
         let head_missing = self.head.has_missing();
         Shape {
             head_cells: self.head.rows() - usize::from(head_missing),
             head_missing,
             tail_missing: self.tails.block.has_missing(),
+            parts,
         }
     }
 
@@ -71,10 +76,9 @@ struct Lanes([i32; 16]);
 /// A row's sum for each plane, and then its total.
 type Row = [Lanes; PLANES + 1];
 
-/// One quantity's sums for a vector of models, from each part of the samples. The parts are the folds, if any.
+/// One quantity's sums for a vector of models, from each part of the samples.
 #[derive(Debug, Default)]
 pub struct Tables {
-    parts: usize,
     /// For each row: each part's sums, then zeros, and then the sums over all parts.
     rows: Vec<Row>,
 }
@@ -87,15 +91,14 @@ impl Tables {
         simd: S,
         shape: Shape,
         counted: Counted,
-        parts: usize,
         total: impl Fn(&[i32], usize) -> i32x16<S>,
     ) {
-        self.parts = parts;
-        self.rows.resize(self.rows.len().max(shape.rows() * (parts + 2)), Row::default());
+        self.rows.resize(self.rows.len().max(shape.rows() * (shape.parts + 2)), Row::default());
         for row in 0..shape.rows() {
             let totals = if row + 1 < shape.rows() { counted.head.totals(row) } else { &counted.tails.totals };
             self.fill(
                 simd,
+                shape,
                 row,
                 PLANES,
                 #[inline(always)]
@@ -118,6 +121,7 @@ impl Tables {
                 let counters = counted.counters(shape, row, plane);
                 self.fill(
                     simd,
+                    shape,
                     row,
                     plane,
                     #[inline(always)]
@@ -128,8 +132,8 @@ impl Tables {
     }
 
     #[inline(always)]
-    fn fill<S: Simd>(&mut self, simd: S, row: usize, plane: usize, value: impl Fn(usize) -> i32x16<S>) {
-        let (parts, rest) = self.rows[row * (self.parts + 2)..][..self.parts + 2].split_at_mut(self.parts);
+    fn fill<S: Simd>(&mut self, simd: S, shape: Shape, row: usize, plane: usize, value: impl Fn(usize) -> i32x16<S>) {
+        let (parts, rest) = self.rows[row * (shape.parts + 2)..][..shape.parts + 2].split_at_mut(shape.parts);
         let mut whole = i32x16::splat(simd, 0);
         for (part, sums) in parts.iter_mut().enumerate() {
             let value = value(part);
@@ -169,7 +173,7 @@ pub struct Grid<'a, S: Simd> {
 impl<S: Simd> Grid<'_, S> {
     #[inline(always)]
     fn sum(&self, row: usize, plane: usize) -> i32x16<S> {
-        let Tables { parts, rows } = self.tables;
+        let (parts, rows) = (self.shape.parts, &self.tables.rows);
         let (whole, part) = (&rows[row * (parts + 2) + parts + 1], &rows[row * (parts + 2) + self.left_out]);
         i32x16::load_array_ref(self.simd, &whole[plane].0) - i32x16::load_array_ref(self.simd, &part[plane].0)
     }

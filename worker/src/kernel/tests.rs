@@ -22,9 +22,9 @@ fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64,
         (0..2).for_each(|_| count(isa, &tails.block, &heads, &mut sums));
         let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
         for (tail, (weight, column)) in (0..variants).flat_map(|t| columns.iter().enumerate().map(move |w| (t, w))) {
-            let (mut tables, mut found, shape) = (Tables::default(), Vec::new(), counted.shape());
+            let (mut tables, mut found, shape) = (Tables::default(), Vec::new(), counted.shape(1));
             let called = dispatch!(isa.level(), simd => {
-                tables.begin(simd, shape, counted, 1, |totals, _| i32x16::splat(simd, weights.total(weight, totals)));
+                tables.begin(simd, shape, counted, |totals, _| i32x16::splat(simd, weights.total(weight, totals)));
                 tables.load(simd, shape, counted, |counters, _| weights.sums::<_, _, 16>(simd, weight, counters, tail / 16 * 16));
                 let grid = tables.grid(simd, shape, 1);
                 grid.for_each_cell(|sums| found.push(sums[tail % 16]));

@@ -88,11 +88,12 @@ impl ScoreScreen {
 
     /// The first two tiers.
     pub fn search(&self, isa: Isa, batch: &Batch, cutoff: &dyn Fn(usize) -> f64, search: &mut Search) {
-        dispatch!(isa.level(), simd => match batch.counted.shape() {
-            Shape::COMPLETE_PAIR => self.search_with(simd, Shape::COMPLETE_PAIR, batch, cutoff, search),
-            Shape::INCOMPLETE_PAIR => self.search_with(simd, Shape::INCOMPLETE_PAIR, batch, cutoff, search),
-            shape => self.search_with(simd, shape, batch, cutoff, search),
-        });
+        let pair = |missing| Shape::pair(missing, self.null.parts);
+        dispatch!(isa.level(), simd => match batch.counted.shape(self.null.parts) {
+                    shape if shape == pair(false) => self.search_with(simd, pair(false), batch, cutoff, search),
+                    shape if shape == pair(true) => self.search_with(simd, pair(true), batch, cutoff, search),
+        shape => self.search_with(simd, shape, batch, cutoff, search),
+                });
     }
 
     #[inline(always)]
@@ -104,14 +105,13 @@ impl ScoreScreen {
         cutoff: &dyn Fn(usize) -> f64,
         search: &mut Search,
     ) {
-        let Null { weights, columns, parts, .. } = &self.null;
+        let Null { weights, columns, .. } = &self.null;
         search.tables.resize_with(*columns, Default::default);
         for (column, tables) in search.tables.iter_mut().enumerate() {
             tables.begin(
                 simd,
                 shape,
                 batch.counted,
-                *parts,
                 #[inline(always)]
                 |totals, part| i32x16::splat(simd, weights.total(part * columns + column, totals)),
             );

@@ -8,7 +8,11 @@
 //! below. So LR is at most Pearson's statistic over 1 - |x| / 2, for the more depleted entry.
 
 use fearless_simd::{dispatch, f32x16, f64x8, i16x16, i16x32, i32x8, i32x16, prelude::*};
-use shared::{isa::Isa, job::Job, pareto::Point};
+use shared::{
+    isa::Isa,
+    job::{DEFAULT_FOLDS, Job},
+    pareto::Point,
+};
 
 use super::{
     Batch, Candidate, Search, by_fold,
@@ -191,11 +195,20 @@ impl TableScreen {
 
     /// `cutoff` gives each view's CCR and LR, one of which a candidate reaches.
     pub fn search(&self, isa: Isa, batch: &Batch, cutoff: &dyn Fn(usize) -> Point, search: &mut Search) {
-        dispatch!(isa.level(), simd => match batch.counted.shape() {
-            shape if !self.packs => self.search_with::<_, Wide>(simd, shape, batch, cutoff, search),
-            Shape::COMPLETE_PAIR => self.search_with::<_, Packed>(simd, Shape::COMPLETE_PAIR, batch, cutoff, search),
-            Shape::INCOMPLETE_PAIR => self.search_with::<_, Packed>(simd, Shape::INCOMPLETE_PAIR, batch, cutoff, search),
-            shape => self.search_with::<_, Packed>(simd, shape, batch, cutoff, search),
+        macro_rules! unrolled_for {
+            ($simd:ident, $shape:ident, $($usual:expr),*) => {
+                $(if $shape == $usual { self.search_with::<_, Packed>($simd, $usual, batch, cutoff, search) } else)* {
+                    self.search_with::<_, Packed>($simd, $shape, batch, cutoff, search)
+                }
+            };
+        }
+        let shape = batch.counted.shape(self.folds.max(1));
+        let (permuted, folded) = (|missing| Shape::pair(missing, 1), |missing| Shape::pair(missing, DEFAULT_FOLDS));
+        dispatch!(isa.level(), simd => if self.packs {
+            let any = |missing| Shape::pair(missing, shape.parts);
+            unrolled_for!(simd, shape, folded(false), folded(true), permuted(false), permuted(true), any(false), any(true))
+        } else {
+            self.search_with::<_, Wide>(simd, shape, batch, cutoff, search)
         });
     }
 
@@ -214,12 +227,11 @@ impl TableScreen {
             simd,
             shape,
             batch.counted,
-            self.folds.max(1),
             #[inline(always)]
             |totals, fold| L::splat(simd, weights.total(2 * fold, totals), weights.total(2 * fold + 1, totals)),
         );
         // Without folds, the one part is never left out.
-        let left_out = |view: usize| if view < self.folds { view } else { self.folds.max(1) };
+        let left_out = |view: usize| if shape.parts > 1 { view } else { 1 };
         let mut bars = Vec::with_capacity(batch.views.len());
         for view in batch.views.clone() {
             let Point(ccr, lr) = cutoff(view);
