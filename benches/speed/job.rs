@@ -18,6 +18,7 @@ pub const COX: &str = "--pheno data.pheno.tsv --time years --event died --covar-
 pub enum Program {
     Other(&'static str),
     Run,
+    OneThread,
     /// A coordinator, and a worker process for each thread.
     Cluster,
     /// A part for each thread, side by side, and then the merge.
@@ -97,6 +98,7 @@ impl<'a> Scratch<'a> {
         match job.program {
             Program::Other(program) => self.finish(program, &format!("{common} --threads {threads}"))?,
             Program::Run => self.finish(MDRSCAN, &format!("run {common} --threads {threads}"))?,
+            Program::OneThread => self.finish(MDRSCAN, &format!("run {common} --threads 1"))?,
             Program::Cluster => {
                 let coordinator =
                     self.start(MDRSCAN, &format!("coordinator {common} --threads {threads} --listen 127.0.0.1:0"));

@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench speed -- [SUITE...]`. It needs `plink1.9`, `plink2` and GNU `time` on the path.
 
+mod cores;
 mod formats;
 mod job;
 mod scans;
@@ -50,6 +51,8 @@ enum Suite {
     Formats,
     /// All pairs of 500,000 variants
     Genome,
+    /// The serial part of each stage
+    Cores,
 }
 
 fn main() -> Result<()> {
@@ -65,6 +68,7 @@ fn main() -> Result<()> {
     options.suites.iter().try_for_each(|suite| match suite {
         Suite::Significance => significance::run(&options),
         Suite::Formats => formats::run(&options),
+        Suite::Cores => cores::run(&options),
         _ => Ok(()),
     })
 }

@@ -71,7 +71,7 @@ fn cohorts(suite: Suite) -> Vec<(Design, Vec<Job>)> {
         Suite::Genome => {
             vec![((500_000, 3488, "--chromosomes 22"), vec![momdr("--chr 1"), momdr("--by-chr"), momdr("")])]
         }
-        Suite::Significance | Suite::Formats => Vec::new(),
+        Suite::Significance | Suite::Formats | Suite::Cores => Vec::new(),
     }
 }
 

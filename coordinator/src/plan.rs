@@ -20,7 +20,8 @@ const UNSCREENED_COST: u64 = 200;
 /// A small job is still cut into about this many shards, and this many for each part, to share it out.
 const FEWEST_SHARDS: u64 = 48;
 const SHARDS_PER_PART: u64 = 8;
-/// Fewer heads than this would not repay reading a chunk of tails, or permuting one.
+/// Fewer heads than this would not repay reading a chunk of tails, or permuting one. A chunk of very many
+/// samples comes from memory, and needs twice as many.
 const FEWEST_HEADS: u64 = 32;
 const FEWEST_PERMUTED_HEADS: u64 = 4096;
 /// A head's lists are built once for this many chunks of tails.
@@ -52,9 +53,10 @@ pub fn cut(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Cut {
     let (models, heads) = (job.space.models() as u64, job.space.heads_below(job.space.variants()));
     let by_work = SHARD_WORK / job.samples() as u64 / if job.screen { 1 } else { UNSCREENED_COST };
     let for_parts = SHARDS_PER_PART * u64::from(sharing.parts.unwrap_or(0));
+    let fewest = (job.samples() as u64 / 2048).clamp(FEWEST_HEADS, 2 * FEWEST_HEADS);
     let scan = TileSize {
         models: by_work.min(models / FEWEST_SHARDS.max(for_parts)),
-        fewest_heads: if job.screen { (heads / for_parts.max(1)).clamp(1, FEWEST_HEADS) } else { 1 },
+        fewest_heads: if job.screen { (heads / for_parts.max(1)).clamp(1, fewest) } else { 1 },
         tail_chunks: TAIL_CHUNKS,
         head_chunks: 1,
     };

@@ -161,7 +161,7 @@ pub fn prepare(isa: Isa, study: &mut Study, library: &dyn Library, settings: &Se
 
 fn check_times(study: &Study, settings: &Settings) -> Result<(), Error> {
     let Outcome::Survival { times, events } = &study.outcome else { return Ok(()) };
-    let everyone = bits::set_of(times.len(), |_| true);
+    let everyone = bits::all(times.len());
     if settings.method.rule == RuleKind::Median && !RiskSets::new(times, events, everyone).events_before_median().1 {
         return Err(Error::NoMedian(settings.method.name));
     }

@@ -1,6 +1,6 @@
 //! Sets of samples as bits, 64 to a word, and the few operations on them that everything else builds on.
 
-use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*, u64x8};
+use fearless_simd::{dispatch, f64x8, mask16x32, mask64x8, prelude::*, u16x32, u64x8};
 
 use crate::isa::Isa;
 
@@ -16,6 +16,19 @@ pub fn set_of(samples: usize, mut member: impl FnMut(usize) -> bool) -> Vec<u64>
         set[sample / 64] |= u64::from(member(sample)) << (sample % 64);
     }
     set
+}
+
+pub fn all(samples: usize) -> Vec<u64> {
+    let mut set = vec![0; words(samples)];
+    fill(samples, &mut set);
+    set
+}
+
+/// Makes `set` that of all the samples.
+#[inline(always)]
+pub fn fill(samples: usize, set: &mut [u64]) {
+    set.fill(u64::MAX);
+    set.iter_mut().rev().take(1).for_each(|last| *last >>= samples.wrapping_neg() % 64);
 }
 
 #[inline]
@@ -40,6 +53,20 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
 /// A set's samples, ascending.
 pub fn members(set: &[u64]) -> impl Iterator<Item = usize> {
     set.iter().enumerate().flat_map(|(word, &bits)| ones(bits).map(move |bit| 64 * word + bit))
+}
+
+/// Lists `first + stride * sample` for each sample of a set, and returns their number. `list` needs room for 32 more.
+#[inline(always)]
+pub fn list<S: Simd>(simd: S, set: impl Iterator<Item = u64>, first: u16, stride: u16, list: &mut [u16]) -> usize {
+    let (mut entries, mut length) = (u16x32::from_fn(simd, |lane| lane as u16) * stride + first, 0);
+    for word in set {
+        for half in [word as u32, (word >> 32) as u32] {
+            entries.compress(mask16x32::from_bitmask(simd, half.into())).store_slice(&mut list[length..length + 32]);
+            length += half.count_ones() as usize;
+            entries += 32 * stride;
+        }
+    }
+    length
 }
 
 /// Moves bit k to bit 2 k.

@@ -1,6 +1,13 @@
 //! A model's cells: the samples with each combination of genotypes.
 
-use crate::{bits, chunk::Calls, model::MAX_ORDER};
+use fearless_simd::dispatch;
+
+use crate::{
+    bits,
+    chunk::{Calls, MISSING},
+    isa::Isa,
+    model::MAX_ORDER,
+};
 
 pub const MAX_CELLS: usize = 3usize.pow(MAX_ORDER as u32);
 
@@ -9,7 +16,7 @@ pub const MAX_CELLS: usize = 3usize.pow(MAX_ORDER as u32);
 pub struct Labels(pub u128);
 
 impl Labels {
-    pub fn from_fn(cells: usize, is_high: impl Fn(usize) -> bool) -> Self {
+    pub fn from_fn(cells: usize, mut is_high: impl FnMut(usize) -> bool) -> Self {
         Self((0..cells).fold(0, |labels, cell| labels | u128::from(is_high(cell)) << cell))
     }
 
@@ -23,6 +30,24 @@ pub fn genotypes_of(cell: usize, order: usize) -> impl Iterator<Item = usize> {
     (0..order as u32).rev().map(move |digit| cell / 3usize.pow(digit) % 3)
 }
 
+/// Sets `set` to the samples of one cell. It has a word for every 64 samples.
+pub fn fill_one(samples: usize, variants: &[Calls], cell: usize, set: &mut [u64]) {
+    dispatch!(Isa::best().level(), _ => {
+        bits::fill(samples, set);
+        for (calls, genotype) in variants.iter().zip(genotypes_of(cell, variants.len())) {
+            set.iter_mut().zip(calls.with_code(genotype)).for_each(|(set, own)| *set &= own);
+        }
+    });
+}
+
+/// Moves the samples of `none` that have genotype 1 or 2 to those sets. All have calls.
+#[inline(always)]
+fn split([low, high]: [&[u64]; 2], none: &mut [u64], one: &mut [u64], two: &mut [u64]) {
+    for (((none, one), two), (low, high)) in none.iter_mut().zip(one).zip(two).zip(low.iter().zip(high)) {
+        (*none, *one, *two) = (*none & !(low | high), *none & low, *none & high);
+    }
+}
+
 /// Disjoint sets of samples, numbered in base 3 with the first variant as the leading digit.
 #[derive(Clone, Debug)]
 pub struct Cells {
@@ -31,29 +56,26 @@ pub struct Cells {
 }
 
 impl Cells {
+    /// No result depends on the instruction set, so this takes the widest.
     pub fn new(samples: usize, variants: &[Calls]) -> Self {
         let words = bits::words(samples);
-        let mut called = vec![u64::MAX; words];
-        called[words - 1] >>= 64 * words - samples;
-        let mut sets = vec![0; words * 3usize.pow(variants.len() as u32)];
-        sets[..words].copy_from_slice(&called);
-        // Each variant, from the last, splits the cells so far in three. The first third is split in place.
-        let mut filled = words;
-        for calls in variants.iter().rev() {
-            let [low, high] = calls.planes().map(|plane| &plane[..words]);
-            let (none, rest) = sets.split_at_mut(filled);
-            let (one, two) = rest.split_at_mut(filled);
-            for ((none, one), two) in
-                none.chunks_exact_mut(words).zip(one.chunks_exact_mut(words)).zip(two.chunks_exact_mut(words))
-            {
-                for word in 0..words {
-                    let (set, low, high) = (none[word], low[word], high[word]);
-                    (none[word], one[word], two[word]) = (set & !(low | high), set & low & !high, set & high & !low);
-                }
+        let (mut called, mut sets) = (bits::all(samples), vec![u64::MAX; words * 3usize.pow(variants.len() as u32)]);
+        dispatch!(Isa::best().level(), _ => {
+            for calls in variants {
+                called.iter_mut().zip(calls.with_code(MISSING)).for_each(|(set, missing)| *set &= !missing);
             }
-            called.iter_mut().zip(calls.with_code(crate::chunk::MISSING)).for_each(|(set, missing)| *set &= !missing);
-            filled *= 3;
-        }
+            sets[..words].copy_from_slice(&called);
+            // Each variant, from the last, splits the cells so far in three. The first third is split in place.
+            let mut filled = words;
+            for calls in variants.iter().rev() {
+                let (none, rest) = sets.split_at_mut(filled);
+                let (one, two) = rest.split_at_mut(filled);
+                for first in (0..filled).step_by(words) {
+                    split(calls.planes(), &mut none[first..][..words], &mut one[first..], &mut two[first..]);
+                }
+                filled *= 3;
+            }
+        });
         Self { sets, called }
     }
 
@@ -97,6 +119,11 @@ mod tests {
         assert_eq!(cells.iter().map(|set| set[0]).collect::<Vec<_>>(), [0, 0, 0b001, 0, 0, 0, 0, 0b100, 0]);
         assert_eq!((cells.called(), cells.occupied()), (&[0b101][..], 2));
         assert_eq!(cells.high_risk(Labels(1 << 7 | 1)), [0b100]);
+        for cell in 0..9 {
+            let mut set = [0];
+            fill_one(4, &[chunk.calls(0), chunk.calls(1)], cell, &mut set);
+            assert_eq!(set, cells.get(cell));
+        }
         assert_eq!(genotypes_of(7, 2).collect::<Vec<_>>(), [2, 1]);
     }
 }

@@ -166,7 +166,7 @@ impl Examiner {
     }
 
     fn missingness_follows_the_trait(&self, calls: Calls) -> bool {
-        let everyone = bits::set_of(self.samples, |_| true);
+        let everyone = bits::all(self.samples);
         let missing: Vec<u64> = calls.with_code(MISSING).zip(&everyone).map(|(missing, real)| missing & real).collect();
         let ([score, weight], [_, all]) =
             (self.regression.score_and_weight(&missing), self.regression.score_and_weight(&everyone));

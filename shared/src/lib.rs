@@ -20,6 +20,7 @@ pub mod random;
 pub mod regression;
 pub mod separation;
 pub mod shard;
+pub mod signs;
 pub mod space;
 pub mod stats;
 pub mod study;

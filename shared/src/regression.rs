@@ -9,6 +9,7 @@ mod glm;
 mod lanes;
 mod newton;
 mod null;
+mod terms;
 
 use std::ops::Range;
 
@@ -17,10 +18,7 @@ pub use lanes::LANES;
 pub use newton::Precision;
 pub use null::{NullKind, NullModel};
 
-use self::{
-    batch::{Batch, Contribution},
-    newton::Fit,
-};
+use self::{batch::Contribution, newton::Fit};
 use crate::{
     bits::{self, Values},
     isa::Isa,
@@ -210,12 +208,12 @@ impl Regression {
         Ok(Self { start: fit.coefficients, sums: Some([values(|c| c.residual), values(|c| c.weight)]), ..self })
     }
 
-    fn all_samples(&self) -> Batch {
-        Batch::new(self.samples, &[&Subject { included: bits::set_of(self.samples, |_| true), terms: vec![] }])
+    fn all_samples(&self) -> Subject {
+        Subject { included: bits::all(self.samples), terms: vec![] }
     }
 
     fn fit_all_samples(&self) -> Fit {
-        newton::fit(self, &self.all_samples(), vec![self.start.clone()], Precision::Full).remove(0)
+        newton::fit(self, &[&self.all_samples()], vec![self.start.clone()], Precision::Full).remove(0)
     }
 
     /// Tests each subject's last term. One that is constant or determined by the other terms has no test.
@@ -258,15 +256,13 @@ impl Regression {
                 .for_each(|intercept| *intercept += own[0]);
             start
         };
-        let fits = subjects.chunks(LANES).flat_map(|batch| {
-            let terms = Batch::new(self.samples, &batch.iter().map(|(subject, _)| subject).collect::<Vec<_>>());
-            newton::fit(self, &terms, batch.iter().map(start).collect(), Precision::Likelihood)
-        });
+        let (starts, subjects): (_, Vec<_>) = subjects.iter().map(|own| (start(own), &own.0)).unzip();
+        let fits = newton::fit(self, &subjects, starts, Precision::Likelihood);
         let gained = |fit: Fit| match self.response {
             Response::Linear(_) => -(fit.samples as f64) * libm::log(self.residual_squares(&fit)),
             _ => 2.0 * fit.loglik,
         };
-        fits.map(gained).collect()
+        fits.into_iter().map(gained).collect()
     }
 
     /// The sums of the residuals and of the weights over some samples, at the fit on the covariates.
@@ -280,11 +276,7 @@ impl Regression {
     }
 
     fn fit_each(&self, subjects: &[&Subject], precision: Precision) -> Vec<Fit> {
-        let starts = |subjects: &[&Subject]| subjects.iter().map(|subject| self.start_for(subject)).collect();
-        subjects
-            .chunks(LANES)
-            .flat_map(|batch| newton::fit(self, &Batch::new(self.samples, batch), starts(batch), precision))
-            .collect()
+        newton::fit(self, subjects, subjects.iter().map(|subject| self.start_for(subject)).collect(), precision)
     }
 
     /// Where a subject has only a risk group, a few sums give nearly Newton's first step, and so save a pass.

@@ -14,6 +14,9 @@ use shared::{
     top::Scored,
 };
 
+/// Enough regressions to keep the lanes busy beside a slow one, and few enough to keep the cutoff fresh.
+const WAITING: usize = 6 * LANES;
+
 /// The highest cutoff for the top list that any of a worker's threads has reached.
 #[derive(Debug, Default)]
 pub struct SharedCutoff(AtomicU64);
@@ -62,7 +65,7 @@ impl<'a> Judge<'a> {
             Analysis::Unified(unified) => {
                 self.waiting.0.push(model);
                 self.waiting.1.push(unified.subject(variants, cells, labels));
-                if self.waiting.0.len() == LANES {
+                if self.waiting.0.len() == WAITING {
                     self.fit_waiting(unified);
                 }
             }

@@ -7,40 +7,29 @@
 
 mod adder;
 mod block;
+mod counters;
 mod head;
 mod tables;
 #[cfg(test)]
 mod tests;
 mod weights;
 
-use block::Block;
+use block::{Block, Row};
+use counters::Counters;
+pub use counters::{Strip, Tallies, VECTORS};
 use fearless_simd::dispatch;
 pub use head::Head;
-use shared::{
-    chunk::{CHUNK, Chunk},
-    isa::Isa,
-};
-pub use tables::{Counted, Shape, Tables};
+use shared::{chunk::Chunk, isa::Isa};
+pub use tables::{Counted, Room, Shape, Table};
 pub use weights::Weights;
 
 /// Samples whose rows are read together. A page of rows fits a second-level cache.
 const PAGE: usize = 4096;
+/// A block of this many pages stays in the caches from one head to the next.
+const CACHED_PAGES: usize = 2;
 
 /// The tail's codes that are counted: genotypes 1 and 2, and missing.
 const PLANES: usize = 3;
-
-/// One tally's sum for each tail. The padding keeps the same lanes of different tallies in different cache sets.
-#[derive(Clone, Debug)]
-#[repr(C, align(64))]
-pub struct Counters([i16; CHUNK], [i16; 32]);
-
-impl Counters {
-    /// The `LANES` sums from `first` on, which is a multiple of that.
-    #[inline(always)]
-    pub fn lanes<const LANES: usize>(&self, first: usize) -> &[i16; LANES] {
-        &self.0.as_chunks().0[first / LANES % (CHUNK / LANES)]
-    }
-}
 
 /// A head's sums against a block, by row of the head, plane of the tail, and tally.
 #[derive(Clone, Debug, Default)]
@@ -49,13 +38,25 @@ pub struct Sums(Vec<Counters>);
 /// Counts each head against the block. The heads take turns on each stretch of rows, while it is in cache.
 pub fn count(isa: Isa, block: &Block, heads: &[Head], sums: &mut [Sums]) {
     for (head, Sums(counters)) in heads.iter().zip(sums.iter_mut()) {
-        counters.resize(counters.len().max(head.rows() * PLANES * head.tallies()), Counters([0; CHUNK], [0; 32]));
+        counters.resize(counters.len().max(head.rows() * PLANES * head.tallies()), Counters::ZERO);
     }
+    let is_cached = block.pages() <= CACHED_PAGES;
     dispatch!(isa.level(), simd => {
+        let paired = if is_cached && adder::is_avx512(simd) { 2 } else { 0 };
         for step in 0..heads.first().map_or(0, Head::steps) {
-            for plane in 0..block.planes() {
+            if paired > 0 {
                 for (head, Sums(counters)) in heads.iter().zip(sums.iter_mut()) {
-                    head.add_step(simd, step, plane, block, counters);
+                    head.add_step::<_, 2>(simd, step, 0, block, counters);
+                }
+            }
+            for plane in paired..block.planes() {
+                // The heads share out fetching the next stretch from memory.
+                let next = if plane + 1 < block.planes() { (step, plane + 1) } else { (step + 1, 0) };
+                let next = if is_cached { &[] } else { heads[0].stretch(next.0, next.1, block) };
+                let mut shares = next.chunks(next.len().div_ceil(heads.len()).max(1));
+                for (head, Sums(counters)) in heads.iter().zip(sums.iter_mut()) {
+                    shares.next().into_iter().flatten().for_each(Row::prefetch);
+                    head.add_step::<_, 1>(simd, step, plane, block, counters);
                 }
             }
         }
@@ -68,12 +69,13 @@ pub struct Tails {
     pub block: Block,
     totals: Vec<i32>,
     margins: Sums,
+    has_bytes: bool,
 }
 
 impl Tails {
     pub fn new(isa: Isa, weights: &Weights, chunk: &Chunk) -> Self {
         let (block, everyone, mut margins) = (Block::new(chunk), Head::everyone(isa, weights), Sums::default());
         count(isa, &block, std::slice::from_ref(&everyone), std::slice::from_mut(&mut margins));
-        Self { block, totals: everyone.totals(0).to_vec(), margins }
+        Self { block, totals: everyone.totals(0).to_vec(), margins, has_bytes: everyone.has_bytes }
     }
 }

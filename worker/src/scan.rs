@@ -23,7 +23,7 @@ use crate::{
     judge::{Judge, SharedCutoff},
     kernel::{self, Counted, Head, Sums, Tails},
     null,
-    screen::{Batch, Gap, Gaps, Screen, Search},
+    screen::{Batch, Gap, Gaps, LazyCells, Screen, Search},
 };
 
 /// The lists of this many bytes of heads are used against one block before the next block is read, or more bytes
@@ -32,7 +32,7 @@ const BATCH_BYTES: usize = 2 << 20;
 
 /// With many samples a block outgrows the caches, and more heads must share each pass over it.
 pub(crate) fn heads_together(samples: usize) -> usize {
-    (samples / 1024).clamp(16, 64)
+    (samples / 1024).clamp(4, 64)
 }
 
 /// A chunk, and its form for the kernel once some shard has needed that. It belongs to one job.
@@ -183,13 +183,20 @@ impl<'a> Scan<'a> {
     }
 
     /// `first` is the slot of the tail in lane 0.
-    fn score_candidates(&mut self, screen: &Screen, search: &Search, head: &[u32], first: u32) {
+    fn score_candidates(
+        &mut self,
+        screen: &Screen,
+        search: &Search,
+        head: &[u32],
+        first: u32,
+        cells: &mut LazyCells<'a>,
+    ) {
         for candidates in search.found.chunk_by(|a, b| a.lane == b.lane) {
             let tail = first + candidates[0].lane as u32;
-            let (model, cells) = (self.job.space.model(head, tail), self.cells(head, tail));
+            cells.set(head.iter().chain([&tail]).map(|&slot| calls(self.chunks, slot)));
             for candidate in candidates {
-                if let Some(labels) = screen.label(search, candidate, self.analysis.rule(candidate.view), &cells) {
-                    self.score(model, candidate.view, &cells, labels);
+                if let Some(labels) = screen.label(search, candidate, self.analysis.rule(candidate.view), cells) {
+                    self.score(self.job.space.model(head, tail), candidate.view, cells.all(), labels);
                 }
             }
         }
@@ -201,6 +208,7 @@ impl<'a> Scan<'a> {
         let together = heads_together(self.job.samples());
         let (mut sums, mut search, mut models) = (vec![Sums::default(); together], Search::default(), 0);
         let batch_bytes = BATCH_BYTES.max(self.job.samples() * CHUNK / 4);
+        let mut cells = LazyCells::new(self.job.samples());
         let mut numbers = self.tile.heads.clone();
         while !numbers.is_empty() {
             let (mut slots, mut heads, mut bytes) = (Vec::new(), Vec::new(), 0);
@@ -238,7 +246,7 @@ impl<'a> Scan<'a> {
                             views: self.views.clone(),
                         };
                         screen.search(&batch, self.judge.cutoffs(), &mut search);
-                        self.score_candidates(screen, &search, slots, first);
+                        self.score_candidates(screen, &search, slots, first, &mut cells);
                     }
                 }
             }

@@ -2,6 +2,7 @@
 //!
 //! A screen only chooses candidates. Every reported number comes from [`shared::analysis`].
 
+mod lazy;
 mod quantise;
 mod score;
 mod table;
@@ -10,11 +11,12 @@ mod tests;
 
 use std::ops::Range;
 
+pub use lazy::LazyCells;
 pub use score::{Gap, Gaps};
 use shared::{
     analysis::{Analysis, Rule, Score},
     bits,
-    cells::{Cells, Labels},
+    cells::Labels,
     chunk::Chunk,
     isa::Isa,
     job::Job,
@@ -27,7 +29,7 @@ use self::{
     score::{Cell, Need, ScoreScreen},
     table::TableScreen,
 };
-use crate::kernel::{Counted, Tables, Weights};
+use crate::kernel::{Counted, Room, Weights};
 
 /// A model that may reach a view's cutoff.
 #[derive(Clone, Copy, Debug)]
@@ -55,8 +57,8 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    /// The first lane of each vector that holds a model.
-    fn vectors(&self, width: usize) -> impl Iterator<Item = usize> + use<> {
+    /// The first lane of each stretch of `width` lanes that holds a model.
+    fn stretches(&self, width: usize) -> impl Iterator<Item = usize> + use<> {
         (self.lanes.start / width * width..self.lanes.end).step_by(width)
     }
 
@@ -69,7 +71,7 @@ impl Batch<'_> {
 /// What a search reuses from one batch to the next.
 #[derive(Debug, Default)]
 pub struct Search {
-    tables: Vec<Tables>,
+    rooms: Vec<Room>,
     cells: Vec<Cell>,
     /// The last batch's candidates.
     pub found: Vec<Candidate>,
@@ -141,11 +143,11 @@ impl Screen {
         search.found.sort_by_key(|candidate| candidate.lane);
     }
 
-    /// A candidate's labels, unless they rule it out. `cells` are numbered with the head's variants first.
-    pub fn label(&self, search: &Search, candidate: &Candidate, rule: &Rule, cells: &Cells) -> Option<Labels> {
-        let Bound::Score(screen) = &self.bound else { return Some(rule.label(cells)) };
-        let is_high = rule.for_model(cells);
-        let labels = screen.label(self.isa, candidate, &search.cells, &|cell| is_high(cells.get(cell)))?;
+    /// A candidate's labels, unless they rule it out. Most are ruled out before all their cells are made.
+    pub fn label(&self, search: &Search, candidate: &Candidate, rule: &Rule, cells: &mut LazyCells) -> Option<Labels> {
+        let Bound::Score(screen) = &self.bound else { return Some(rule.label(cells.all())) };
+        let is_high = rule.for_model(&|| cells.all().called());
+        let labels = screen.label(self.isa, candidate, &search.cells, &mut |cell| is_high(cells.one(cell)))?;
         screen.confirms(self.isa, candidate, &search.cells, cells, labels).then_some(labels)
     }
 

@@ -4,12 +4,13 @@ use fearless_simd::dispatch;
 
 use super::score::Classes;
 use crate::{
-    bits::{self, Values},
+    bits,
     cells::{Cells, Labels},
     isa::Isa,
     job::{Job, Outcome},
     method::{Residuals, RuleKind},
     regression::{NullModel, PerfectFit, Regression},
+    signs::Signs,
     stats::{
         self,
         confusion::Counts,
@@ -31,7 +32,7 @@ pub struct Rule {
 enum CellTest {
     CaseRatio(Classes),
     /// The residuals, which are 0 outside the training samples.
-    Sum(Values),
+    Sum(Signs),
     /// The training samples' events before their median.
     Median(Vec<u64>),
 }
@@ -55,11 +56,11 @@ impl Rule {
     /// `fitted` is what [`fitted_residuals`] gives for the job.
     pub fn new(isa: Isa, job: &Job, fitted: Option<&[f64]>, training: Vec<u64>) -> Self {
         let trains = |sample| bits::contains(&training, sample);
-        let centred = |values: &[f64]| CellTest::Sum(Values::new(&NullModel::of_mean(values, trains).residuals));
+        let centred = |values: &[f64]| CellTest::Sum(Signs::new(&NullModel::of_mean(values, trains).residuals));
         let test = match (fitted, job.method.rule, &job.outcome) {
             (Some(residuals), ..) => {
                 let kept = residuals.iter().enumerate().map(|(s, &residual)| if trains(s) { residual } else { 0.0 });
-                CellTest::Sum(Values::new(&kept.collect::<Vec<_>>()))
+                CellTest::Sum(Signs::new(&kept.collect::<Vec<_>>()))
             }
             (_, RuleKind::CaseRatio, Outcome::Binary(cases)) => {
                 CellTest::CaseRatio(Classes::new(cases).within(&training))
@@ -71,7 +72,7 @@ impl Rule {
                 if rule == RuleKind::Median {
                     CellTest::Median(risk_sets.events_before_median().0)
                 } else {
-                    CellTest::Sum(Values::new(&risk_sets.residuals()))
+                    CellTest::Sum(Signs::new(&risk_sets.residuals()))
                 }
             }
         };
@@ -82,12 +83,12 @@ impl Rule {
         &self.training
     }
 
-    /// The test of whether one of a model's cells is high risk. A cell with no training samples is not.
-    pub fn for_model<'a>(&'a self, cells: &Cells) -> impl Fn(&[u64]) -> bool + use<'a> {
-        let all = if let CellTest::CaseRatio(classes) = &self.test {
-            classes.count(self.isa, cells.called())
-        } else {
-            Counts::default()
+    /// The test of whether one of a model's cells is high risk. A cell with no training samples is not. `called`
+    /// gives the samples that the model has calls for, where the rule needs them.
+    pub fn for_model<'a, 'c>(&'a self, called: &dyn Fn() -> &'c [u64]) -> impl Fn(&[u64]) -> bool + use<'a> {
+        let all = match &self.test {
+            CellTest::CaseRatio(classes) => classes.count(self.isa, called()),
+            _ => Counts::default(),
         };
         move |cell| {
             cell.iter().zip(&self.training).any(|(cell, training)| cell & training != 0)
@@ -97,7 +98,7 @@ impl Rule {
                         u64::from(cell.cases) * u64::from(all.controls)
                             >= u64::from(cell.controls) * u64::from(all.cases)
                     }
-                    CellTest::Sum(residuals) => residuals.sum(self.isa, cell) >= -ZERO,
+                    CellTest::Sum(residuals) => residuals.reaches(self.isa, cell, -ZERO),
                     CellTest::Median(early) => {
                         dispatch!(self.isa.level(), _ => survival::reaches_median(cell, &self.training, early))
                     }
@@ -106,7 +107,7 @@ impl Rule {
     }
 
     pub fn label(&self, cells: &Cells) -> Labels {
-        let is_high = self.for_model(cells);
+        let is_high = self.for_model(&|| cells.called());
         Labels::from_fn(cells.iter().len(), |cell| is_high(cells.get(cell)))
     }
 }

@@ -33,7 +33,7 @@ impl Unified {
             if job.method.score == (ScoreKind::Wald { covariates: true }) { &job.covariates[..] } else { &[] };
         let regression = Regression::for_step_two(isa, &job.outcome, covariates, job.aft)?;
         let fitted = rule::fitted_residuals(isa, job)?;
-        let rule = Rule::new(isa, job, fitted.as_deref(), bits::set_of(job.samples(), |_| true));
+        let rule = Rule::new(isa, job, fitted.as_deref(), bits::all(job.samples()));
         let outliers = Outliers::new(isa, job, &regression);
         Ok(Self {
             samples: job.samples(),

@@ -5,6 +5,7 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 use super::{
     Regression,
     lanes::{self, LANES, Lanes},
+    terms::{PerTerm, Square, add_scaled},
 };
 
 use crate::stats::ldl::Ldl;
@@ -29,7 +30,7 @@ impl Subject {
 /// Subjects side by side: each sample has one byte for each set, with a bit for each lane.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    pub included: Vec<u8>,
+    included: Vec<u8>,
     terms: Vec<[Vec<u8>; 2]>,
 }
 
@@ -65,10 +66,6 @@ impl Batch {
             included: side_by_side(&|subject| &subject.included),
             terms: (0..subjects[0].terms.len()).map(term).collect(),
         }
-    }
-
-    pub fn own_terms(&self) -> usize {
-        self.terms.len()
     }
 }
 
@@ -111,62 +108,6 @@ pub struct Scratch {
     pub hazards: Vec<[Lanes; 2]>,
 }
 
-/// Storage for one vector a term. Arrays stay in registers, and serve the usual small numbers of terms.
-pub trait PerTerm<S: Simd>: Sized + AsRef<[f64x8<S>]> + AsMut<[f64x8<S>]> {
-    type Square: AsMut<[Self]>;
-
-    fn zeros(simd: S, terms: usize) -> Self;
-    fn square(simd: S, terms: usize) -> Self::Square;
-}
-
-impl<S: Simd, const TERMS: usize> PerTerm<S> for [f64x8<S>; TERMS] {
-    type Square = [Self; TERMS];
-
-    #[inline(always)]
-    fn zeros(simd: S, _: usize) -> Self {
-        [f64x8::splat(simd, 0.0); TERMS]
-    }
-
-    #[inline(always)]
-    fn square(simd: S, terms: usize) -> Self::Square {
-        [Self::zeros(simd, terms); TERMS]
-    }
-}
-
-impl<S: Simd> PerTerm<S> for Vec<f64x8<S>> {
-    type Square = Vec<Self>;
-
-    #[inline(always)]
-    fn zeros(simd: S, terms: usize) -> Self {
-        vec![f64x8::splat(simd, 0.0); terms]
-    }
-
-    #[inline(always)]
-    fn square(simd: S, terms: usize) -> Self::Square {
-        vec![Self::zeros(simd, terms); terms]
-    }
-}
-
-/// `sum += scale * x`
-#[inline(always)]
-pub fn add_scaled<S: Simd, T: PerTerm<S>>(sum: &mut T, scale: f64x8<S>, x: &T) {
-    for (sum, x) in sum.as_mut().iter_mut().zip(x.as_ref()) {
-        *sum += scale * *x;
-    }
-}
-
-/// `sum += scale * x * x'`, on and below the diagonal.
-#[inline(always)]
-pub fn add_outer<S: Simd, T: PerTerm<S>>(sum: &mut T::Square, scale: f64x8<S>, x: &T) {
-    let x = x.as_ref();
-    for row in 0..x.len() {
-        let (sums, scaled) = (&mut sum.as_mut()[row].as_mut()[..x.len()], scale * x[row]);
-        for column in 0..row + 1 {
-            sums[column] += scaled * x[column];
-        }
-    }
-}
-
 /// One pass over the samples at given coefficients.
 pub struct Pass<'a, S: Simd, T: PerTerm<S>> {
     pub simd: S,
@@ -197,7 +138,7 @@ impl<'a, S: Simd, T: PerTerm<S>> Pass<'a, S, T> {
             x: T::zeros(simd, at.len()),
             loglik: f64x8::splat(simd, 0.0),
             score: T::zeros(simd, at.len()),
-            information: T::square(simd, at.len()),
+            information: Square::zeros(simd, at.len()),
         }
     }
 
@@ -216,15 +157,14 @@ impl<'a, S: Simd, T: PerTerm<S>> Pass<'a, S, T> {
     pub fn visit(&mut self, sample: usize) -> mask64x8<S> {
         let (simd, zero) = (self.simd, self.splat(0.0));
         let shared = &self.shared[sample * self.shared_terms..][..self.shared_terms];
-        for (term, x) in self.x.as_mut().iter_mut().enumerate() {
-            *x = if let Some(&value) = shared.get(term) {
-                f64x8::splat(simd, value)
-            } else {
-                let [low, high] = &self.batch.terms[term - shared.len()];
+        let own = {
+            #[inline(always)]
+            |[low, high]: &[Vec<u8>; 2]| {
                 let one = mask64x8::from_bitmask(simd, low[sample].into()).select(f64x8::splat(simd, 1.0), zero);
                 mask64x8::from_bitmask(simd, high[sample].into()).select(f64x8::splat(simd, 2.0), one)
-            };
-        }
+            }
+        };
+        self.x.assign(simd, shared, &self.batch.terms, own);
         mask64x8::from_bitmask(simd, self.batch.included[sample].into())
     }
 
@@ -261,7 +201,7 @@ impl<'a, S: Simd, T: PerTerm<S>> Pass<'a, S, T> {
     #[inline(always)]
     pub fn add(&mut self, residual: f64x8<S>, weight: f64x8<S>) {
         add_scaled(&mut self.score, residual, &self.x);
-        add_outer(&mut self.information, weight, &self.x);
+        self.information.add_outer(weight, &self.x);
     }
 
     #[inline(always)]
@@ -273,7 +213,7 @@ impl<'a, S: Simd, T: PerTerm<S>> Pass<'a, S, T> {
         for row in 0..terms {
             evaluation.score[row] = Lanes(self.score.as_ref()[row].to_array());
             for column in 0..row + 1 {
-                let entry = self.information.as_mut()[row].as_ref()[column];
+                let entry = self.information.entry(row, column);
                 evaluation.information[row * terms + column] = Lanes(entry.to_array());
             }
         }

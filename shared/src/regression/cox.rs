@@ -8,8 +8,9 @@ use std::ops::Range;
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::{
-    batch::{Contribution, Pass, PerTerm, Scratch, add_outer, add_scaled},
+    batch::{Contribution, Pass, Scratch},
     lanes::{self, Lanes, LogSum},
+    terms::{PerTerm, Square, add_scaled},
 };
 
 /// The total risk of some samples, and the sum of their terms weighted by it.
@@ -58,7 +59,7 @@ pub fn evaluate<S: Simd, T: PerTerm<S>>(
             let hazard = included.select(one / denominator, zero);
             pass.loglik += included.select(lanes::bounded(pass.predictor()), zero);
             denominators.add(denominator);
-            add_outer(&mut pass.information, -(hazard * hazard), &at_risk.terms);
+            pass.information.add_outer(-(hazard * hazard), &at_risk.terms);
             *hazards = [Lanes(hazard.to_array()); 2];
             continue;
         }
@@ -91,8 +92,8 @@ pub fn evaluate<S: Simd, T: PerTerm<S>>(
         let mean_share = squares[0].simd_gt(zero).select(squares[1] / squares[0], zero);
         pass.x.as_mut().copy_from_slice(at_risk.terms.as_ref());
         add_scaled(&mut pass.x, mean_share, &tied.terms);
-        add_outer(&mut pass.information, -squares[0], &pass.x);
-        add_outer(&mut pass.information, mean_share * squares[1] - squares[2], &tied.terms);
+        pass.information.add_outer(-squares[0], &pass.x);
+        pass.information.add_outer(mean_share * squares[1] - squares[2], &tied.terms);
         at_risk.risk += tied.risk;
         add_scaled(&mut at_risk.terms, one, &tied.terms);
         *hazards = [Lanes(hazard.to_array()), Lanes(own_hazard.to_array())];

@@ -4,8 +4,9 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::{
     LOG_TIME,
-    batch::{Contribution, Pass, PerTerm, Scratch},
+    batch::{Contribution, Pass, Scratch},
     lanes::{LANES, LogSum},
+    terms::{PerTerm, Square},
 };
 use crate::stats::tails::{ln_normal_density, ln_normal_tail};
 
@@ -102,7 +103,7 @@ pub fn log_normal<S: Simd, T: PerTerm<S>>(pass: &mut Pass<S, T>, events: &[bool]
     let precision = pass.coefficients.as_ref()[LOG_TIME];
     pass.loglik += deaths * f64x8::load_array(simd, precision.to_array().map(libm::log));
     pass.score.as_mut()[LOG_TIME] += deaths / precision;
-    pass.information.as_mut()[LOG_TIME].as_mut()[LOG_TIME] += deaths / (precision * precision);
+    *pass.information.entry(LOG_TIME, LOG_TIME) += deaths / (precision * precision);
 }
 
 /// The logarithm of the normal upper tail, and the normal hazard.

@@ -4,11 +4,12 @@ use fearless_simd::{Simd, dispatch, f64x8};
 
 use super::{
     Regression, Response,
-    batch::{Batch, Contribution, Evaluation, Pass, PerTerm, Scratch},
+    batch::{Batch, Contribution, Evaluation, Pass, Scratch, Subject},
     cox, glm,
-    lanes::Lanes,
+    lanes::{LANES, Lanes},
+    terms::PerTerm,
 };
-use crate::stats::ldl::Ldl;
+use crate::{bits, stats::ldl::Ldl};
 
 const MAX_PASSES: usize = 100;
 /// The longest first step of any coefficient. Newton's own overshoots by far for a small group with early events.
@@ -59,9 +60,14 @@ struct Search {
     /// Newton's step from the best point so far.
     step: Vec<f64>,
     radius: f64,
+    passes: usize,
 }
 
 impl Search {
+    fn goes_on(&self) -> bool {
+        !self.fit.converged && self.passes < MAX_PASSES
+    }
+
     fn longest(&self) -> f64 {
         self.step.iter().fold(0.0, |longest, step| step.abs().max(longest))
     }
@@ -72,6 +78,7 @@ impl Search {
     }
 
     fn advance(&mut self, evaluation: &Evaluation, lane: usize, tolerance: f64, precision: Precision) {
+        self.passes += 1;
         let loglik = evaluation.loglik.0[lane];
         let no_worse = loglik >= self.fit.loglik - 1e-12 * (1.0 + self.fit.loglik.abs());
         if !no_worse {
@@ -94,68 +101,77 @@ impl Search {
     }
 }
 
-/// `starts` has each subject's first coefficients.
-pub fn fit(regression: &Regression, batch: &Batch, starts: Vec<Vec<f64>>, precision: Precision) -> Vec<Fit> {
-    let terms = regression.shared_terms + batch.own_terms();
+/// `starts` has each subject's first coefficients. All need as many terms. When a subject's fit ends, the next takes its
+/// lane, so that a slow one holds up no other.
+pub fn fit(regression: &Regression, subjects: &[&Subject], starts: Vec<Vec<f64>>, precision: Precision) -> Vec<Fit> {
+    let terms = starts.first().map_or(0, Vec::len);
     let radius = if matches!(regression.response, Response::Linear(_)) { f64::INFINITY } else { FIRST_RADIUS };
-    let mut searches: Vec<Search> = starts
-        .into_iter()
-        .enumerate()
-        .map(|(lane, coefficients)| {
-            let samples = batch.included.iter().map(|lanes| u32::from(lanes >> lane & 1)).sum::<u32>() as usize;
-            let information = Ldl::default();
-            let fit = Fit { samples, coefficients, loglik: f64::NEG_INFINITY, information, converged: false };
-            Search { fit, step: vec![0.0; terms], radius }
-        })
-        .collect();
+    let search = |(coefficients, subject): (Vec<f64>, &&Subject)| {
+        let (samples, information) =
+            (bits::count_both(regression.isa, &subject.included, &subject.included), Ldl::default());
+        let fit =
+            Fit { samples: samples as usize, coefficients, loglik: f64::NEG_INFINITY, information, converged: false };
+        Search { fit, step: vec![0.0; terms], radius, passes: 0 }
+    };
+    let mut searches: Vec<Search> = starts.into_iter().zip(subjects).map(search).collect();
 
-    let mut evaluator = Evaluator::new(regression, batch);
-    let mut at = vec![Lanes::default(); terms];
-    for _ in 0..MAX_PASSES {
-        for (lane, search) in searches.iter().enumerate() {
-            at.iter_mut().zip(search.trial()).for_each(|(at, trial)| at.0[lane] = trial);
-        }
-        let evaluation = evaluator.evaluate(&at, &mut []);
-        for (lane, search) in searches.iter_mut().enumerate().filter(|(_, search)| !search.fit.converged) {
-            search.advance(evaluation, lane, regression.tolerance, precision);
-        }
-        if searches.iter().all(|search| search.fit.converged) {
-            break;
+    let (mut waiting, mut lanes, mut at) = (0..subjects.len(), Vec::new(), vec![Lanes::default(); terms]);
+    let mut evaluator = Evaluator::new(regression);
+    while !waiting.is_empty() {
+        lanes.retain(|&own: &usize| searches[own].goes_on());
+        lanes.extend(waiting.by_ref().take(LANES - lanes.len()));
+        let batch = Batch::new(regression.samples, &lanes.iter().map(|&own| subjects[own]).collect::<Vec<_>>());
+        let fewest = if waiting.is_empty() { 1 } else { LANES };
+        while lanes.iter().filter(|&&own| searches[own].goes_on()).count() >= fewest {
+            for (lane, &own) in lanes.iter().enumerate() {
+                at.iter_mut().zip(searches[own].trial()).for_each(|(at, trial)| at.0[lane] = trial);
+            }
+            let evaluation = evaluator.evaluate(&batch, &at, &mut []);
+            for (lane, &own) in lanes.iter().enumerate() {
+                if searches[own].goes_on() {
+                    searches[own].advance(evaluation, lane, regression.tolerance, precision);
+                }
+            }
         }
     }
     searches.into_iter().map(|search| search.fit).collect()
 }
 
-/// Evaluates a batch's likelihoods, reusing its buffers.
+/// Evaluates batches' likelihoods, reusing its buffers.
 pub struct Evaluator<'a> {
     regression: &'a Regression,
-    batch: &'a Batch,
     scratch: Scratch,
     evaluation: Evaluation,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(regression: &'a Regression, batch: &'a Batch) -> Self {
-        Self { regression, batch, scratch: Scratch::default(), evaluation: Evaluation::default() }
+    pub fn new(regression: &'a Regression) -> Self {
+        Self { regression, scratch: Scratch::default(), evaluation: Evaluation::default() }
     }
 
     /// Also fills `contributions`, which is either empty or has a place for each sample.
-    pub fn evaluate(&mut self, at: &[Lanes], contributions: &mut [Contribution]) -> &Evaluation {
+    pub fn evaluate(&mut self, batch: &Batch, at: &[Lanes], contributions: &mut [Contribution]) -> &Evaluation {
         dispatch!(self.regression.isa.level(), simd => match at.len() {
-            1 => self.pass::<_, [f64x8<_>; 1]>(simd, at, contributions),
-            2 => self.pass::<_, [f64x8<_>; 2]>(simd, at, contributions),
-            3 => self.pass::<_, [f64x8<_>; 3]>(simd, at, contributions),
-            4 => self.pass::<_, [f64x8<_>; 4]>(simd, at, contributions),
-            5 => self.pass::<_, [f64x8<_>; 5]>(simd, at, contributions),
-            6 => self.pass::<_, [f64x8<_>; 6]>(simd, at, contributions),
-            _ => self.pass::<_, Vec<f64x8<_>>>(simd, at, contributions),
+            1 => self.pass::<_, [f64x8<_>; 1]>(simd, batch, at, contributions),
+            2 => self.pass::<_, [f64x8<_>; 2]>(simd, batch, at, contributions),
+            3 => self.pass::<_, [f64x8<_>; 3]>(simd, batch, at, contributions),
+            4 => self.pass::<_, [f64x8<_>; 4]>(simd, batch, at, contributions),
+            5 => self.pass::<_, [f64x8<_>; 5]>(simd, batch, at, contributions),
+            6 => self.pass::<_, [f64x8<_>; 6]>(simd, batch, at, contributions),
+            _ => self.pass::<_, Vec<f64x8<_>>>(simd, batch, at, contributions),
         });
         &self.evaluation
     }
 
     #[inline(always)]
-    fn pass<S: Simd, T: PerTerm<S>>(&mut self, simd: S, at: &[Lanes], contributions: &mut [Contribution]) {
-        let mut pass = Pass::<S, T>::new(simd, self.regression, self.batch, at);
+    fn pass<S: Simd, T: PerTerm<S>>(
+        &mut self,
+        simd: S,
+        batch: &Batch,
+        at: &[Lanes],
+        contributions: &mut [Contribution],
+    ) {
+        let mut pass = Pass::<S, T>::new(simd, self.regression, batch, at);
         match &self.regression.response {
             Response::Cox(groups) => cox::evaluate(&mut pass, groups, &mut self.scratch, contributions),
             Response::Logistic(cases) => glm::logistic(&mut pass, cases, &mut self.scratch, contributions),

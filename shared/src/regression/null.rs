@@ -129,11 +129,10 @@ impl Regression {
             1.0
         };
         let subjects: Vec<_> = sets.into_iter().map(|included| Subject { included, terms: Vec::new() }).collect();
-        let mut drifts = Vec::new();
+        let (mut drifts, mut evaluator) = (Vec::new(), Evaluator::new(self));
         for subjects in subjects.chunks(LANES) {
             let batch = Batch::new(self.samples, &subjects.iter().collect::<Vec<_>>());
-            let mut evaluator = Evaluator::new(self, &batch);
-            let evaluation = evaluator.evaluate(&in_all_lanes(&self.start), &mut []);
+            let evaluation = evaluator.evaluate(&batch, &in_all_lanes(&self.start), &mut []);
             let drift = |lane| {
                 let information = evaluation.information(lane, self.tolerance);
                 let pivots = information.pivots().iter().zip(fit.information.pivots()).filter(|(own, _)| **own > 1e-6);
@@ -149,7 +148,8 @@ impl Regression {
 
     pub(super) fn contributions(&self, coefficients: &[f64]) -> Vec<Contribution> {
         let mut contributions = vec![Contribution::default(); self.samples];
-        Evaluator::new(self, &self.all_samples()).evaluate(&in_all_lanes(coefficients), &mut contributions);
+        let batch = Batch::new(self.samples, &[&self.all_samples()]);
+        Evaluator::new(self).evaluate(&batch, &in_all_lanes(coefficients), &mut contributions);
         contributions
     }
 

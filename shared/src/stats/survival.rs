@@ -133,14 +133,20 @@ pub fn reaches_median(cell: &[u64], members: &[u64], events: &[u64]) -> bool {
     // Within a word, the estimate is highest if the events come before all censoring, and lowest if they come after.
     // That settles most cells without visiting a sample.
     let (mut highest, mut lowest, mut before) = (1.0, 1.0, 0);
-    for ((cell, members), &events) in cell.iter().zip(members).zip(events) {
-        let size = (cell & members).count_ones();
-        if events != 0 {
-            let deaths = (cell & members & events).count_ones();
-            highest *= 1.0 - f64::from(deaths) / f64::from((before + size).max(1));
-            lowest *= 1.0 - f64::from(deaths) / f64::from((before + deaths).max(1));
+    // Sixteen words' counts multiply without overflow, and so share their divisions.
+    for ((cell, members), events) in cell.chunks(16).zip(members.chunks(16)).zip(events.chunks(16)) {
+        let [mut survivors, mut at_risk] = [[1.0; 2]; 2];
+        for ((cell, members), &events) in cell.iter().zip(members).zip(events) {
+            let size = (cell & members).count_ones();
+            if events != 0 {
+                let deaths = (cell & members & events).count_ones();
+                for (k, own) in [before + size, before + deaths].map(|own| own.max(1)).into_iter().enumerate() {
+                    (survivors[k], at_risk[k]) = (survivors[k] * f64::from(own - deaths), at_risk[k] * f64::from(own));
+                }
+            }
+            before += size;
         }
-        before += size;
+        (highest, lowest) = (highest * (survivors[0] / at_risk[0]), lowest * (survivors[1] / at_risk[1]));
     }
     if lowest > HALF + 1e-10 || highest < HALF - 1e-10 {
         return highest < HALF;

@@ -109,7 +109,7 @@ fn each_trait_has_its_effects() {
         let regression = Regression::new(Isa::best(), &study.outcome, &[]).unwrap();
         for expected in [if kind == TraitKind::Binary { 0.0 } else { 0.8 }, 0.6, -0.4] {
             terms.rotate_left(1);
-            let subject = Subject { included: bits::set_of(40_000, |_| true), terms: terms.clone() };
+            let subject = Subject { included: bits::all(40_000), terms: terms.clone() };
             let Estimate { effect, se } =
                 regression.test(&[subject], false, Precision::Full)[0].unwrap().estimate.unwrap();
             assert!((effect - expected).abs() < 4.0 * se && se < 0.03, "{kind:?}: {effect}, and not {expected}");

@@ -13,12 +13,34 @@ pub const LONGEST_LIST: usize = 240;
 /// A list's entries count in eighths of a row, the largest unit that an x86 address can scale by for free.
 pub const STRIDE: usize = 8;
 
-/// What a list's counts do to the counters.
+/// [`GROUP`] entries of 16 bits each, in any order.
 #[derive(Clone, Copy, Debug)]
-pub struct Effect {
-    pub amount: i16,
-    /// Whether they replace the counters' values, in place of adding to them.
-    pub fresh: bool,
+pub struct Group([u64; 2]);
+
+impl Group {
+    #[inline(always)]
+    pub fn new(entries: [u16; GROUP]) -> Self {
+        Self(bytemuck::cast(entries))
+    }
+
+    /// They are read four at a time, as each read takes the place of a row's.
+    #[inline(always)]
+    fn entries(&self) -> [u16; GROUP] {
+        // SAFETY: the pointers come from references. Plain reads would be split up, or merged into a vector load, and
+        // taking the entries out of that again costs more than the additions do.
+        let fours = unsafe { [std::ptr::read_volatile(&self.0[0]), std::ptr::read_volatile(&self.0[1])] };
+        std::array::from_fn(|k| (fours[k / 4] >> (16 * (k % 4))) as u16)
+    }
+}
+
+/// What a list's counts do to the counters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Replace their values, times this amount.
+    Set(i16),
+    Add(i16),
+    /// Replace them with bytes, which take half the room.
+    SetBytes,
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -45,6 +67,27 @@ fn full_add<S: Simd>(simd: S, a: S::u16s, b: S::u16s, c: S::u16s) -> (S::u16s, S
     (odd ^ c, (a & b) | (odd & c))
 }
 
+/// Two bits, as one of them and whether they differ.
+type Pair<S> = (<S as Simd>::u16s, <S as Simd>::u16s);
+
+/// Adds two pairs to `sum`, and returns the two carries as a pair. That takes eight operations, for two full adders' ten.
+#[inline(always)]
+fn add_pairs<S: Simd>(sum: &mut S::u16s, (a, a_differs): Pair<S>, (b, b_differs): Pair<S>) -> Pair<S> {
+    let (first, between) = ((a ^ *sum) | a_differs, *sum ^ a_differs);
+    let second = (b ^ between) & !b_differs;
+    *sum = between ^ b_differs;
+    (first ^ between, first ^ second)
+}
+
+/// AVX-512 has one instruction for any function of three bits, and registers enough for two planes' counts.
+#[inline(always)]
+pub fn is_avx512<S: Simd>(_simd: S) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return _simd.level().as_avx512().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Adds a group of rows to the three low bits of the counts, and returns the carry into the fourth.
 ///
 /// # Safety
@@ -54,14 +97,11 @@ unsafe fn add_group<S: Simd>(
     simd: S,
     rows: &[Row],
     first_word: usize,
-    group: &[u16; GROUP],
+    entries: [u16; GROUP],
     bits: &mut [S::u16s; 8],
 ) -> S::u16s {
     let mut row = [bits[0]; GROUP];
-    for (row, entry) in row.iter_mut().zip(group) {
-        // SAFETY: the pointer comes from a reference. A plain read would be merged into a vector load, and taking
-        // the entries out of that again costs more than the additions do.
-        let entry = unsafe { std::ptr::read_volatile(entry) };
+    for (row, entry) in row.iter_mut().zip(entries) {
         debug_assert!(usize::from(entry) % STRIDE == 0 && usize::from(entry) / STRIDE < rows.len());
         // SAFETY: the caller vouches that the entry names a row of `rows`, and that the words lie within it.
         let words = unsafe {
@@ -69,6 +109,14 @@ unsafe fn add_group<S: Simd>(
             std::slice::from_raw_parts(start.cast::<u16>().add(first_word), S::u16s::LEN)
         };
         *row = S::u16s::from_slice(simd, words);
+    }
+    if !is_avx512(simd) {
+        let pair = |k: usize| (row[k], row[k] ^ row[k + 1]);
+        let twos = [add_pairs::<S>(&mut bits[0], pair(0), pair(2)), add_pairs::<S>(&mut bits[0], pair(4), pair(6))];
+        let (four, differs) = add_pairs::<S>(&mut bits[1], twos[0], twos[1]);
+        let eights = ((four ^ bits[2]) & !differs) ^ bits[2];
+        bits[2] ^= differs;
+        return eights;
     }
     // The running counts enter last, so that one group need not wait for another.
     let (ones_a, twos_a) = full_add(simd, row[0], row[1], row[2]);
@@ -82,69 +130,103 @@ unsafe fn add_group<S: Simd>(
     eights
 }
 
-/// Counts, for each bit position, the listed rows that have it set.
+/// Counts, for each bit position of one plane or two, the listed rows that have it set. The planes' counters are
+/// `spacing` apart.
 ///
 /// # Safety
-/// Each entry of `list` must be [`STRIDE`] times an index into `rows`.
+/// Each entry of `list` must be [`STRIDE`] times an index into each of `planes`.
 #[inline(always)]
-pub unsafe fn add<S: Simd>(simd: S, rows: &[Row], list: &[[u16; GROUP]], effect: Effect, counters: &mut Counters) {
+pub unsafe fn add<S: Simd, const N: usize>(
+    simd: S,
+    planes: [&[Row]; N],
+    list: &[Group],
+    effect: Effect,
+    (counters, spacing): (&mut [Counters], usize),
+) {
+    const { assert!(N <= 2) };
     debug_assert!(list.len() * GROUP <= LONGEST_LIST);
     let (pairs, odd) = list.as_chunks::<2>();
     for first_word in (0..32).step_by(S::u16s::LEN) {
-        let mut bits = [S::u16s::splat(simd, 0); 8];
+        let mut bits = [[S::u16s::splat(simd, 0); 8]; N];
         if let [group] = odd {
-            // SAFETY: the caller vouches for the list, and `first_word` steps through a row by whole vectors.
-            bits[3] = unsafe { add_group(simd, rows, first_word, group, &mut bits) };
-        }
-        for [first, second] in pairs {
-            // SAFETY: as above.
-            let eights = unsafe {
-                [
-                    add_group(simd, rows, first_word, first, &mut bits),
-                    add_group(simd, rows, first_word, second, &mut bits),
-                ]
-            };
-            let mut carry;
-            (bits[3], carry) = full_add(simd, bits[3], eights[0], eights[1]);
-            for bit in &mut bits[4..] {
-                (*bit, carry) = (*bit ^ carry, *bit & carry);
+            let entries = group.entries();
+            for plane in 0..N {
+                // SAFETY: the caller vouches for the list, and `first_word` steps through a row by whole vectors.
+                bits[plane][3] = unsafe { add_group(simd, planes[plane], first_word, entries, &mut bits[plane]) };
             }
         }
-        store::<S>(simd, bits, first_word, effect, counters);
+        for pair in pairs {
+            let mut eights = [[bits[0][0]; 2]; N];
+            for k in 0..2 {
+                let entries = pair[k].entries();
+                for plane in 0..N {
+                    // SAFETY: as above.
+                    eights[plane][k] = unsafe { add_group(simd, planes[plane], first_word, entries, &mut bits[plane]) };
+                }
+            }
+            for plane in 0..N {
+                let bits = &mut bits[plane];
+                let mut carry;
+                (bits[3], carry) = full_add(simd, bits[3], eights[plane][0], eights[plane][1]);
+                for bit in &mut bits[4..] {
+                    (*bit, carry) = (*bit ^ carry, *bit & carry);
+                }
+            }
+        }
+        // A loop here would not be unrolled, and would put the bits in memory.
+        store::<S>(simd, bits[0], first_word, effect, &mut counters[0]);
+        if let [_, second] = bits[..] {
+            store::<S>(simd, second, first_word, effect, &mut counters[spacing]);
+        }
     }
 }
 
 /// Turns eight vectors of bits into bytes, by transposing each 8 x 8 bit matrix that they hold.
 #[inline(always)]
-fn to_bytes<S: Simd>(bits: &mut [S::u16s; 8]) {
+fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8]) {
     #[inline(always)]
-    fn swap_blocks<S: Simd>(bits: &mut [S::u16s; 8], width: usize, low_halves: u16) {
+    fn swap_blocks<S: Simd>(simd: S, bits: &mut [S::u16s; 8], width: usize, low_halves: u16) {
         for pair in 0..4 {
             let upper = pair / width * 2 * width + pair % width;
-            let change = ((bits[upper] >> width as u32) ^ bits[upper + width]) & low_halves;
-            bits[upper] ^= change << width as u32;
-            bits[upper + width] ^= change;
+            let (a, b, by) = (bits[upper], bits[upper + width], width as u32);
+            #[cfg(target_arch = "x86_64")]
+            if let Some(avx512) = simd.level().as_avx512() {
+                let mask = S::u16s::splat(simd, low_halves);
+                let first = ternary::<0xe4>(avx512, a.as_slice(), (b << by).as_slice(), mask.as_slice());
+                let second = ternary::<0xe4>(avx512, (a >> by).as_slice(), b.as_slice(), mask.as_slice());
+                (bits[upper], bits[upper + width]) =
+                    (S::u16s::from_slice(simd, &first), S::u16s::from_slice(simd, &second));
+                continue;
+            }
+            let change = ((a >> by) ^ b) & S::u16s::splat(simd, low_halves);
+            (bits[upper], bits[upper + width]) = (a ^ (change << by), b ^ change);
         }
     }
-    swap_blocks::<S>(bits, 4, 0x0f0f);
-    swap_blocks::<S>(bits, 2, 0x3333);
-    swap_blocks::<S>(bits, 1, 0x5555);
+    swap_blocks(simd, bits, 4, 0x0f0f);
+    swap_blocks(simd, bits, 2, 0x3333);
+    swap_blocks(simd, bits, 1, 0x5555);
 }
 
 #[inline(always)]
 fn store<S: Simd>(simd: S, mut bits: [S::u16s; 8], first_word: usize, effect: Effect, counters: &mut Counters) {
-    to_bytes::<S>(&mut bits);
+    to_bytes(simd, &mut bits);
+    let lanes = counters.0.as_chunks_mut::<32>().0;
+    let (Effect::Set(amount) | Effect::Add(amount)) = effect else {
+        for (lanes, bytes) in lanes.iter_mut().zip(bits) {
+            bytes.bitcast::<S::i16s>().store_slice(&mut lanes[first_word..][..S::i16s::LEN]);
+        }
+        return;
+    };
     let mut counts = [S::i16s::splat(simd, 0); 16];
     for (bit, bytes) in bits.into_iter().enumerate() {
-        (counts[bit], counts[8 + bit]) = ((bytes & 0xff).bitcast(), (bytes >> 8).bitcast());
+        (counts[2 * bit], counts[2 * bit + 1]) = ((bytes & 0xff).bitcast(), (bytes >> 8).bitcast());
     }
-    if effect.amount != 1 {
+    if amount != 1 {
         for count in &mut counts {
-            *count *= effect.amount;
+            *count *= amount;
         }
     }
-    let lanes = counters.0.as_chunks_mut::<32>().0;
-    if !effect.fresh {
+    if let Effect::Add(_) = effect {
         for bit in 0..16 {
             counts[bit] += S::i16s::from_slice(simd, &lanes[bit][first_word..][..S::i16s::LEN]);
         }

@@ -7,10 +7,23 @@ use shared::{
 
 use super::{PAGE, PLANES};
 
-/// Bit `b` of word `w` belongs to variant `32 b + w`, which is where the adder leaves its count.
+/// Bit `b` of word `w` belongs to variant `64 (b % 8) + 32 (b / 8) + w`, which is where the adder leaves its count.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 pub struct Row(pub [u16; 32]);
+
+impl Row {
+    /// Asks for it in the second-level cache.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn prefetch(&self) {
+        // SAFETY: every x86-64 CPU has this instruction, and it reads nothing that the program sees.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(self.0.as_ptr().cast());
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct Block {
@@ -40,6 +53,10 @@ impl Block {
         self.planes.len()
     }
 
+    pub fn pages(&self) -> usize {
+        self.planes[0].len()
+    }
+
     #[inline(always)]
     pub fn rows(&self, plane: usize, page: usize) -> &[Row] {
         &self.planes[plane][page]
@@ -49,7 +66,8 @@ impl Block {
 fn page(sets: &[u64], words: usize, first: usize, samples: usize) -> Vec<Row> {
     let mut rows = vec![Row::default(); 1 + samples];
     for (word, rows) in (first / 64..).zip(rows[1..].chunks_mut(64)) {
-        let own = |bit: usize, quad: usize| sets[(32 * (bit % 16) + 4 * quad + bit / 16) * words + word];
+        let own =
+            |bit: usize, quad: usize| sets[(64 * (bit % 8) + 32 * (bit / 8 % 2) + 4 * quad + bit / 16) * words + word];
         let mut matrices = std::array::from_fn(|bit| std::array::from_fn(|quad| own(bit, quad)));
         bits::transpose(&mut matrices);
         for (row, quads) in rows.iter_mut().zip(&matrices) {

@@ -2,12 +2,12 @@
 
 use std::{cmp::Ordering, ops::Range};
 
-use fearless_simd::{dispatch, mask16x32, prelude::*, u16x32};
+use fearless_simd::{dispatch, prelude::*};
 use shared::{bits, cells::Cells, chunk::Calls, isa::Isa};
 
 use super::{
-    Block, Counters, PAGE, PLANES, Weights,
-    adder::{self, Effect, GROUP, LONGEST_LIST, STRIDE},
+    Block, Counters, PAGE, PLANES, Row, Weights,
+    adder::{self, Effect, GROUP, Group, LONGEST_LIST, STRIDE},
 };
 
 /// One call of the adder.
@@ -23,8 +23,10 @@ struct Run {
 #[derive(Clone, Debug)]
 struct StepRuns {
     page: usize,
+    /// The rows that its lists can name.
+    rows: Range<usize>,
     runs: Range<usize>,
-    first_entry: usize,
+    first_group: usize,
 }
 
 #[derive(Debug)]
@@ -33,6 +35,8 @@ pub struct Head {
     rows: usize,
     tallies: usize,
     has_missing: bool,
+    /// Whether it leaves its sums as bytes.
+    pub(super) has_bytes: bool,
     /// The cell that has no row.
     largest: usize,
     /// For each row, each tally's sum over it.
@@ -40,7 +44,7 @@ pub struct Head {
     steps: Vec<StepRuns>,
     runs: Vec<Run>,
     /// The runs' lists, end to end. An entry is [`STRIDE`] times the index of a row within its page.
-    entries: Vec<u16>,
+    groups: Vec<Group>,
 }
 
 impl Head {
@@ -63,48 +67,57 @@ impl Head {
     }
 
     fn of_rows(isa: Isa, weights: &Weights, rows: &[&[u64]]) -> Self {
-        let tallies = weights.shifts.len();
+        let (tallies, runs) = (weights.shifts.len(), rows.len() * weights.terms);
+        // With a little to spare, the lists seldom outgrow this.
+        let listed = rows.iter().map(|set| bits::count_both(isa, set, set) as f64).sum::<f64>();
+        let entries = (1.05 * listed * weights.terms_per_sample) as usize;
         let mut head = Self {
             samples: weights.samples,
             rows: rows.len(),
             tallies,
             has_missing: false,
+            has_bytes: false,
             largest: 0,
             totals: vec![0; tallies * rows.len()],
             steps: Vec::with_capacity(weights.steps.len()),
-            runs: Vec::new(),
-            entries: Vec::new(),
+            runs: Vec::with_capacity(runs + entries / LONGEST_LIST),
+            groups: Vec::with_capacity(runs + entries / GROUP),
         };
         let mut written = vec![false; head.totals.len()];
         let mut list = [0; PAGE + 32];
         dispatch!(isa.level(), simd => {
             for step in &weights.steps {
-                let (first_run, first_entry) = (head.runs.len(), head.entries.len());
+                let (first_run, first_group) = (head.runs.len(), head.groups.len());
+                let first_row = 1 + 64 * step.words.start - PAGE * step.page;
                 for (row, set) in rows.iter().enumerate() {
                     let (total, target) = (row * tallies + step.tally, row * PLANES * tallies + step.tally);
                     for term in &step.terms {
-                        let first_row = 1 + 64 * step.words.start - PAGE * step.page;
-                        let length = list_both(simd, &set[step.words.clone()], &term.samples, first_row, &mut list);
+                        let both = set[step.words.clone()].iter().zip(&term.samples).map(|(a, b)| a & b);
+                        let length = bits::list(simd, both, (STRIDE * first_row) as u16, STRIDE as u16, &mut list);
                         head.totals[total] += i32::from(term.amount) * length as i32;
-                        for list in list[..length].chunks(LONGEST_LIST) {
-                            let fresh = !std::mem::replace(&mut written[total], true);
-                            head.push(list, Effect { amount: term.amount, fresh }, target);
+                        list[length..][..GROUP].fill(0);
+                        for list in list.as_chunks().0[..length.div_ceil(GROUP)].chunks(LONGEST_LIST / GROUP) {
+                            let effect = if std::mem::replace(&mut written[total], true) { Effect::Add } else { Effect::Set };
+                            head.push(list, effect(term.amount), target);
                         }
                     }
                     if !std::mem::replace(&mut written[total], true) {
-                        head.push(&[], Effect { amount: 1, fresh: true }, target);
+                        head.push(&[], Effect::Set(1), target);
                     }
                 }
-                head.steps.push(StepRuns { page: step.page, runs: first_run..head.runs.len(), first_entry });
+                let rows = first_row..1 + weights.samples.min(64 * step.words.end) - PAGE * step.page;
+                head.steps.push(StepRuns { page: step.page, rows, runs: first_run..head.runs.len(), first_group });
             }
         });
+        head.has_bytes = weights.may_be_bytes && head.runs.iter().all(|run| run.effect == Effect::Set(1));
+        head.runs.iter_mut().filter(|_| head.has_bytes).for_each(|run| run.effect = Effect::SetBytes);
         head
     }
 
-    fn push(&mut self, list: &[u16], effect: Effect, target: usize) {
-        self.entries.extend_from_slice(list);
-        self.entries.resize(self.entries.len().next_multiple_of(GROUP), 0);
-        self.runs.push(Run { groups: list.len().div_ceil(GROUP) as u16, effect, target: target as u32 });
+    #[inline(always)]
+    fn push(&mut self, list: &[[u16; GROUP]], effect: Effect, target: usize) {
+        self.groups.extend(list.iter().copied().map(Group::new));
+        self.runs.push(Run { groups: list.len() as u16, effect, target: target as u32 });
     }
 
     pub fn rows(&self) -> usize {
@@ -124,6 +137,16 @@ impl Head {
         }
     }
 
+    /// The inverse of [`Self::visit_of`].
+    #[inline(always)]
+    pub fn cell_of(&self, visit: usize) -> usize {
+        match visit / 3 {
+            row if row == self.rows - usize::from(self.has_missing) => 3 * self.largest + visit % 3,
+            row if row < self.largest => visit,
+            _ => visit + 3,
+        }
+    }
+
     pub fn tallies(&self) -> usize {
         self.tallies
     }
@@ -133,7 +156,7 @@ impl Head {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.entries[..]) + size_of_val(&self.runs[..])
+        size_of_val(&self.groups[..]) + size_of_val(&self.runs[..])
     }
 
     #[inline(always)]
@@ -141,36 +164,41 @@ impl Head {
         &self.totals[row * self.tallies..][..self.tallies]
     }
 
+    /// The rows that a step may read. Past the last step there are none.
+    #[inline(always)]
+    pub fn stretch<'a>(&self, step: usize, plane: usize, block: &'a Block) -> &'a [Row] {
+        self.steps.get(step).map_or(&[], |step| &block.rows(plane, step.page)[step.rows.clone()])
+    }
+
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub fn add_step<S: Simd>(&self, simd: S, step: usize, plane: usize, block: &Block, counters: &mut [Counters]) {
+    pub fn add_step<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        step: usize,
+        plane: usize,
+        block: &Block,
+        counters: &mut [Counters],
+    ) {
         let step = &self.steps[step];
-        let rows = block.rows(plane, step.page);
-        assert_eq!(rows.len(), 1 + PAGE.min(self.samples - PAGE * step.page), "one study's head and block");
-        let mut groups = self.entries[step.first_entry..].as_chunks::<GROUP>().0;
+        let rows: [_; N] = std::array::from_fn(|k| block.rows(plane + k, step.page));
+        let length = 1 + PAGE.min(self.samples - PAGE * step.page);
+        assert!(rows.iter().all(|rows| rows.len() == length), "one study's head and block");
+        let mut groups = &self.groups[step.first_group..];
         for run in &self.runs[step.runs.clone()] {
             let list;
             (list, groups) = groups.split_at(run.groups.into());
             // SAFETY: each entry is padding, which names row 0, or names a sample of one of the step's terms.
             // Those lie within the step's page, and the assertion above shows that `rows` holds that whole page.
             unsafe {
-                adder::add(simd, rows, list, run.effect, &mut counters[run.target as usize + plane * self.tallies])
+                adder::add(
+                    simd,
+                    rows,
+                    list,
+                    run.effect,
+                    (&mut counters[run.target as usize + plane * self.tallies..], self.tallies),
+                )
             };
         }
     }
-}
-
-/// Lists the samples that are in both sets, as entries from `first_row` on, and returns their number.
-#[inline(always)]
-fn list_both<S: Simd>(simd: S, a: &[u64], b: &[u64], first_row: usize, list: &mut [u16; PAGE + 32]) -> usize {
-    let mut entries = u16x32::from_fn(simd, |lane| (STRIDE * lane) as u16) + (STRIDE * first_row) as u16;
-    let mut length = 0;
-    for (a, b) in a.iter().zip(b) {
-        for half in [(a & b) as u32, ((a & b) >> 32) as u32] {
-            entries.compress(mask16x32::from_bitmask(simd, half.into())).store_slice(&mut list[length..length + 32]);
-            length += half.count_ones() as usize;
-            entries += (STRIDE * 32) as u16;
-        }
-    }
-    length
 }

@@ -2,9 +2,11 @@
 //!
 //! Everything is in wrapping 32-bit integers, so only a cell's own sum has to fit, and no subtraction rounds.
 
+use std::ops::Range;
+
 use fearless_simd::{i32x16, prelude::*};
 
-use super::{Counters, Head, PLANES, Sums, Tails};
+use super::{Head, PLANES, Strip, Sums, Tails, Tallies, VECTORS};
 
 /// One head's sums against one chunk.
 #[derive(Clone, Copy)]
@@ -31,6 +33,11 @@ impl Shape {
     #[inline(always)]
     pub const fn pair(missing: bool, parts: usize) -> Self {
         Self { head_cells: 2, head_missing: missing, tail_missing: missing, parts }
+    }
+
+    #[inline(always)]
+    pub const fn triple(missing: bool, parts: usize) -> Self {
+        Self { head_cells: 8, ..Self::pair(missing, parts) }
     }
 
     /// The head's rows, and then the margins.
@@ -61,11 +68,17 @@ impl<'a> Counted<'a> {
         }
     }
 
-    /// Each tally's counters for one row and plane.
     #[inline(always)]
-    fn counters(self, shape: Shape, row: usize, plane: usize) -> &'a [Counters] {
-        let (Sums(counters), row) = if row + 1 < shape.rows() { (self.sums, row) } else { (&self.tails.margins, 0) };
-        &counters[(row * PLANES + plane) * self.head.tallies()..][..self.head.tallies()]
+    fn tallies(self, shape: Shape, row: usize, plane: usize) -> Tallies<'a> {
+        let (Sums(counters), row, are_bytes) = if row + 1 < shape.rows() {
+            (self.sums, row, self.head.has_bytes)
+        } else {
+            (&self.tails.margins, 0, self.tails.has_bytes)
+        };
+        Tallies {
+            counters: &counters[(row * PLANES + plane) * self.head.tallies()..][..self.head.tallies()],
+            are_bytes,
+        }
     }
 }
 
@@ -73,17 +86,60 @@ impl<'a> Counted<'a> {
 #[repr(align(64))]
 struct Lanes([i32; 16]);
 
-/// A row's sum for each plane, and then its total.
-type Row = [Lanes; PLANES + 1];
-
-/// One quantity's sums for a vector of models, from each part of the samples.
+/// Room for one quantity's [`Table`].
 #[derive(Debug, Default)]
-pub struct Tables {
-    /// For each row: each part's sums, then zeros, and then the sums over all parts.
-    rows: Vec<Row>,
+pub struct Room {
+    totals: Vec<[Lanes; 1]>,
+    sums: Vec<[Lanes; VECTORS]>,
 }
 
-impl Tables {
+/// One quantity's sums for a strip of models. Each comes from every part of the samples, and lastly from all parts.
+pub struct Table<'a, S> {
+    simd: S,
+    shape: Shape,
+    /// By row.
+    totals: &'a mut [[Lanes; 1]],
+    /// By row and plane.
+    sums: &'a mut [[Lanes; VECTORS]],
+}
+
+impl Shape {
+    #[inline(always)]
+    fn planes(self) -> usize {
+        PLANES - usize::from(!self.tail_missing)
+    }
+
+    /// Where the parts of one of a table's sums are.
+    #[inline(always)]
+    fn parts_of(self, sum: usize) -> Range<usize> {
+        sum * (self.parts + 1)..(sum + 1) * (self.parts + 1)
+    }
+}
+
+/// Stores each part's value, and then their sum.
+#[inline(always)]
+fn fill<S: Simd, const N: usize>(
+    simd: S,
+    parts: usize,
+    sums: &mut [[Lanes; N]],
+    value: impl Fn(usize) -> [i32x16<S>; N],
+) {
+    let (sums, mut whole) = (&mut sums[..parts + 1], [i32x16::splat(simd, 0); N]);
+    for part in 0..parts {
+        let value = value(part);
+        for vector in 0..N {
+            if parts > 1 {
+                value[vector].store_array(&mut sums[part][vector].0);
+            }
+            whole[vector] += value[vector];
+        }
+    }
+    for vector in 0..N {
+        whole[vector].store_array(&mut sums[parts][vector].0);
+    }
+}
+
+impl Room {
     /// Begins a head. `total` gives a part's sum from the totals of all tallies over one row.
     #[inline(always)]
     pub fn begin<S: Simd>(
@@ -92,62 +148,63 @@ impl Tables {
         shape: Shape,
         counted: Counted,
         total: impl Fn(&[i32], usize) -> i32x16<S>,
-    ) {
-        self.rows.resize(self.rows.len().max(shape.rows() * (shape.parts + 2)), Row::default());
+    ) -> Table<'_, S> {
+        let length = self.totals.len().max(shape.parts_of(shape.rows()).start);
+        self.totals.resize(length, Default::default());
+        self.sums.resize(PLANES * length, Default::default());
         for row in 0..shape.rows() {
             let totals = if row + 1 < shape.rows() { counted.head.totals(row) } else { &counted.tails.totals };
-            self.fill(
+            fill(
                 simd,
-                shape,
-                row,
-                PLANES,
+                shape.parts,
+                &mut self.totals[shape.parts_of(row)],
                 #[inline(always)]
-                |part| total(totals, part),
+                |part| [total(totals, part)],
             );
         }
+        self.table(simd, shape)
     }
 
-    /// Moves to another vector of models. `sum` gives a part's sums from all tallies' counters for one row and plane.
+    /// The table that was begun last.
     #[inline(always)]
-    pub fn load<S: Simd>(
-        &mut self,
-        simd: S,
-        shape: Shape,
-        counted: Counted,
-        sum: impl Fn(&[Counters], usize) -> i32x16<S>,
-    ) {
+    pub fn table<S: Simd>(&mut self, simd: S, shape: Shape) -> Table<'_, S> {
+        let length = shape.parts_of(shape.rows()).start;
+        Table { simd, shape, totals: &mut self.totals[..length], sums: &mut self.sums[..shape.planes() * length] }
+    }
+}
+
+impl<S: Simd> Table<'_, S> {
+    /// Moves to another strip of models. `sum` gives a part's sums from the tallies of one row and plane.
+    #[inline(always)]
+    pub fn load(&mut self, counted: Counted, sum: impl Fn(Tallies, usize) -> Strip<S>) {
+        let Self { simd, shape, .. } = *self;
         for row in 0..shape.rows() {
-            for plane in 0..PLANES - usize::from(!shape.tail_missing) {
-                let counters = counted.counters(shape, row, plane);
-                self.fill(
+            for plane in 0..shape.planes() {
+                let tallies = counted.tallies(shape, row, plane);
+                fill(
                     simd,
-                    shape,
-                    row,
-                    plane,
+                    shape.parts,
+                    &mut self.sums[shape.parts_of(row * shape.planes() + plane)],
                     #[inline(always)]
-                    |part| sum(counters, part),
+                    |part| sum(tallies, part),
                 );
             }
         }
     }
 
+    /// One vector's cells without one of several parts, or with all parts.
     #[inline(always)]
-    fn fill<S: Simd>(&mut self, simd: S, shape: Shape, row: usize, plane: usize, value: impl Fn(usize) -> i32x16<S>) {
-        let (parts, rest) = self.rows[row * (shape.parts + 2)..][..shape.parts + 2].split_at_mut(shape.parts);
-        let mut whole = i32x16::splat(simd, 0);
-        for (part, sums) in parts.iter_mut().enumerate() {
-            let value = value(part);
-            value.store_array(&mut sums[plane].0);
-            whole += value;
-        }
-        whole.store_array(&mut rest[1][plane].0);
-    }
-
-    /// The cells without one part, or with all parts if `left_out` is their number.
-    #[inline(always)]
-    pub fn grid<S: Simd>(&self, simd: S, shape: Shape, left_out: usize) -> Grid<'_, S> {
-        let zero = i32x16::splat(simd, 0);
-        let mut grid = Grid { simd, shape, tables: self, left_out, by_tail: [zero; 3] };
+    pub fn grid(&self, vector: usize, left_out: Option<usize>) -> Grid<'_, S> {
+        let Self { simd, shape, .. } = *self;
+        let mut grid = Grid {
+            simd,
+            shape,
+            totals: self.totals,
+            sums: self.sums,
+            vector,
+            left_out,
+            by_tail: [i32x16::splat(simd, 0); 3],
+        };
         grid.by_tail = grid.row(shape.rows() - 1);
         if shape.head_missing {
             grid.by_tail = less(grid.by_tail, grid.row(shape.head_cells));
@@ -164,52 +221,55 @@ fn less<S: Simd>(a: [i32x16<S>; 3], b: [i32x16<S>; 3]) -> [i32x16<S>; 3] {
 pub struct Grid<'a, S: Simd> {
     simd: S,
     shape: Shape,
-    tables: &'a Tables,
-    left_out: usize,
-    /// The sums by the tail's genotype, over the samples that the model has calls for.
+    totals: &'a [[Lanes; 1]],
+    sums: &'a [[Lanes; VECTORS]],
+    vector: usize,
+    left_out: Option<usize>,
+    /// The [`Self::row`] of the samples that the head has calls for.
     by_tail: [i32x16<S>; 3],
 }
 
 impl<S: Simd> Grid<'_, S> {
     #[inline(always)]
-    fn sum(&self, row: usize, plane: usize) -> i32x16<S> {
-        let (parts, rows) = (self.shape.parts, &self.tables.rows);
-        let (whole, part) = (&rows[row * (parts + 2) + parts + 1], &rows[row * (parts + 2) + self.left_out]);
-        i32x16::load_array_ref(self.simd, &whole[plane].0) - i32x16::load_array_ref(self.simd, &part[plane].0)
+    fn read<const N: usize>(&self, all: &[[Lanes; N]], sum: usize) -> i32x16<S> {
+        let (sums, vector) = (&all[self.shape.parts_of(sum)], self.vector % N);
+        let whole = i32x16::load_array_ref(self.simd, &sums[self.shape.parts][vector].0);
+        match self.left_out {
+            Some(part) => whole - i32x16::load_array_ref(self.simd, &sums[part][vector].0),
+            None => whole,
+        }
     }
 
+    /// The sums over the samples with a call at the tail, with genotype 1 there, and with genotype 2.
     #[inline(always)]
     fn row(&self, row: usize) -> [i32x16<S>; 3] {
-        let (one, two, total) = (self.sum(row, 0), self.sum(row, 1), self.sum(row, PLANES));
-        let called = if self.shape.tail_missing { total - self.sum(row, 2) } else { total };
-        [called - one - two, one, two]
+        let (total, first) = (self.read(self.totals, row), row * self.shape.planes());
+        let called = if self.shape.tail_missing { total - self.read(self.sums, first + 2) } else { total };
+        [called, self.read(self.sums, first), self.read(self.sums, first + 1)]
     }
 
     /// The sum over all the view's samples.
     #[inline(always)]
     pub fn total(&self) -> i32x16<S> {
-        self.sum(self.shape.rows() - 1, PLANES)
+        self.read(self.totals, self.shape.rows() - 1)
     }
 
     /// The sum over those that the model has calls for.
     #[inline(always)]
     pub fn called(&self) -> i32x16<S> {
-        self.by_tail[0] + self.by_tail[1] + self.by_tail[2]
+        self.by_tail[0]
     }
 
     /// Visits each cell's sum, in the order that [`Head::visit_of`] gives.
     #[inline(always)]
     pub fn for_each_cell(&self, mut visit: impl FnMut(i32x16<S>)) {
         let mut largest = self.by_tail;
-        for row in 0..self.shape.head_cells {
-            let row = self.row(row);
-            largest = less(largest, row);
-            for cell in row {
-                visit(cell);
-            }
-        }
-        for cell in largest {
-            visit(cell);
+        for row in 0..self.shape.head_cells + 1 {
+            let own = if row < self.shape.head_cells { self.row(row) } else { largest };
+            largest = less(largest, own);
+            visit(own[0] - own[1] - own[2]);
+            visit(own[1]);
+            visit(own[2]);
         }
     }
 }

@@ -1,7 +1,10 @@
 use fearless_simd::{i32x16, prelude::*};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::RngExt;
-use shared::random::{Purpose, stream};
+use shared::{
+    chunk::CHUNK,
+    random::{Purpose, stream},
+};
 
 use super::*;
 
@@ -22,11 +25,11 @@ fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64,
         (0..2).for_each(|_| count(isa, &tails.block, &heads, &mut sums));
         let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
         for (tail, (weight, column)) in (0..variants).flat_map(|t| columns.iter().enumerate().map(move |w| (t, w))) {
-            let (mut tables, mut found, shape) = (Tables::default(), Vec::new(), counted.shape(1));
+            let (mut room, mut found, shape) = (Room::default(), Vec::new(), counted.shape(1));
             let called = dispatch!(isa.level(), simd => {
-                tables.begin(simd, shape, counted, |totals, _| i32x16::splat(simd, weights.total(weight, totals)));
-                tables.load(simd, shape, counted, |counters, _| weights.sums::<_, _, 16>(simd, weight, counters, tail / 16 * 16));
-                let grid = tables.grid(simd, shape, 1);
+                let mut table = room.begin(simd, shape, counted, |totals, _| i32x16::splat(simd, weights.total(weight, totals)));
+                table.load(counted, |tallies, _| weights.sums::<_, _, 16>(simd, weight, tallies, tail));
+                let grid = table.grid(tail / 16 % VECTORS, None);
                 grid.for_each_cell(|sums| found.push(sums[tail % 16]));
                 grid.called()[tail % 16]
             });
@@ -39,6 +42,7 @@ fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64,
             }
             assert_eq!(called, expected.iter().sum::<i32>());
             let found: Vec<i32> = (0..found.len()).map(|cell| found[heads[0].visit_of(cell)]).collect();
+            assert!((0..found.len()).all(|cell| heads[0].cell_of(heads[0].visit_of(cell)) == cell));
             assert_eq!(found, expected, "{} tail {tail} weight {weight}", isa.name());
         }
     }
@@ -59,4 +63,37 @@ proptest! {
 #[test]
 fn cells_may_hold_more_than_sixteen_bits_of_samples() {
     check(1, 450_000, 3, 2, 0.01, 100);
+}
+
+#[test]
+fn pairs_of_counts_match_a_plain_loop_as_bytes_and_as_words() {
+    for (samples, has_bytes) in [(300, true), (3000, false)] {
+        let mut random = stream(2, Purpose::Fixture, 0);
+        let codes: Vec<Vec<u8>> =
+            (0..CHUNK).map(|_| (0..samples).map(|_| random.random_range(0..4)).collect()).collect();
+        let class = |sample: usize| usize::from(sample.is_multiple_of(3));
+        let columns = [0, 1].map(|own| (0..samples).map(|sample| i32::from(class(sample) == own)).collect());
+        let (chunk, mut weights) = (Chunk::from_codes(samples, &codes), Weights::new(samples, &columns));
+        weights.may_be_bytes = true;
+        for isa in Isa::available() {
+            let (tails, heads) = (Tails::new(isa, &weights, &chunk), [Head::new(isa, &weights, &[chunk.calls(0)])]);
+            let (mut sums, mut room) = ([Sums::default()], Room::default());
+            count(isa, &tails.block, &heads, &mut sums);
+            assert_eq!((heads[0].has_bytes, tails.has_bytes), (has_bytes, has_bytes));
+            let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
+            for tail in 0..CHUNK {
+                let (mut found, mut expected) = (Vec::new(), [0; 9]);
+                dispatch!(isa.level(), simd => {
+                    let mut table = room.begin(simd, counted.shape(1), counted, |own, _| i32x16::splat(simd, own[1] << 16 | own[0]));
+                    table.load(counted, |tallies, _| tallies.pairs(simd, 0, tail));
+                    table.grid(tail / 16, None).for_each_cell(|sums| found.push(sums[tail % 16]));
+                });
+                for sample in (0..samples).filter(|&sample| codes[0][sample] < 3 && codes[tail][sample] < 3) {
+                    let cell = usize::from(3 * codes[0][sample] + codes[tail][sample]);
+                    expected[heads[0].visit_of(cell)] += 1 << (16 * class(sample));
+                }
+                assert_eq!(found, expected, "{} tail {tail}", isa.name());
+            }
+        }
+    }
 }

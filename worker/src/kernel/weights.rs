@@ -1,19 +1,29 @@
 //! Integer sample weights, broken into sets of samples that the adder can count.
 //!
-//! A weight's sum over a cell is the sum over its bits of that bit's value times a count. The counts gather in
+//! A weight is a sum of a few amounts, so its sum over a cell is a sum of amounts times counts. Those gather in
 //! 16-bit *tallies*, so a weight is cut, by its digits and then by samples, into as many as never overflow.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use fearless_simd::prelude::*;
 
-use super::{Counters, PAGE};
+use super::{PAGE, Tallies, VECTORS};
 
 /// The samples of a stretch that add one amount to a tally.
 #[derive(Debug)]
 pub struct Term {
     pub amount: i16,
     pub samples: Vec<u64>,
+}
+
+impl Term {
+    fn size(&self) -> usize {
+        self.samples.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    fn cost(&self) -> usize {
+        self.size() + TERM_COST
+    }
 }
 
 /// What one tally takes from one page.
@@ -26,7 +36,7 @@ pub struct Step {
     pub terms: Vec<Term>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Weights {
     pub(super) samples: usize,
     /// In the order of their samples. Every tally has at least one.
@@ -35,13 +45,20 @@ pub struct Weights {
     pub(super) shifts: Vec<u32>,
     /// Each weight's tallies.
     tallies: Vec<Range<usize>>,
+    /// The number of terms in all steps, and the number that an average sample is in.
+    pub(super) terms: usize,
+    pub(super) terms_per_sample: f64,
+    /// Whether small sums may be left as bytes, for a reader that uses only [`super::Tallies::pairs`].
+    pub may_be_bytes: bool,
 }
 
 const CAPACITY: u32 = i16::MAX as u32;
+/// Beginning and ending a term's lists takes about as long as this many more samples in it would.
+const TERM_COST: usize = 200;
 
 impl Weights {
     pub fn new(samples: usize, columns: &[Vec<i32>]) -> Self {
-        let mut weights = Self { samples, steps: Vec::new(), shifts: Vec::new(), tallies: Vec::new() };
+        let mut weights = Self { samples, ..Self::default() };
         // The widest digit whose average sums to about one tally.
         let digit_bits = (2 * CAPACITY as usize / samples).clamp(2, 1 << 14).ilog2();
         for column in columns {
@@ -68,17 +85,16 @@ impl Weights {
 
     /// Adds the steps of the next tally, which sums the digits in `part`.
     fn add(&mut self, digits: &[i32], part: Range<usize>, width: u32) {
-        for page in part.start / PAGE..part.end.div_ceil(PAGE).max(part.start / PAGE + 1) {
-            let samples = part.start.max(page * PAGE)..part.end.min((page + 1) * PAGE);
-            let words = samples.start / 64..samples.end.div_ceil(64);
-            let mut terms = Vec::new();
-            for (sign, bit) in [1, -1].into_iter().flat_map(|sign| (0..width).map(move |bit| (sign, bit))) {
-                let has_bit = |s: usize| samples.contains(&s) && (sign * digits[s]).max(0) >> bit & 1 == 1;
-                let set = shared::bits::set_of(64 * words.len(), |offset| has_bit(64 * words.start + offset));
-                if set.iter().any(|&word| word != 0) {
-                    terms.push(Term { amount: (sign << bit) as i16, samples: set });
-                }
-            }
+        let on_page = |page: usize| part.start.max(page * PAGE)..part.end.min((page + 1) * PAGE);
+        let pages = part.start / PAGE..part.end.div_ceil(PAGE).max(part.start / PAGE + 1);
+        let typical = on_page(pages.start.midpoint(pages.end - 1));
+        let cost = |&bits: &u32| terms(digits, typical.clone(), bits).iter().map(Term::cost).sum::<usize>();
+        let bits = (1..=width).min_by_key(cost).expect("a digit has a bit");
+        for page in pages {
+            let samples = on_page(page);
+            let (words, terms) = (samples.start / 64..samples.end.div_ceil(64), terms(digits, samples, bits));
+            self.terms += terms.len().max(1);
+            self.terms_per_sample += terms.iter().map(Term::size).sum::<usize>() as f64 / self.samples as f64;
             self.steps.push(Step { tally: self.shifts.len(), page, words, terms });
         }
     }
@@ -89,25 +105,39 @@ impl Weights {
         self.tallies[weight].clone().map(|tally| totals[tally] << self.shifts[tally]).sum()
     }
 
-    /// A weight's sums for the tails from `first` on, from the counters of all tallies.
+    /// A weight's sums for the strip of tails that holds lane `first`, from the counters of all tallies.
     #[inline(always)]
     pub fn sums<S: Simd, V: SimdInt<S, Element = i32>, const LANES: usize>(
         &self,
         simd: S,
         weight: usize,
-        counters: &[Counters],
+        Tallies { counters, are_bytes }: Tallies,
         first: usize,
-    ) -> V {
-        // Every weight has a first tally, which counts in units of 1.
-        let Range { start, end } = self.tallies[weight];
-        let lanes = counters[start].lanes::<LANES>(first);
-        let mut sums = V::from_fn(simd, |lane| lanes[lane].into());
-        for (counters, shift) in counters[start + 1..end].iter().zip(&self.shifts[start + 1..end]) {
-            let lanes = counters.lanes::<LANES>(first);
-            sums += V::from_fn(simd, |lane| lanes[lane].into()) << (shift % 32);
+    ) -> [V; VECTORS] {
+        debug_assert!(!are_bytes);
+        let (tallies, mut sums) = (self.tallies[weight].clone(), [V::splat(simd, 0); VECTORS]);
+        for (counters, shift) in counters[tallies.clone()].iter().zip(&self.shifts[tallies]) {
+            for (sums, lanes) in sums.iter_mut().zip(counters.strip::<LANES>(first)) {
+                *sums += V::from_fn(simd, |lane| lanes[lane].into()) << (shift % 32);
+            }
         }
         sums
     }
+}
+
+/// Cuts the digits of a stretch of samples into pieces of `bits` bits, and gathers the samples by each piece's value.
+fn terms(digits: &[i32], samples: Range<usize>, bits: u32) -> Vec<Term> {
+    let (words, mut sets) = (samples.start / 64..samples.end.div_ceil(64), BTreeMap::new());
+    for sample in samples {
+        let mut rest = digits[sample].abs();
+        while rest != 0 {
+            let piece = rest & ((1 << bits) - 1) << (rest.trailing_zeros() / bits * bits);
+            let set = sets.entry(digits[sample].signum() * piece).or_insert_with(|| vec![0; words.len()]);
+            set[sample / 64 - words.start] |= 1 << (sample % 64);
+            rest -= piece;
+        }
+    }
+    sets.into_iter().map(|(amount, samples)| Term { amount: amount as i16, samples }).collect()
 }
 
 /// Stretches of samples that cover the non-zero digits, over each of which their sizes sum to at most a tally.

@@ -1,6 +1,6 @@
 //! Rounds real sample weights to the integers that the kernel sums, and keeps account of the error.
 //!
-//! The kernel's time goes with the number of set bits, so each weight is rounded as coarsely as its use allows.
+//! The kernel's time goes with the number of digits, so each weight is rounded as coarsely as its use allows.
 
 /// Integers that stand for real weights, in units of `step`.
 #[derive(Clone, Debug)]

@@ -20,24 +20,32 @@ mod confirm;
 mod gaps;
 mod label;
 mod lanes;
+mod loadings;
 mod main_effects;
 mod null;
 
 use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
 pub use gaps::{Gap, Gaps};
-use shared::{analysis::Analysis, isa::Isa, job::Job};
+use shared::{
+    analysis::Analysis,
+    cells::MAX_CELLS,
+    isa::Isa,
+    job::{Job, MAX_FOLDS},
+};
 
 use self::{
     lanes::Lanes,
     null::{Null, View},
 };
 use super::{Batch, Candidate, Search};
-use crate::kernel::{Shape, Weights};
+use crate::kernel::{Shape, VECTORS, Weights};
 
 /// A cell with this share fewer events than expected could be part of a group that outlives all others.
 const DEPLETED: f32 = 0.6;
 /// A group with this much more weight outside the collapsed cells than half their deviance has a finite effect.
 const SETTLED_WEIGHT: f32 = 5.0;
+/// A main effect with this much information is little moved by a few samples.
+const PINNED: f32 = 50.0;
 /// Keeps an empty cell from dividing zero by zero.
 const EMPTY: f32 = 1e-9;
 
@@ -88,16 +96,23 @@ impl ScoreScreen {
 
     /// The first two tiers.
     pub fn search(&self, isa: Isa, batch: &Batch, cutoff: &dyn Fn(usize) -> f64, search: &mut Search) {
-        let pair = |missing| Shape::pair(missing, self.null.parts);
-        dispatch!(isa.level(), simd => match batch.counted.shape(self.null.parts) {
-                    shape if shape == pair(false) => self.search_with(simd, pair(false), batch, cutoff, search),
-                    shape if shape == pair(true) => self.search_with(simd, pair(true), batch, cutoff, search),
-        shape => self.search_with(simd, shape, batch, cutoff, search),
-                });
+        let (shape, pair) = (batch.counted.shape(self.null.parts), Shape::pair);
+        dispatch!(isa.level(), simd => match shape {
+            _ if shape == pair(false, 1) => self.search_with::<_, 10>(simd, pair(false, 1), batch, cutoff, search),
+            _ if shape == pair(true, 1) => self.search_with::<_, 10>(simd, pair(true, 1), batch, cutoff, search),
+            _ if shape == pair(false, shape.parts) => {
+                self.search_with::<_, 10>(simd, pair(false, shape.parts), batch, cutoff, search)
+            }
+            _ if shape == pair(true, shape.parts) => {
+                self.search_with::<_, 10>(simd, pair(true, shape.parts), batch, cutoff, search)
+            }
+            _ => self.search_with::<_, { MAX_CELLS + 1 }>(simd, shape, batch, cutoff, search),
+        });
     }
 
+    /// `N` is more than the number of cells.
     #[inline(always)]
-    fn search_with<S: Simd>(
+    fn search_with<S: Simd, const N: usize>(
         &self,
         simd: S,
         shape: Shape,
@@ -105,10 +120,11 @@ impl ScoreScreen {
         cutoff: &dyn Fn(usize) -> f64,
         search: &mut Search,
     ) {
-        let Null { weights, columns, .. } = &self.null;
-        search.tables.resize_with(*columns, Default::default);
-        for (column, tables) in search.tables.iter_mut().enumerate() {
-            tables.begin(
+        let (null, Search { rooms, found, cells }) = (&self.null, search);
+        let Null { weights, columns, .. } = null;
+        rooms.resize_with(*columns, Default::default);
+        for (column, room) in rooms.iter_mut().enumerate() {
+            room.begin(
                 simd,
                 shape,
                 batch.counted,
@@ -116,41 +132,52 @@ impl ScoreScreen {
                 |totals, part| i32x16::splat(simd, weights.total(part * columns + column, totals)),
             );
         }
-        let cutoffs: Vec<f32> = batch.views.clone().map(|view| cutoff(view) as f32).collect();
-        let mut scratch = vec![f32x16::splat(simd, 0.0); 4 * (shape.cells() + 1)];
-        for first in batch.vectors(16) {
-            for (column, tables) in search.tables.iter_mut().enumerate() {
-                tables.load(
-                    simd,
-                    shape,
-                    batch.counted,
-                    #[inline(always)]
-                    |counters, part| weights.sums::<S, _, 16>(simd, part * columns + column, counters, first),
-                );
+        let mut cutoffs = [0.0; MAX_FOLDS + 1];
+        batch.views.clone().for_each(|view| cutoffs[view] = cutoff(view) as f32);
+        let zeros = [f32x16::splat(simd, 0.0); N];
+        let (view, [residuals, weights, deviances, other]) = (&null.views[0], [zeros; 4]);
+        let mut lanes = Lanes {
+            simd,
+            shape,
+            null,
+            view,
+            head: batch.counted.head,
+            rooms,
+            vector: 0,
+            residuals,
+            weights,
+            deviances,
+            other,
+        };
+        for first in batch.stretches(16) {
+            lanes.vector = first / 16 % VECTORS;
+            if lanes.vector == 0 || first <= batch.lanes.start {
+                for (column, room) in lanes.rooms.iter_mut().enumerate() {
+                    room.table(simd, shape).load(
+                        batch.counted,
+                        #[inline(always)]
+                        |tallies, part| null.weights.sums::<S, _, 16>(simd, part * columns + column, tallies, first),
+                    );
+                }
             }
             let gap = batch.tail_gaps.plus(simd, first, batch.head_gap);
-            for (view, &cutoff) in batch.views.clone().zip(&cutoffs) {
-                let (residuals, rest) = scratch.split_at_mut(shape.cells() + 1);
-                let (weights, rest) = rest.split_at_mut(shape.cells() + 1);
-                let (deviances, rest) = rest.split_at_mut(shape.cells() + 1);
-                let (null, tables, other) = (&self.null, &search.tables[..], &mut rest[..shape.cells() + 1]);
-                let mut lanes =
-                    Lanes { simd, shape, null, view: &null.views[view], tables, residuals, weights, deviances, other };
-                let (passed, needs) = lanes.search(gap, cutoff, self.adjust_main);
+            for view in batch.views.clone() {
+                lanes.view = &null.views[view];
+                let (passed, needs) = lanes.search(gap, cutoffs[view], self.adjust_main);
+                if passed == 0 {
+                    continue;
+                }
+                let sums = [lanes.residuals, lanes.weights, lanes.deviances];
                 for lane in batch.picked(first, passed) {
                     let [uncorrelated, per_correlation, correlation, rounded] =
                         [0, 1, 2, 3].map(|k| needs[k][lane - first]);
-                    let need =
-                        Need { uncorrelated, per_correlation, correlation, rounded, first_cell: search.cells.len() };
-                    search.found.push(Candidate { lane, view, need });
-                    for visit in (0..shape.cells()).map(|cell| batch.counted.head.visit_of(cell)) {
-                        let of = |values: &[f32x16<S>]| values[visit][lane - first];
-                        search.cells.push(Cell {
-                            residual: of(lanes.residuals),
-                            weight: of(lanes.weights),
-                            deviance: of(lanes.deviances),
-                        });
-                    }
+                    let need = Need { uncorrelated, per_correlation, correlation, rounded, first_cell: cells.len() };
+                    found.push(Candidate { lane, view, need });
+                    cells.extend((0..shape.cells()).map(|cell| {
+                        let visit = batch.counted.head.visit_of(cell);
+                        let of = |k: usize| sums[k][visit][lane - first];
+                        Cell { residual: of(0), weight: of(1), deviance: of(2) }
+                    }));
                 }
             }
         }

@@ -7,10 +7,10 @@
 //! 2 expected ((1 + x) ln(1 + x) - x), and that is at most expected x^2 for x >= 0, and expected x^2 / (1 + x / 2)
 //! below. So LR is at most Pearson's statistic over 1 - |x| / 2, for the more depleted entry.
 
-use fearless_simd::{dispatch, f32x16, f64x8, i16x16, i16x32, i32x8, i32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x8, i32x16, prelude::*};
 use shared::{
     isa::Isa,
-    job::{DEFAULT_FOLDS, Job},
+    job::{DEFAULT_FOLDS, Job, MAX_FOLDS},
     pareto::Point,
 };
 
@@ -18,7 +18,7 @@ use super::{
     Batch, Candidate, Search, by_fold,
     quantise::{self, Quantised},
 };
-use crate::kernel::{Counters, Shape, Weights};
+use crate::kernel::{Shape, Strip, Table, Tallies, VECTORS, Weights};
 
 /// Cutoffs are lowered by this share, which is far more than the rounding of a dozen single-precision operations.
 const TOLERANCE: f64 = 1e-5;
@@ -43,7 +43,7 @@ trait Layout<S: Simd>: Copy {
 
     fn float(simd: S, value: f64) -> Self::Float;
     fn splat(simd: S, cases: i32, controls: i32) -> i32x16<S>;
-    fn load(simd: S, weights: &Weights, counters: &[Counters], fold: usize, first: usize) -> i32x16<S>;
+    fn load(simd: S, weights: &Weights, tallies: Tallies, fold: usize, first: usize) -> Strip<S>;
     fn floats(counts: i32x16<S>) -> [Self::Float; 2];
     fn ratio(totals: i32x16<S>) -> Self::Ratio;
     /// Cases x all controls - controls x all cases, and cases + controls.
@@ -81,11 +81,8 @@ impl<S: Simd> Layout<S> for Packed {
     }
 
     #[inline(always)]
-    fn load(simd: S, _: &Weights, counters: &[Counters], fold: usize, first: usize) -> i32x16<S> {
-        let [cases, controls] = &counters.as_chunks().0[fold];
-        let cases = i16x16::load_array_ref(simd, cases.lanes(first));
-        let controls = i16x16::load_array_ref(simd, controls.lanes(first));
-        cases.combine(cases).zip_low(controls.combine(controls)).bitcast()
+    fn load(simd: S, _: &Weights, tallies: Tallies, fold: usize, first: usize) -> Strip<S> {
+        tallies.pairs(simd, fold, first)
     }
 
     #[inline(always)]
@@ -125,9 +122,14 @@ impl<S: Simd> Layout<S> for Wide {
     }
 
     #[inline(always)]
-    fn load(simd: S, weights: &Weights, counters: &[Counters], fold: usize, first: usize) -> i32x16<S> {
-        let cases: i32x8<S> = weights.sums::<S, _, 8>(simd, 2 * fold, counters, first);
-        cases.combine(weights.sums::<S, i32x8<S>, 8>(simd, 2 * fold + 1, counters, first))
+    fn load(simd: S, weights: &Weights, tallies: Tallies, fold: usize, first: usize) -> Strip<S> {
+        let cases = weights.sums::<S, i32x8<S>, 8>(simd, 2 * fold, tallies, first);
+        let controls = weights.sums::<S, i32x8<S>, 8>(simd, 2 * fold + 1, tallies, first);
+        let mut strip = [i32x16::splat(simd, 0); VECTORS];
+        for vector in 0..VECTORS {
+            strip[vector] = cases[vector].combine(controls[vector]);
+        }
+        strip
     }
 
     #[inline(always)]
@@ -185,12 +187,9 @@ impl TableScreen {
             (quantised.values, error)
         });
         let packs = [&cases, &controls].iter().all(|sizes| sizes.iter().sum::<i32>() <= i16::MAX.into());
-        Self {
-            weights: by_fold(job, &[cases, controls]),
-            folds: job.fold_count(),
-            errors: [case_error, control_error],
-            packs,
-        }
+        let mut weights = by_fold(job, &[cases, controls]);
+        weights.may_be_bytes = packs;
+        Self { weights, folds: job.fold_count(), errors: [case_error, control_error], packs }
     }
 
     /// `cutoff` gives each view's CCR and LR, one of which a candidate reaches.
@@ -206,7 +205,7 @@ impl TableScreen {
         let (permuted, folded) = (|missing| Shape::pair(missing, 1), |missing| Shape::pair(missing, DEFAULT_FOLDS));
         dispatch!(isa.level(), simd => if self.packs {
             let any = |missing| Shape::pair(missing, shape.parts);
-            unrolled_for!(simd, shape, folded(false), folded(true), permuted(false), permuted(true), any(false), any(true))
+            unrolled_for!(simd, shape, folded(false), folded(true), permuted(false), permuted(true), any(false), any(true), Shape::triple(false, DEFAULT_FOLDS), Shape::triple(true, DEFAULT_FOLDS))
         } else {
             self.search_with::<_, Wide>(simd, shape, batch, cutoff, search)
         });
@@ -221,9 +220,9 @@ impl TableScreen {
         cutoff: &dyn Fn(usize) -> Point,
         search: &mut Search,
     ) {
-        search.tables.resize_with(1, Default::default);
-        let (tables, weights) = (&mut search.tables[0], &self.weights);
-        tables.begin(
+        search.rooms.resize_with(1, Default::default);
+        let weights = &self.weights;
+        let mut table = search.rooms[0].begin(
             simd,
             shape,
             batch.counted,
@@ -231,40 +230,66 @@ impl TableScreen {
             |totals, fold| L::splat(simd, weights.total(2 * fold, totals), weights.total(2 * fold + 1, totals)),
         );
         // Without folds, the one part is never left out.
-        let left_out = |view: usize| if shape.parts > 1 { view } else { 1 };
-        let mut bars = Vec::with_capacity(batch.views.len());
+        let folds = if shape.parts > 1 { shape.parts } else { 0 };
+        let mut bars = [None; MAX_FOLDS + 1];
         for view in batch.views.clone() {
             let Point(ccr, lr) = cutoff(view);
             let lowered = |cutoff: f64| cutoff * (1.0 - TOLERANCE) - 1e-7;
             // No table has an index of 2, and a finite LR keeps the products below finite.
             let youden = if lowered(lr) > 0.0 { lowered((2.0 * ccr - 1.0).min(2.0)) } else { -1.0 };
             let cutoff = Cutoff { youden: L::float(simd, youden), lr: L::float(simd, lowered(lr).min(1e9)) };
-            bars.push((cutoff, self.bar::<S, L>(simd, cutoff, tables.grid(simd, shape, left_out(view)).total())));
+            let totals = table.grid(0, (view < folds).then_some(view)).total();
+            bars[view] = Some((cutoff, self.bar::<S, L>(simd, cutoff, totals)));
         }
 
-        for first in batch.vectors(L::LANES) {
-            tables.load(
-                simd,
-                shape,
+        for first in batch.stretches(VECTORS * L::LANES) {
+            table.load(
                 batch.counted,
                 #[inline(always)]
-                |counters, fold| L::load(simd, weights, counters, fold, first),
+                |tallies, fold| L::load(simd, weights, tallies, fold, first),
             );
-            for (view, &(cutoff, complete_bar)) in batch.views.clone().zip(&bars) {
-                let grid = tables.grid(simd, shape, left_out(view));
-                let bar =
-                    if shape.is_complete() { complete_bar } else { self.bar::<S, L>(simd, cutoff, grid.called()) };
-                let mut high = i32x16::splat(simd, 0);
-                grid.for_each_cell(
-                    #[inline(always)]
-                    |cell| high = L::add_if_high(high, cell, bar.ratio),
-                );
-                let passed = reaches::<S, L>(simd, high, bar);
+            for view in batch.views.clone() {
+                let (cutoff, complete) = bars[view].as_ref().expect("each view has its bar");
+                let passed = if view < folds {
+                    self.passes::<S, L>(simd, shape, &table, Some(view), cutoff, complete)
+                } else {
+                    self.passes::<S, L>(simd, shape, &table, None, cutoff, complete)
+                };
                 if passed != 0 {
                     search.found.extend(batch.picked(first, passed).map(|lane| Candidate::new(lane, view)));
                 }
             }
         }
+    }
+
+    /// The lanes of a strip that may reach a view's cutoff. `complete` is the bar for models without missing calls.
+    #[inline(always)]
+    fn passes<S: Simd, L: Layout<S>>(
+        &self,
+        simd: S,
+        shape: Shape,
+        table: &Table<S>,
+        left_out: Option<usize>,
+        cutoff: &Cutoff<L::Float>,
+        complete: &Bar<L::Ratio, L::Float>,
+    ) -> u64 {
+        // Each loop is a long chain of dependent operations. Side by side, the vectors' chains overlap.
+        let [mut high, mut called] = [[i32x16::splat(simd, 0); VECTORS]; 2];
+        for vector in 0..VECTORS {
+            let grid = table.grid(vector, left_out);
+            called[vector] = grid.called();
+            let ratio = if shape.is_complete() { complete.ratio } else { L::ratio(called[vector]) };
+            grid.for_each_cell(
+                #[inline(always)]
+                |cell| high[vector] = L::add_if_high(high[vector], cell, ratio),
+            );
+        }
+        let mut passed = 0;
+        for vector in 0..VECTORS {
+            let bar = if shape.is_complete() { *complete } else { self.bar::<S, L>(simd, *cutoff, called[vector]) };
+            passed |= reaches::<S, L>(simd, high[vector], bar) << (L::LANES * vector);
+        }
+        passed
     }
 
     #[inline(always)]

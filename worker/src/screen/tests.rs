@@ -3,6 +3,7 @@
 
 use rayon::prelude::*;
 use shared::{
+    cells::Cells,
     chunk::{Calls, Genotypes},
     method::{Method, TraitKind},
     regression::Precision,
@@ -55,6 +56,8 @@ fn screen_each(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Verdi
         for tail in job.space.tails_of(&slots, job.space.tail_slots()) {
             let (variants, lane) = (calls(Some(tail)), tail as usize);
             let cells = Cells::new(job.samples(), &variants);
+            let mut lazy = LazyCells::new(job.samples());
+            lazy.set(variants.iter().copied());
             for view in 0..=job.fold_count() {
                 let Some(own) = own_cutoffs(job, &analysis, &variants, &cells, view) else { continue };
                 let leaders =
@@ -66,7 +69,8 @@ fn screen_each(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Verdi
                 let found = &search.found;
                 outcome.checked += 1;
                 if !found.iter().any(|found| {
-                    screen.label(&search, found, analysis.rule(view), &cells) == Some(analysis.rule(view).label(&cells))
+                    screen.label(&search, found, analysis.rule(view), &mut lazy)
+                        == Some(analysis.rule(view).label(&cells))
                 }) {
                     outcome.lost.push(format!("{slots:?} + {tail}, view {view}, score {:?}, {found:?}", own.top));
                 }

@@ -1,19 +1,15 @@
 //! The last tier: a candidate's own risk groups, from unrounded sums.
 
 use fearless_simd::{dispatch, f32x4, prelude::*};
-use shared::{
-    bits,
-    cells::{Cells, Labels},
-    isa::Isa,
-};
+use shared::{bits, cells::Labels, isa::Isa};
 
 use super::{
     Cell, DEPLETED, EMPTY, Need, ScoreScreen,
     lanes::with_entanglement,
-    main_effects,
+    main_effects::MainEffects,
     null::{Collapse, View},
 };
-use crate::screen::Candidate;
+use crate::screen::{Candidate, LazyCells};
 
 impl View {
     fn sums(&self, isa: Isa, samples: &[u64], deviance: f32) -> Cell {
@@ -25,28 +21,27 @@ impl View {
     }
 }
 
+impl Need {
+    fn is_met(self, x: f32, correlation: f32) -> bool {
+        x >= self.uncorrelated - self.per_correlation * correlation
+    }
+}
+
 impl ScoreScreen {
     /// Whether a labelled candidate may still reach its cutoff. `rounded` holds its cells, among others.
-    pub fn confirms(&self, isa: Isa, candidate: &Candidate, rounded: &[Cell], cells: &Cells, labels: Labels) -> bool {
-        let (view, Need { uncorrelated, per_correlation, correlation, .. }) =
-            (&self.null.views[candidate.view], candidate.need);
-        let reaches = |x: f32, correlation: f32| x >= uncorrelated - per_correlation * correlation;
+    pub fn confirms(
+        &self,
+        isa: Isa,
+        candidate: &Candidate,
+        rounded: &[Cell],
+        cells: &LazyCells,
+        labels: Labels,
+    ) -> bool {
+        let (view, need) = (&self.null.views[candidate.view], candidate.need);
         if self.adjust_main {
-            let (rounded, is_linear) =
-                (self.cells_of(candidate, rounded), matches!(self.null.collapse, Collapse::Never));
-            let most = |cells: &[Cell], slack| {
-                main_effects::most_beyond(self.order, cells, labels, slack, correlation, is_linear)
-            };
-            let exact = || {
-                cells
-                    .iter()
-                    .zip(rounded)
-                    .map(|(samples, cell)| view.sums(isa, samples, cell.deviance))
-                    .collect::<Vec<_>>()
-            };
-            return reaches(most(rounded, view.slack), correlation) && reaches(most(&exact(), 0.0), correlation);
+            return self.confirms_beyond_main(isa, view, need, self.cells_of(candidate, rounded), cells, labels);
         }
-
+        let cells = cells.all();
         let high = cells.high_risk(labels);
         let low: Vec<u64> = cells.called().iter().zip(&high).map(|(called, high)| called & !high).collect();
         let groups = [view.sums(isa, &high, 0.0), view.sums(isa, &low, 0.0)];
@@ -58,15 +53,52 @@ impl ScoreScreen {
             let terms = view.term(residuals, f32x4::from_fn(simd, |lane| groups[lane % 2].weight));
             terms[0] + terms[1]
         });
-        reaches(split, correlation) && {
-            let weights = groups.map(|group| f64::from(group.weight));
-            let explained = self.null.exact_loadings.iter().map(|loadings| {
-                let (high, low) = (loadings.sum(isa, &high), loadings.sum(isa, &low));
-                let in_no_cell = (loadings.total() - high - low, view.weights.total() - weights[0] - weights[1]);
-                let terms = [(high, weights[0]), (low, weights[1]), in_no_cell];
-                terms.iter().map(|(loading, weight)| loading * loading / weight.max(EMPTY.into())).sum::<f64>()
-            });
-            reaches(split, with_entanglement(explained.sum::<f64>() as f32))
+        need.is_met(split, need.correlation) && {
+            let loadings = [&high, &low].map(|group| self.null.exact_loadings.sums(isa, group));
+            let [within, outside] = self.explained(view, &groups, &loadings);
+            need.is_met(split, with_entanglement(within + outside))
+        }
+    }
+
+    /// The squared correlations with the covariates, summed over some groups, and that of the samples in none.
+    fn explained(&self, view: &View, groups: &[Cell], loadings: &[Vec<f32>]) -> [f32; 2] {
+        let term =
+            |loadings: &[f32], weight: f32| loadings.iter().map(|own| own * own).sum::<f32>() / weight.max(EMPTY);
+        let (mut within, mut rest, total) = (0.0, self.null.exact_loadings.totals.clone(), view.weights.total() as f32);
+        let mut weight = total;
+        for (group, loadings) in groups.iter().zip(loadings) {
+            within += term(loadings, group.weight);
+            rest.iter_mut().zip(loadings).for_each(|(rest, own)| *rest -= own);
+            weight -= group.weight;
+        }
+        // What is left of the weight may be only rounding error.
+        [within, term(&rest, weight.max(1e-6 * total))]
+    }
+
+    /// The same with the variants' allele counts in the model: from rounded sums, exact sums, and exact loadings.
+    fn confirms_beyond_main(
+        &self,
+        isa: Isa,
+        view: &View,
+        need: Need,
+        rounded: &[Cell],
+        cells: &LazyCells,
+        labels: Labels,
+    ) -> bool {
+        let collapse = &self.null.collapse;
+        let Some(fit) = MainEffects::new(self.order, rounded, labels) else { return true };
+        if !need.is_met(fit.most_beyond(view.slack, need.correlation, collapse), need.correlation) {
+            return false;
+        }
+        let sets = || cells.all().iter();
+        let exact: Vec<_> = sets().zip(rounded).map(|(samples, cell)| view.sums(isa, samples, cell.deviance)).collect();
+        let Some(fit) = MainEffects::new(self.order, &exact, labels) else { return true };
+        let reaches = |correlation| need.is_met(fit.most_beyond(0.0, correlation, collapse), correlation);
+        reaches(need.correlation) && {
+            let loadings: Vec<_> = sets().map(|samples| self.null.exact_loadings.sums(isa, samples)).collect();
+            // Only the model's own terms take variance, but any cell can become entangled.
+            let [within, outside] = self.explained(view, &exact, &loadings);
+            reaches(with_entanglement(within + outside) - within + fit.explained(&loadings))
         }
     }
 

@@ -27,7 +27,7 @@ impl ScoreScreen {
         isa: Isa,
         candidate: &Candidate,
         rounded: &[Cell],
-        is_high: &dyn Fn(usize) -> bool,
+        is_high: &mut dyn FnMut(usize) -> bool,
     ) -> Option<Labels> {
         let (view, needed, cells) =
             (&self.null.views[candidate.view], candidate.need.rounded, self.cells_of(candidate, rounded));

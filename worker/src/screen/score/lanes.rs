@@ -5,10 +5,10 @@ use std::ops::{Add, Mul};
 use fearless_simd::{f32x16, prelude::*};
 
 use super::{
-    DEPLETED, EMPTY, SETTLED_WEIGHT,
+    DEPLETED, EMPTY, PINNED, SETTLED_WEIGHT,
     null::{Collapse, Column, Null, View},
 };
-use crate::kernel::{Shape, Tables};
+use crate::kernel::{Head, Room, Shape};
 
 /// The statistic may exceed X by this factor, plus r + `FEW_EVENTS` r^2, where r is 1 over the root of the events.
 const MARGIN: f32 = 1.01;
@@ -32,22 +32,26 @@ const LOW_CUTOFF: f32 = 12.0;
 /// A few samples far from the null model can hold it in place, and once a model frees or drops them, nothing about
 /// the rest is near quadratic. The statistic may gain the fourth power of their X over this.
 const OUTLYING: f32 = 8.0;
+/// Main effects with no more X than this are near enough to quadratic that nine tenths of it comes off.
+const ADDITIVE: f32 = 10.0;
 
-/// One value for each cell, and lastly for the samples in none.
-type PerCell<'a, S> = &'a mut [f32x16<S>];
-
-/// The search of one vector of models on one view.
-pub struct Lanes<'a, S: Simd> {
+/// The search of one vector of models on one view. Each array has a value for each cell, and then for the samples in
+/// none.
+pub struct Lanes<'a, S: Simd, const N: usize> {
     pub simd: S,
     pub shape: Shape,
     pub null: &'a Null,
     pub view: &'a View,
-    pub tables: &'a [Tables],
-    pub residuals: PerCell<'a, S>,
-    pub weights: PerCell<'a, S>,
+    pub head: &'a Head,
+    /// One for each column.
+    pub rooms: &'a mut [Room],
+    /// Its place in their strips.
+    pub vector: usize,
+    pub residuals: [f32x16<S>; N],
+    pub weights: [f32x16<S>; N],
     /// Each cell's deviance if it is collapsed, and otherwise 0.
-    pub deviances: PerCell<'a, S>,
-    pub other: PerCell<'a, S>,
+    pub deviances: [f32x16<S>; N],
+    pub other: [f32x16<S>; N],
 }
 
 /// A squared correlation with the covariates, raised steeply once it is large.
@@ -57,39 +61,45 @@ pub fn with_entanglement<V: Copy + Add<Output = V> + Mul<Output = V> + Mul<f32, 
     correlation + square * square * 0.5
 }
 
-/// Fills `cells` with a column's sums on a view.
-#[inline(always)]
-fn read<S: Simd>(simd: S, shape: Shape, tables: &[Tables], view: &View, column: Column, cells: PerCell<S>) {
-    let (grid, mut next) = (tables[column.index].grid(simd, shape, view.left_out), 0);
-    grid.for_each_cell(
-        #[inline(always)]
-        |sum| {
-            cells[next] = sum.to_float::<f32x16<S>>() * column.step;
-            next += 1;
-        },
-    );
-    cells[next] = (grid.total() - grid.called()).to_float::<f32x16<S>>() * column.step;
-}
+impl<S: Simd, const N: usize> Lanes<'_, S, N> {
+    /// Fills `other` with a column's sums, in its own units.
+    #[inline(always)]
+    fn read(&mut self, column: Column) {
+        let table = self.rooms[column.index].table(self.simd, self.shape);
+        let (grid, mut next) = (table.grid(self.vector, self.view.left_out.filter(|_| self.shape.parts > 1)), 0);
+        let sums = &mut self.other;
+        grid.for_each_cell(
+            #[inline(always)]
+            |sum| {
+                sums[next] = sum.to_float();
+                next += 1;
+            },
+        );
+        sums[next] = (grid.total() - grid.called()).to_float();
+    }
 
-impl<S: Simd> Lanes<'_, S> {
+    /// The number of cells, and one more if some samples can be in none.
+    #[inline(always)]
+    fn groups(&self) -> usize {
+        self.shape.cells() + usize::from(!self.shape.is_complete())
+    }
+
     /// Fills the residuals, the weights and the deviances.
     #[inline(always)]
     fn read_cells(&mut self) {
-        let Self { simd, shape, null, view, tables, .. } = *self;
-        let zero = f32x16::splat(simd, 0.0);
-        read(
-            simd,
-            shape,
-            tables,
-            view,
-            Column { step: null.residual.step * view.scale, ..null.residual },
-            self.residuals,
-        );
-        read(simd, shape, tables, view, null.weight, self.weights);
+        let (null, zero, cells) = (self.null, f32x16::splat(self.simd, 0.0), self.shape.cells());
+        self.read(null.residual);
+        for cell in 0..self.groups() {
+            self.residuals[cell] = self.other[cell] * (null.residual.step * self.view.scale);
+        }
+        self.read(null.weight);
+        for cell in 0..self.groups() {
+            self.weights[cell] = self.other[cell] * null.weight.step;
+        }
         match &null.collapse {
-            Collapse::Never => self.deviances.fill(zero),
+            Collapse::Never => {}
             Collapse::Depleted => {
-                for cell in 0..shape.cells() + 1 {
+                for cell in 0..self.groups() {
                     let weight = self.weights[cell];
                     self.residuals[cell] -= weight;
                     self.deviances[cell] =
@@ -97,16 +107,19 @@ impl<S: Simd> Lanes<'_, S> {
                 }
             }
             Collapse::Lacking { classes, deviance } => {
-                self.deviances.fill(zero + 1.0);
+                self.read(*deviance);
+                for cell in 0..cells {
+                    self.deviances[cell] = self.other[cell] * deviance.step;
+                }
+                let mut fewest = [zero + 1.0; N];
                 for &(class, _) in classes {
-                    read(simd, shape, tables, view, class, self.other);
-                    for cell in 0..shape.cells() {
-                        self.deviances[cell] = self.deviances[cell].min(self.other[cell]);
+                    self.read(class);
+                    for cell in 0..cells {
+                        fewest[cell] = fewest[cell].min(self.other[cell]);
                     }
                 }
-                read(simd, shape, tables, view, *deviance, self.other);
-                for cell in 0..shape.cells() {
-                    self.deviances[cell] = self.deviances[cell].simd_gt(0.0).select(zero, self.other[cell]);
+                for cell in 0..cells {
+                    self.deviances[cell] = fewest[cell].simd_gt(0.0).select(zero, self.deviances[cell]);
                 }
             }
         }
@@ -115,12 +128,20 @@ impl<S: Simd> Lanes<'_, S> {
     /// The most that a group's squared correlation with the covariates can be: the sum of the cells'.
     #[inline(always)]
     fn correlation(&mut self) -> f32x16<S> {
-        let mut explained = f32x16::splat(self.simd, 0.0);
+        let zero = f32x16::splat(self.simd, 0.0);
+        if self.null.loadings.is_empty() {
+            return zero;
+        }
+        let (mut squares, mut explained) = ([zero; N], zero);
         for &column in &self.null.loadings {
-            read(self.simd, self.shape, self.tables, self.view, column, self.other);
-            for cell in 0..self.shape.cells() + 1 {
-                explained += self.other[cell] * self.other[cell] / (self.weights[cell] + EMPTY);
+            self.read(column);
+            for cell in 0..self.groups() {
+                squares[cell] =
+                    (self.other[cell] * (column.step * column.step)).mul_add(self.other[cell], squares[cell]);
             }
+        }
+        for cell in 0..self.groups() {
+            explained += squares[cell] / (self.weights[cell] + EMPTY);
         }
         let root = explained.sqrt() + self.null.loading_slack;
         root * root
@@ -181,12 +202,32 @@ impl<S: Simd> Lanes<'_, S> {
         let (mut passes, mut separates) = (!all_cells.simd_lt(needed), !collapsed.simd_lt(needed));
         if adjust_main {
             // Beside main effects, S can single out any contrast of cells, and some of them may be collapsed.
-            passes = !(all_cells + collapsed).simd_lt(needed);
+            passes = !(all_cells + collapsed - self.additive()).simd_lt(needed);
         } else if (passes | separates).any_true() {
             separates &= self.order_cells().simd_lt(collapsed * 0.5 + SETTLED_WEIGHT);
             passes &= !self.best_split().simd_lt(needed);
         }
         ((passes | separates).to_bitmask(), [uncorrelated, per_correlation, correlation, needed])
+    }
+
+    /// A part of X that the allele counts of the head's last variant and of the tail are sure to take from S.
+    #[inline(always)]
+    fn additive(&self) -> f32x16<S> {
+        let zero = f32x16::splat(self.simd, 0.0);
+        let [mut u, mut ua, mut ub, mut w, mut wa, mut wb, mut waa, mut wbb, mut wab] = [zero; 9];
+        for cell in 0..self.shape.cells() {
+            let (residual, weight) = (self.residuals[cell], self.weights[cell]);
+            let (a, b) = ((self.head.cell_of(cell) / 3 % 3) as f32, (cell % 3) as f32);
+            (u, ua, ub) = (u + residual, ua + residual * a, ub + residual * b);
+            (w, wa, wb) = (w + weight, wa + weight * a, wb + weight * b);
+            (waa, wbb, wab) = (waa + weight * (a * a), wbb + weight * (b * b), wab + weight * (a * b));
+        }
+        let (mean_a, mean_b) = (wa / (w + EMPTY), wb / (w + EMPTY));
+        let (score_a, own_a, shared) = (ua - u * mean_a, waa - wa * mean_a, wab - wa * mean_b);
+        let slope = shared / (own_a + EMPTY);
+        let (score_b, own_b) = (ub - u * mean_b - slope * score_a, wbb - wb * mean_b - slope * shared);
+        let taken = score_a * score_a / own_a + score_b * score_b / own_b;
+        own_a.min(own_b).simd_ge(PINNED).select(taken.min(ADDITIVE) * 0.9, zero)
     }
 
     /// Fills `other` with each cell's U / E. Where the rule labels by these same residuals, a cell whose sign is

@@ -5,7 +5,7 @@ use shared::{
     model::MAX_ORDER,
 };
 
-use super::{Cell, EMPTY};
+use super::{Cell, EMPTY, PINNED, null::Collapse};
 
 /// A cell that is collapsed, or whose residual is this many times its weight, is too far from the null model for a
 /// score to speak for it.
@@ -15,60 +15,122 @@ const FAR_SHARE: f32 = 0.25;
 /// Wald's statistic gains no more than this for each event of a far cell.
 const FAR_PER_EVENT: f32 = 30.0;
 
+/// Nor do far cells add more than this many times a Poisson model's statistic, plus a margin.
+const POISSON_FACTOR: f32 = 1.5;
+const POISSON_MARGIN: f32 = 3.0;
+
 /// Less information than this is rounding error, in a model whose S follows from its allele counts.
 const LEAST_INFORMATION: f32 = 1e-4;
 
-/// The most that X can be. `slack` is the most by which rounding has moved its root, `correlation` bounds any
-/// contrast's squared correlation with the covariates, and `is_linear` says that the likelihood is exactly quadratic.
-pub fn most_beyond(order: usize, cells: &[Cell], labels: Labels, slack: f32, correlation: f32, is_linear: bool) -> f32 {
-    let count = cells.len();
-    let product =
-        |a: &[f32], b: &[f32]| cells.iter().zip(a).zip(b).map(|((cell, a), b)| cell.weight * a * b).sum::<f32>();
-    // The intercept, the allele counts and S, each made orthogonal to those before it.
-    let (mut columns, mut pivots) = ([[0.0; MAX_CELLS]; MAX_ORDER + 2], [0.0; MAX_ORDER + 2]);
-    // What the terms before S fit to each cell, and S's own score.
-    let (mut fitted, mut score) = ([0.0; MAX_CELLS], 0.0);
-    for term in 0..order + 2 {
-        let (earlier, rest) = columns.split_at_mut(term);
-        let column = &mut rest[0][..count];
-        match term {
-            0 => column.fill(1.0),
-            _ if term > order => column.iter_mut().enumerate().for_each(|(cell, x)| *x = labels.is_high(cell).into()),
-            _ => column
-                .chunks_mut(3usize.pow(term as u32 - 1))
-                .zip([0.0, 1.0, 2.0].into_iter().cycle())
-                .for_each(|(run, alleles)| run.fill(alleles)),
+pub struct MainEffects<'a> {
+    cells: &'a [Cell],
+    order: usize,
+    /// The intercept, the allele counts and S, each made orthogonal to those before it, and their information.
+    columns: [[f32; MAX_CELLS]; MAX_ORDER + 2],
+    pivots: [f32; MAX_ORDER + 2],
+    /// What the terms before S fit to each cell.
+    fitted: [f32; MAX_CELLS],
+    /// S's own score.
+    score: f32,
+}
+
+fn product(cells: &[Cell], a: &[f32], b: &[f32]) -> f32 {
+    cells.iter().zip(a).zip(b).map(|((cell, a), b)| cell.weight * a * b).sum()
+}
+
+impl<'a> MainEffects<'a> {
+    /// `None` where a main effect has too little information for anything to be ruled out.
+    #[inline(always)]
+    pub fn new(order: usize, cells: &'a [Cell], labels: Labels) -> Option<Self> {
+        let (mut columns, mut pivots) = ([[0.0; MAX_CELLS]; MAX_ORDER + 2], [0.0; MAX_ORDER + 2]);
+        let (mut fitted, mut score) = ([0.0; MAX_CELLS], 0.0);
+        for term in 0..order + 2 {
+            let (earlier, rest) = columns.split_at_mut(term);
+            let column = &mut rest[0][..cells.len()];
+            match term {
+                0 => column.fill(1.0),
+                _ if term > order => {
+                    column.iter_mut().enumerate().for_each(|(cell, x)| *x = labels.is_high(cell).into())
+                }
+                _ => column
+                    .chunks_mut(3usize.pow(term as u32 - 1))
+                    .zip([0.0, 1.0, 2.0].into_iter().cycle())
+                    .for_each(|(run, alleles)| run.fill(alleles)),
+            }
+            for (earlier, pivot) in earlier.iter().zip(pivots) {
+                let overlap = product(cells, column, earlier) / pivot;
+                column.iter_mut().zip(earlier).for_each(|(x, earlier)| *x -= overlap * earlier);
+            }
+            pivots[term] = product(cells, column, column);
+            if term <= order && pivots[term] < 1.0 {
+                return None;
+            }
+            score = cells.iter().zip(&*column).map(|(cell, x)| cell.residual * x).sum();
+            if term <= order {
+                fitted.iter_mut().zip(&*column).for_each(|(fitted, x)| *fitted += score / pivots[term] * x);
+            }
         }
-        for (earlier, pivot) in earlier.iter().zip(pivots) {
-            let overlap = product(column, earlier) / pivot;
-            column.iter_mut().zip(earlier).for_each(|(x, earlier)| *x -= overlap * earlier);
-        }
-        pivots[term] = product(column, column);
-        if term <= order && pivots[term] < 1.0 {
-            return f32::INFINITY;
-        }
-        score = cells.iter().zip(&*column).map(|(cell, x)| cell.residual * x).sum();
-        if term <= order {
-            fitted.iter_mut().zip(&*column).for_each(|(fitted, x)| *fitted += score / pivots[term] * x);
-        }
+        pivots[order + 1] = pivots[order + 1].max(LEAST_INFORMATION);
+        Some(Self { cells, order, columns, pivots, fitted, score })
     }
 
-    // Fitting the main effects multiplies a cell's weight by about exp(fitted). That drags on the score and shrinks
-    // the information, each of which is allowed for twice over.
-    let (information, [mut drag, mut shrinkage, mut far, mut far_share]) =
-        (pivots[order + 1].max(LEAST_INFORMATION), [0.0; 4]);
-    for ((cell, x), fitted) in cells.iter().zip(columns[order + 1]).zip(fitted).filter(|_| !is_linear) {
-        drag += cell.weight * x.abs() * fitted * fitted;
-        shrinkage += 2.0 * cell.weight * x * x * fitted.abs() / information;
-        if cell.residual.abs() > FAR * cell.weight || cell.deviance > 0.0 {
-            let size = cell.residual.abs() + cell.weight;
-            far += (cell.residual * cell.residual / (cell.weight + EMPTY) + cell.weight).min(FAR_PER_EVENT * size)
-                + cell.deviance;
-            far_share += size * x * x / information;
-        }
+    /// The sum of the terms' squared correlations with the covariates, from each cell's loadings.
+    pub fn explained(&self, loadings: &[Vec<f32>]) -> f32 {
+        let of_term = |term: usize| {
+            let loading = |k: usize| loadings.iter().zip(&self.columns[term]).map(|(own, x)| own[k] * x).sum::<f32>();
+            (0..loadings[0].len()).map(|k| loading(k).powi(2)).sum::<f32>() / self.pivots[term]
+        };
+        (0..self.order + 2).map(of_term).sum()
     }
-    // Fitting them also moves the covariates' fit, which moves the score by the product of the two correlations.
-    let slack = slack + 2.0 * correlation * product(&fitted, &fitted).sqrt();
-    let (root, reach) = ((score.abs() + drag) / information.sqrt() + slack, (far_share / FAR_SHARE).min(1.0));
-    root * root * (1.0 + shrinkage + (2.0 / information).min(1.0)) + 2.0 * far * reach * reach
+
+    /// The most that X can be. `slack` is the most by which rounding has moved its root, and `correlation` bounds any
+    /// term's squared correlation with the covariates.
+    pub fn most_beyond(&self, slack: f32, correlation: f32, collapse: &Collapse) -> f32 {
+        let is_linear = matches!(collapse, Collapse::Never);
+        let Self { cells, order, columns, pivots, fitted, score } = self;
+        // Fitting the main effects multiplies a cell's weight by about exp(fitted). That drags on the score and shrinks
+        // the information, each of which is allowed for twice over.
+        let (information, [mut drag, mut shrinkage, mut far, mut far_share]) = (pivots[order + 1], [0.0; 4]);
+        for ((cell, x), fitted) in cells.iter().zip(&columns[order + 1]).zip(fitted).filter(|_| !is_linear) {
+            drag += cell.weight * x.abs() * fitted * fitted;
+            shrinkage += 2.0 * cell.weight * x * x * fitted.abs() / information;
+            if cell.residual.abs() > FAR * cell.weight || cell.deviance > 0.0 {
+                let size = cell.residual.abs() + cell.weight;
+                far += (cell.residual * cell.residual / (cell.weight + EMPTY) + cell.weight).min(FAR_PER_EVENT * size)
+                    + cell.deviance;
+                far_share += size * x * x / information;
+            }
+        }
+        // Fitting them also moves the covariates' fit, which moves the score by the product of the two correlations.
+        let is_exact = slack == 0.0;
+        let slack = slack + 2.0 * correlation * product(cells, fitted, fitted).sqrt();
+        let (root, reach) = ((score.abs() + drag) / information.sqrt() + slack, (far_share / FAR_SHARE).min(1.0));
+        let mut far = 2.0 * far * reach * reach;
+        if is_exact && far > POISSON_MARGIN && matches!(collapse, Collapse::Depleted) {
+            far = self.poisson().map_or(far, |statistic| far.min(POISSON_FACTOR * statistic + POISSON_MARGIN));
+        }
+        root * root * (1.0 + shrinkage + (2.0 / information).min(1.0)) + far
+    }
+
+    /// The larger of Wald's statistic and the likelihood ratio for S, with each cell's events as a Poisson count and all
+    /// other terms held where they are. `None` unless the main effects have the information to stay there.
+    fn poisson(&self) -> Option<f32> {
+        let Self { cells, order, columns, pivots, fitted, .. } = self;
+        if pivots[..=*order].iter().any(|&pivot| pivot < PINNED) {
+            return None;
+        }
+        let at = |effect: f32| {
+            let [mut score, mut information, mut gain] = [0.0; 3];
+            for ((cell, x), fitted) in cells.iter().zip(&columns[order + 1]).zip(fitted) {
+                let (events, null) = (cell.residual + cell.weight, cell.weight * fitted.exp());
+                let expected = null * (effect * x).min(50.0).exp();
+                score += (events - expected) * x;
+                information += expected * x * x;
+                gain += events * effect * x - (expected - null);
+            }
+            [score, effect * effect * information, 2.0 * gain]
+        };
+        let effect = (0..12).fold(0.0, |effect, step| effect + (8.0 / (1 << step) as f32).copysign(at(effect)[0]));
+        Some(at(effect)[1].max(at(effect)[2]))
+    }
 }

@@ -11,6 +11,7 @@ use shared::{
     regression::{NullKind, NullModel},
 };
 
+use super::loadings::Loadings;
 use crate::{
     kernel::Weights,
     screen::{
@@ -57,7 +58,7 @@ pub enum Collapse {
 #[derive(Debug)]
 pub struct View {
     /// The part of the samples that it leaves out.
-    pub left_out: usize,
+    pub left_out: Option<usize>,
     /// The size of its residuals against the whole sample's.
     pub scale: f32,
     /// The most by which the root of X can differ from what the rounded columns give.
@@ -84,7 +85,7 @@ pub struct Null {
     pub residual: Column,
     pub weight: Column,
     pub loadings: Vec<Column>,
-    pub exact_loadings: Vec<Values>,
+    pub exact_loadings: Loadings,
     pub loading_slack: f32,
     pub collapse: Collapse,
     pub estimates_variance: bool,
@@ -158,14 +159,14 @@ impl Null {
 
         let parts = job.fold_count().max(1);
         let view = |(view, model)| {
-            let left_out = if view < job.fold_count() { view } else { parts };
+            let left_out = (view < job.fold_count()).then_some(view);
             View::new(left_out, model, analysis.rule(view).training(), &rounded, weights)
         };
         let views: Vec<View> = models.iter().enumerate().map(view).collect();
         Self {
             loading_slack: errors.iter().map(row_sum).fold(0.0, f64::max).sqrt() as f32,
             loadings: rounded_loadings.into_iter().map(add).collect(),
-            exact_loadings: loadings.iter().map(|loadings| Values::new(loadings)).collect(),
+            exact_loadings: Loadings::new(loadings),
             weights: by_fold(job, &columns),
             columns: columns.len(),
             estimates_variance: views[0].variance_shares.is_some(),
@@ -194,7 +195,7 @@ fn room_with(weights: &[f64]) -> f64 {
 
 impl View {
     /// `rounded` and `weights` are the whole sample's residuals as the kernel has them, and its weights.
-    fn new(left_out: usize, model: &NullModel, training: &[u64], rounded: &[f64], weights: &[f64]) -> Self {
+    fn new(left_out: Option<usize>, model: &NullModel, training: &[u64], rounded: &[f64], weights: &[f64]) -> Self {
         let members = || (0..rounded.len()).filter(|&sample| bits::contains(training, sample));
         let (mut scale, mut room, mut ties, mut per_excess, mut per_deficit, mut deviances) =
             (1.0, 1.0, 1.0, 0.0, 0.0, None);
