@@ -133,6 +133,30 @@ fn no_model_is_lost_in_many_more_cohorts() {
     assert_nothing_is_lost(40..2000);
 }
 
+/// The awkward cohorts are seldom large enough for the main effects to be pinned while the rarest cells are tiny.
+#[test]
+fn no_model_is_lost_beside_well_known_main_effects() {
+    let check = |seed: u64| {
+        let design = Design {
+            frequencies: 0.02..0.25,
+            missing: [0.0, 0.02][seed as usize % 2],
+            covariates: [0, 2, 8][seed as usize % 3],
+            main_effect: [0.0, 0.2][seed as usize / 6 % 2],
+            ..Design::new(seed, 2500, 36)
+        };
+        // The earliest events get the rarest genotypes, or no call.
+        let (mut cohort, mut samples) = (design.cohort(), Vec::from_iter(0..design.samples));
+        samples.sort_by(|&a, &b| cohort.times[a].total_cmp(&cohort.times[b]));
+        for (variant, codes) in cohort.codes.iter_mut().enumerate() {
+            samples[variant % 5..][..variant % 4].iter().for_each(|&sample| codes[sample] = [2, 2, 3][variant % 3]);
+        }
+        let (job, genotypes) = cohort.job(Method::named("cox-ummdr").unwrap(), TraitKind::Survival, 2);
+        let Verdicts { checked, lost } = screen_each(Isa::best(), &Job { adjust_main: true, ..job }, &genotypes, 1.0);
+        assert!(checked > 400 && lost.is_empty(), "seed {seed}: {checked} checked, {lost:?}");
+    };
+    (0..12).into_par_iter().for_each(check);
+}
+
 #[test]
 fn counts_beyond_sixteen_bits_are_screened_exactly() {
     let cohort =

@@ -15,7 +15,7 @@ const FAR_SHARE: f32 = 0.25;
 /// Wald's statistic gains no more than this for each event of a far cell.
 const FAR_PER_EVENT: f32 = 30.0;
 
-/// Nor do far cells add more than this many times a Poisson model's statistic, plus a margin.
+/// Even with far cells, the statistic is within this many times a Poisson model's, plus a margin.
 const POISSON_FACTOR: f32 = 1.5;
 const POISSON_MARGIN: f32 = 3.0;
 
@@ -104,12 +104,11 @@ impl<'a> MainEffects<'a> {
         // Fitting them also moves the covariates' fit, which moves the score by the product of the two correlations.
         let is_exact = slack == 0.0;
         let slack = slack + 2.0 * correlation * product(cells, fitted, fitted).sqrt();
-        let (root, reach) = ((score.abs() + drag) / information.sqrt() + slack, (far_share / FAR_SHARE).min(1.0));
-        let mut far = 2.0 * far * reach * reach;
-        if is_exact && far > POISSON_MARGIN && matches!(collapse, Collapse::Depleted) {
-            far = self.poisson().map_or(far, |statistic| far.min(POISSON_FACTOR * statistic + POISSON_MARGIN));
-        }
-        root * root * (1.0 + shrinkage + (2.0 / information).min(1.0)) + far
+        let (slack, reach) = (slack + drag / information.sqrt(), (far_share / FAR_SHARE).min(1.0));
+        let (root, far) = (score.abs() / information.sqrt() + slack, 2.0 * far * reach * reach);
+        let most = root * root * (1.0 + shrinkage + (2.0 / information).min(1.0)) + far;
+        let refined = (is_exact && far > 1.0 && matches!(collapse, Collapse::Depleted)).then(|| self.poisson());
+        refined.flatten().map_or(most, |own| most.min(((POISSON_FACTOR * own + POISSON_MARGIN).sqrt() + slack).powi(2)))
     }
 
     /// The larger of Wald's statistic and the likelihood ratio for S, with each cell's events as a Poisson count and all
