@@ -97,7 +97,7 @@ fn jobs(cohort: &Cohort, order: usize) -> Vec<(Job, Genotypes)> {
     jobs
 }
 
-fn assert_nothing_is_lost(seeds: Range<u64>) {
+fn assert_nothing_is_lost(seeds: &[u64]) {
     let check = |seed: u64| {
         let (order, variants) = [(2, 20), (2, 20), (2, 20), (1, 40), (2, 20), (3, 14)][seed as usize % 6];
         let isa = Isa::available()[seed as usize / 6 % Isa::available().len()];
@@ -115,22 +115,23 @@ fn assert_nothing_is_lost(seeds: Range<u64>) {
         };
         jobs(&Cohort::awkward(seed, variants), order).iter().map(outcome).collect::<Vec<_>>()
     };
-    let (checked, lost): (Vec<usize>, Vec<_>) = seeds.clone().into_par_iter().flat_map_iter(check).unzip();
+    let (checked, lost): (Vec<usize>, Vec<_>) = seeds.par_iter().copied().flat_map_iter(check).unzip();
     let (checked, lost) = (checked.iter().sum::<usize>(), lost.into_iter().flatten().collect::<Vec<_>>());
     println!("{checked} scores checked");
     assert!(lost.is_empty(), "{}", lost.join("\n"));
-    assert!(checked > 5000 * seeds.count(), "most jobs should run");
+    assert!(checked > 5000 * seeds.len(), "most jobs should run");
 }
 
 #[test]
 fn no_model_is_lost_at_its_own_score() {
-    assert_nothing_is_lost(0..40);
+    // The last three have cells that a fit along S alone, or a Poisson model of a collapsed cell, would understate.
+    assert_nothing_is_lost(&Vec::from_iter((0..40).chain([102, 888, 1068])));
 }
 
 #[test]
 #[ignore = "takes a quarter of an hour; run it with --release after any change to a screen"]
 fn no_model_is_lost_in_many_more_cohorts() {
-    assert_nothing_is_lost(40..2000);
+    assert_nothing_is_lost(&Vec::from_iter(40..2000));
 }
 
 /// The awkward cohorts are seldom large enough for the main effects to be pinned while the rarest cells are tiny.

@@ -3,6 +3,7 @@
 use shared::{
     cells::{Labels, MAX_CELLS},
     model::MAX_ORDER,
+    stats::ldl::Ldl,
 };
 
 use super::{Cell, EMPTY, PINNED, null::Collapse};
@@ -18,6 +19,7 @@ const FAR_PER_EVENT: f32 = 30.0;
 /// Even with far cells, the statistic is within this many times a Poisson model's, plus a margin.
 const POISSON_FACTOR: f32 = 1.5;
 const POISSON_MARGIN: f32 = 3.0;
+const POISSON_STEPS: usize = 12;
 
 /// Less information than this is rounding error, in a model whose S follows from its allele counts.
 const LEAST_INFORMATION: f32 = 1e-4;
@@ -90,14 +92,18 @@ impl<'a> MainEffects<'a> {
         let Self { cells, order, columns, pivots, fitted, score } = self;
         // Fitting the main effects multiplies a cell's weight by about exp(fitted). That drags on the score and shrinks
         // the information, each of which is allowed for twice over.
-        let (information, [mut drag, mut shrinkage, mut far, mut far_share]) = (pivots[order + 1], [0.0; 4]);
+        let (information, [mut drag, mut shrinkage, mut sum, mut collapsed, mut far_share]) =
+            (pivots[order + 1], [0.0; 5]);
         for ((cell, x), fitted) in cells.iter().zip(&columns[order + 1]).zip(fitted).filter(|_| !is_linear) {
             drag += cell.weight * x.abs() * fitted * fitted;
             shrinkage += 2.0 * cell.weight * x * x * fitted.abs() / information;
             if cell.residual.abs() > FAR * cell.weight || cell.deviance > 0.0 {
                 let size = cell.residual.abs() + cell.weight;
-                far += (cell.residual * cell.residual / (cell.weight + EMPTY) + cell.weight).min(FAR_PER_EVENT * size)
+                let own = (cell.residual * cell.residual / (cell.weight + EMPTY) + cell.weight)
+                    .min(FAR_PER_EVENT * size)
                     + cell.deviance;
+                sum += own;
+                collapsed += if cell.deviance > 0.0 { own } else { 0.0 };
                 far_share += size * x * x / information;
             }
         }
@@ -105,31 +111,43 @@ impl<'a> MainEffects<'a> {
         let is_exact = slack == 0.0;
         let slack = slack + 2.0 * correlation * product(cells, fitted, fitted).sqrt();
         let (slack, reach) = (slack + drag / information.sqrt(), (far_share / FAR_SHARE).min(1.0));
-        let (root, far) = (score.abs() / information.sqrt() + slack, 2.0 * far * reach * reach);
+        let (root, far) = (score.abs() / information.sqrt() + slack, 2.0 * sum * reach * reach);
         let most = root * root * (1.0 + shrinkage + (2.0 / information).min(1.0)) + far;
         let refined = (is_exact && far > 1.0 && matches!(collapse, Collapse::Depleted)).then(|| self.poisson());
-        refined.flatten().map_or(most, |own| most.min(((POISSON_FACTOR * own + POISSON_MARGIN).sqrt() + slack).powi(2)))
+        // One long survivor can hold up the late hazard, so a Poisson model understates a collapsed cell.
+        let bound = |own: f32| ((POISSON_FACTOR * own + POISSON_MARGIN).sqrt() + slack).powi(2) + far * collapsed / sum;
+        refined.flatten().map_or(most, |own| most.min(bound(own)))
     }
 
-    /// The larger of Wald's statistic and the likelihood ratio for S, with each cell's events as a Poisson count and all
-    /// other terms held where they are. `None` unless the main effects have the information to stay there.
+    /// The larger of Wald's statistic and the likelihood ratio for S, with each cell's events as a Poisson count. That is
+    /// Cox's model with the covariates and the baseline hazard held where they are. `None` if the fit is slow to settle.
     fn poisson(&self) -> Option<f32> {
         let Self { cells, order, columns, pivots, fitted, .. } = self;
         if pivots[..=*order].iter().any(|&pivot| pivot < PINNED) {
             return None;
         }
-        let at = |effect: f32| {
-            let [mut score, mut information, mut gain] = [0.0; 3];
-            for ((cell, x), fitted) in cells.iter().zip(&columns[order + 1]).zip(fitted) {
-                let (events, null) = (cell.residual + cell.weight, cell.weight * fitted.exp());
-                let expected = null * (effect * x).min(50.0).exp();
-                score += (events - expected) * x;
-                information += expected * x * x;
-                gain += events * effect * x - (expected - null);
+        let (columns, mut predictors) = (&columns[..order + 2], *fitted);
+        let events = |cell: usize| cells[cell].residual + cells[cell].weight;
+        let sum = |value: &dyn Fn(usize) -> f32| (0..cells.len()).map(|cell| f64::from(value(cell))).sum::<f64>();
+        let (mut effect, mut first, mut expected) = (0.0, None, [0.0; MAX_CELLS]);
+        for _ in 0..POISSON_STEPS {
+            (0..cells.len()).for_each(|cell| expected[cell] = cells[cell].weight * predictors[cell].exp());
+            let loglik = sum(&|cell| events(cell) * predictors[cell] - (expected[cell] - cells[cell].weight));
+            let gain = 2.0 * (loglik - *first.get_or_insert(loglik));
+            let entry = |a: usize, b: usize| sum(&|cell| expected[cell] * columns[a][cell] * columns[b][cell]);
+            let information = Ldl::new(columns.len(), LEAST_INFORMATION.into(), entry);
+            let step = information
+                .solve(columns.iter().map(|x| sum(&|cell| (events(cell) - expected[cell]) * x[cell])).collect());
+            let change = |cell: usize| columns.iter().zip(&step).map(|(x, step)| x[cell] * *step as f32).sum::<f32>();
+            let longest = (0..cells.len()).map(|cell| change(cell).abs()).fold(0.0, f32::max);
+            let scale = (2.0 / longest).min(1.0);
+            effect += f64::from(scale) * step[order + 1];
+            if longest < 0.02 {
+                let own = information.pivots()[order + 1];
+                return (own > 0.0).then_some(gain.max(effect * effect * own) as f32);
             }
-            [score, effect * effect * information, 2.0 * gain]
-        };
-        let effect = (0..12).fold(0.0, |effect, step| effect + (8.0 / (1 << step) as f32).copysign(at(effect)[0]));
-        Some(at(effect)[1].max(at(effect)[2]))
+            (0..cells.len()).for_each(|cell| predictors[cell] += scale * change(cell));
+        }
+        None
     }
 }
