@@ -85,15 +85,14 @@ impl ScoreScreen {
         cells: &LazyCells,
         labels: Labels,
     ) -> bool {
-        let collapse = &self.null.collapse;
         let Some(fit) = MainEffects::new(self.order, rounded, labels) else { return true };
-        if !need.is_met(fit.most_beyond(view.slack, need.correlation, collapse), need.correlation) {
+        if !need.is_met(fit.most_beyond(view.slack, need.correlation, &self.null), need.correlation) {
             return false;
         }
         let sets = || cells.all().iter();
         let exact: Vec<_> = sets().zip(rounded).map(|(samples, cell)| view.sums(isa, samples, cell.deviance)).collect();
         let Some(fit) = MainEffects::new(self.order, &exact, labels) else { return true };
-        let reaches = |correlation| need.is_met(fit.most_beyond(0.0, correlation, collapse), correlation);
+        let reaches = |correlation| need.is_met(fit.most_beyond(0.0, correlation, &self.null), correlation);
         reaches(need.correlation) && {
             let loadings: Vec<_> = sets().map(|samples| self.null.exact_loadings.sums(isa, samples)).collect();
             // Only the model's own terms take variance, but any cell can become entangled.

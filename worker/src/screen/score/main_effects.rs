@@ -6,7 +6,10 @@ use shared::{
     stats::ldl::Ldl,
 };
 
-use super::{Cell, EMPTY, PINNED, null::Collapse};
+use super::{
+    Cell, EMPTY, PINNED,
+    null::{Collapse, Null},
+};
 
 /// A cell that is collapsed, or whose residual is this many times its weight, is too far from the null model for a
 /// score to speak for it.
@@ -87,23 +90,21 @@ impl<'a> MainEffects<'a> {
 
     /// The most that X can be. `slack` is the most by which rounding has moved its root, and `correlation` bounds any
     /// term's squared correlation with the covariates.
-    pub fn most_beyond(&self, slack: f32, correlation: f32, collapse: &Collapse) -> f32 {
+    pub fn most_beyond(&self, slack: f32, correlation: f32, Null { collapse, heaviest, .. }: &Null) -> f32 {
         let is_linear = matches!(collapse, Collapse::Never);
         let Self { cells, order, columns, pivots, fitted, score } = self;
         // Fitting the main effects multiplies a cell's weight by about exp(fitted). That drags on the score and shrinks
         // the information, each of which is allowed for twice over.
-        let (information, [mut drag, mut shrinkage, mut sum, mut collapsed, mut far_share]) =
+        let (information, [mut drag, mut shrinkage, mut far, mut collapsed, mut far_share]) =
             (pivots[order + 1], [0.0; 5]);
         for ((cell, x), fitted) in cells.iter().zip(&columns[order + 1]).zip(fitted).filter(|_| !is_linear) {
             drag += cell.weight * x.abs() * fitted * fitted;
             shrinkage += 2.0 * cell.weight * x * x * fitted.abs() / information;
             if cell.residual.abs() > FAR * cell.weight || cell.deviance > 0.0 {
                 let size = cell.residual.abs() + cell.weight;
-                let own = (cell.residual * cell.residual / (cell.weight + EMPTY) + cell.weight)
-                    .min(FAR_PER_EVENT * size)
+                far += (cell.residual * cell.residual / (cell.weight + EMPTY) + cell.weight).min(FAR_PER_EVENT * size)
                     + cell.deviance;
-                sum += own;
-                collapsed += if cell.deviance > 0.0 { own } else { 0.0 };
+                collapsed += cell.deviance;
                 far_share += size * x * x / information;
             }
         }
@@ -111,11 +112,12 @@ impl<'a> MainEffects<'a> {
         let is_exact = slack == 0.0;
         let slack = slack + 2.0 * correlation * product(cells, fitted, fitted).sqrt();
         let (slack, reach) = (slack + drag / information.sqrt(), (far_share / FAR_SHARE).min(1.0));
-        let (root, far) = (score.abs() / information.sqrt() + slack, 2.0 * sum * reach * reach);
+        let (root, far) = (score.abs() / information.sqrt() + slack, 2.0 * far * reach * reach);
         let most = root * root * (1.0 + shrinkage + (2.0 / information).min(1.0)) + far;
         let refined = (is_exact && far > 1.0 && matches!(collapse, Collapse::Depleted)).then(|| self.poisson());
-        // One long survivor can hold up the late hazard, so a Poisson model understates a collapsed cell.
-        let bound = |own: f32| ((POISSON_FACTOR * own + POISSON_MARGIN).sqrt() + slack).powi(2) + far * collapsed / sum;
+        // A long survivor holds up the late hazard, and may add its own deviance to what a Poisson model gives its cell.
+        let survivor = collapsed.min(2.0 * heaviest) * reach * reach;
+        let bound = |own: f32| ((POISSON_FACTOR * own + POISSON_MARGIN).sqrt() + slack).powi(2) + survivor;
         refined.flatten().map_or(most, |own| most.min(bound(own)))
     }
 

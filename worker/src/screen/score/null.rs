@@ -88,6 +88,8 @@ pub struct Null {
     pub exact_loadings: Loadings,
     pub loading_slack: f32,
     pub collapse: Collapse,
+    /// The largest weight of any sample.
+    pub heaviest: f32,
     pub estimates_variance: bool,
     /// Whether the rule labels a cell by the sign of each view's own residuals.
     pub labels_by_residuals: bool,
@@ -167,6 +169,7 @@ impl Null {
             loading_slack: errors.iter().map(row_sum).fold(0.0, f64::max).sqrt() as f32,
             loadings: rounded_loadings.into_iter().map(add).collect(),
             exact_loadings: Loadings::new(loadings),
+            heaviest: weights.iter().copied().fold(0.0, f64::max) as f32,
             weights: by_fold(job, &columns),
             columns: columns.len(),
             estimates_variance: views[0].variance_shares.is_some(),
