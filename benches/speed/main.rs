@@ -28,7 +28,7 @@ struct Options {
     #[arg(long, default_value_t = 3)]
     rounds: usize,
     /// A job that has had this many seconds sits out the remaining rounds
-    #[arg(long, default_value_t = 15.0)]
+    #[arg(long, default_value_t = 60.0)]
     enough: f64,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]

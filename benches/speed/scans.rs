@@ -66,7 +66,7 @@ fn cohorts(suite: Suite) -> Vec<(Design, Vec<Job>)> {
         ],
         Suite::Interfaces => {
             let others = [Program::Cluster, Program::Parts].map(|program| through(program, momdr("")));
-            vec![((80_000, 3488, ""), [momdr("")].into_iter().chain(others).collect())]
+            vec![((150_000, 3488, ""), [momdr("")].into_iter().chain(others).collect())]
         }
         Suite::Genome => {
             vec![((500_000, 3488, "--chromosomes 22"), vec![momdr("--chr 1"), momdr("--by-chr"), momdr("")])]
