@@ -129,7 +129,7 @@ fn no_model_is_lost_at_its_own_score() {
 }
 
 #[test]
-#[ignore = "takes a quarter of an hour; run it with --release after any change to a screen"]
+#[ignore = "takes about a quarter of an hour; run it with --release after any change to a screen"]
 fn no_model_is_lost_in_many_more_cohorts() {
     assert_nothing_is_lost(&Vec::from_iter(40..2000));
 }
