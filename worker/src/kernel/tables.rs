@@ -125,11 +125,11 @@ fn fill<S: Simd, const N: usize>(
     value: impl Fn(usize) -> [i32x16<S>; N],
 ) {
     let (sums, mut whole) = (&mut sums[..parts + 1], [i32x16::splat(simd, 0); N]);
-    for part in 0..parts {
+    for (part, sums) in sums[..parts].iter_mut().enumerate() {
         let value = value(part);
         for vector in 0..N {
             if parts > 1 {
-                value[vector].store_array(&mut sums[part][vector].0);
+                value[vector].store_array(&mut sums[vector].0);
             }
             whole[vector] += value[vector];
         }

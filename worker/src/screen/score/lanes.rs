@@ -114,12 +114,12 @@ impl<S: Simd, const N: usize> Lanes<'_, S, N> {
                 let mut fewest = [zero + 1.0; N];
                 for &(class, _) in classes {
                     self.read(class);
-                    for cell in 0..cells {
-                        fewest[cell] = fewest[cell].min(self.other[cell]);
+                    for (fewest, members) in fewest[..cells].iter_mut().zip(&self.other) {
+                        *fewest = fewest.min(*members);
                     }
                 }
-                for cell in 0..cells {
-                    self.deviances[cell] = fewest[cell].simd_gt(0.0).select(zero, self.deviances[cell]);
+                for (deviance, fewest) in self.deviances[..cells].iter_mut().zip(&fewest) {
+                    *deviance = fewest.simd_gt(0.0).select(zero, *deviance);
                 }
             }
         }
@@ -135,13 +135,12 @@ impl<S: Simd, const N: usize> Lanes<'_, S, N> {
         let (mut squares, mut explained) = ([zero; N], zero);
         for &column in &self.null.loadings {
             self.read(column);
-            for cell in 0..self.groups() {
-                squares[cell] =
-                    (self.other[cell] * (column.step * column.step)).mul_add(self.other[cell], squares[cell]);
+            for (square, &sum) in squares[..self.groups()].iter_mut().zip(&self.other) {
+                *square = (sum * (column.step * column.step)).mul_add(sum, *square);
             }
         }
-        for cell in 0..self.groups() {
-            explained += squares[cell] / (self.weights[cell] + EMPTY);
+        for (&square, &weight) in squares[..self.groups()].iter().zip(&self.weights) {
+            explained += square / (weight + EMPTY);
         }
         let root = explained.sqrt() + self.null.loading_slack;
         root * root
