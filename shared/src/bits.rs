@@ -1,6 +1,6 @@
 //! Sets of samples as bits, 64 to a word, and the few operations on them that everything else builds on.
 
-use fearless_simd::{dispatch, f64x8, mask16x32, mask64x8, prelude::*, u16x32, u64x8};
+use fearless_simd::{dispatch, f64x8, mask16x32, mask64x8, prelude::*, u16x8, u16x32, u64x8};
 
 use crate::isa::Isa;
 
@@ -55,16 +55,45 @@ pub fn members(set: &[u64]) -> impl Iterator<Item = usize> {
     set.iter().enumerate().flat_map(|(word, &bits)| ones(bits).map(move |bit| 64 * word + bit))
 }
 
-/// Lists `first + stride * sample` for each sample of a set, and returns their number. `list` needs room for 32 more.
+/// The positions of each byte's set bits.
+static POSITIONS: [[u16; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0);
+    while byte < 256 {
+        let (mut rest, mut next) = (byte, 0);
+        while rest != 0 {
+            table[byte][next] = rest.trailing_zeros() as u16;
+            (rest, next) = (rest & (rest - 1), next + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Lists `first + stride * sample` for each sample of a set, and returns their number. `list` needs room for 64 more.
 #[inline(always)]
 pub fn list<S: Simd>(simd: S, set: impl Iterator<Item = u64>, first: u16, stride: u16, list: &mut [u16]) -> usize {
-    let (mut entries, mut length) = (u16x32::from_fn(simd, |lane| lane as u16) * stride + first, 0);
-    for word in set {
-        for half in [word as u32, (word >> 32) as u32] {
-            entries.compress(mask16x32::from_bitmask(simd, half.into())).store_slice(&mut list[length..length + 32]);
-            length += half.count_ones() as usize;
-            entries += 32 * stride;
+    let mut length = 0;
+    if Isa::of(simd).is_avx512() {
+        let mut entries = u16x32::from_fn(simd, |lane| lane as u16) * stride + first;
+        for word in set {
+            for half in [word as u32, (word >> 32) as u32] {
+                entries.compress(mask16x32::from_bitmask(simd, half.into())).store_slice(&mut list[length..][..32]);
+                length += half.count_ones() as usize;
+                entries += 32 * stride;
+            }
         }
+        return length;
+    }
+    let mut first = u16x8::splat(simd, first);
+    for word in set {
+        let (list, mut next) = (&mut list[length..][..64], 0);
+        for byte in word.to_le_bytes() {
+            let positions = u16x8::load_array_ref(simd, &POSITIONS[usize::from(byte)]);
+            (positions * stride + first).store_slice(&mut list[next..][..8]);
+            next += byte.count_ones() as usize;
+            first += 8 * stride;
+        }
+        length += next;
     }
     length
 }
@@ -210,6 +239,16 @@ mod tests {
                     let expected = columns.get(k).is_none_or(|&c| c >= 64 * 19 || contains(row, c as usize));
                     prop_assert_eq!(contains(new, k), expected);
                 }
+            }
+        }
+
+        #[test]
+        fn a_list_has_the_members(set in vec(prop_oneof![Just(0), Just(u64::MAX), any::<u64>()], 0..40), stride in 1u16..9) {
+            let plain: Vec<u16> = members(&set).map(|sample| 5 + stride * sample as u16).collect();
+            for isa in Isa::available() {
+                let mut found = vec![0; plain.len() + 64];
+                let length = dispatch!(isa.level(), simd => list(simd, set.iter().copied(), 5, stride, &mut found));
+                prop_assert_eq!(&found[..length], &plain[..]);
             }
         }
 

@@ -1,6 +1,6 @@
 //! The instruction set that the vector code runs on, chosen at run time.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd};
 
 /// An instruction set that this CPU is known to have.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +37,21 @@ impl Isa {
             Level::Avx2(_) => "avx2",
             _ => "portable",
         }
+    }
+
+    /// The instruction set that vector code is being compiled for.
+    #[inline(always)]
+    pub fn of(simd: impl Simd) -> Self {
+        Self(simd.level())
+    }
+
+    /// Only AVX-512 has 32 registers, mask registers, and one instruction for any function of three bits.
+    #[inline(always)]
+    pub fn is_avx512(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self.0.as_avx512().is_some();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
     }
 
     pub fn level(self) -> Level {

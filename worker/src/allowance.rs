@@ -41,7 +41,7 @@ impl Needs {
         // A head's sums are a kilobyte for each of its cells, each plane and each tally.
         let tallies =
             views * if counts_only { 2 } else { terms * 2 } + samples / if counts_only { 30_000 } else { 1000 };
-        let sums = crate::scan::heads_together(samples) * 3usize.pow(order as u32) * 1100 * tallies;
+        let sums = crate::scan::heads_together(job, false) * 3usize.pow(order as u32) * 1100 * tallies;
         Self {
             shared: 24 * job.space.variants() as usize
                 + samples * if counts_only { 100 } else { 100 * (terms + views) },

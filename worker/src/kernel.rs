@@ -42,7 +42,8 @@ pub fn count(isa: Isa, block: &Block, heads: &[Head], sums: &mut [Sums]) {
     }
     let is_cached = block.pages() <= CACHED_PAGES;
     dispatch!(isa.level(), simd => {
-        let paired = if is_cached && adder::is_avx512(simd) { 2 } else { 0 };
+        // Only AVX-512 has registers enough for two planes' counts.
+        let paired = if is_cached && Isa::of(simd).is_avx512() { 2 } else { 0 };
         for step in 0..heads.first().map_or(0, Head::steps) {
             if paired > 0 {
                 for (head, Sums(counters)) in heads.iter().zip(sums.iter_mut()) {

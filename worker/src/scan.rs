@@ -30,9 +30,10 @@ use crate::{
 /// where a block is larger.
 const BATCH_BYTES: usize = 2 << 20;
 
-/// With many samples a block outgrows the caches, and more heads must share each pass over it.
-pub(crate) fn heads_together(samples: usize) -> usize {
-    (samples / 1024).clamp(4, 64)
+/// The heads that share each pass over a block. More must where it outgrows the second-level cache: with many samples,
+/// or on a CPU without AVX-512, whose cache is smaller. A head of several variants has rows enough by itself.
+pub(crate) fn heads_together(job: &Job, has_avx512: bool) -> usize {
+    (job.samples() / 1024).clamp(if has_avx512 || job.space.order() > 2 { 4 } else { 16 }, 64)
 }
 
 /// A chunk, and its form for the kernel once some shard has needed that. It belongs to one job.
@@ -205,7 +206,7 @@ impl<'a> Scan<'a> {
     /// Evaluates the models that pass the screen. Returns the number of all models.
     fn screened(&mut self, screen: &Screen) -> u64 {
         let isa = self.isa;
-        let together = heads_together(self.job.samples());
+        let together = heads_together(self.job, isa.is_avx512());
         let (mut sums, mut search, mut models) = (vec![Sums::default(); together], Search::default(), 0);
         let batch_bytes = BATCH_BYTES.max(self.job.samples() * CHUNK / 4);
         let mut cells = LazyCells::new(self.job.samples());

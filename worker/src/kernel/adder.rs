@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use fearless_simd::prelude::*;
+use shared::isa::Isa;
 
 use super::{Counters, block::Row};
 
@@ -23,14 +24,24 @@ impl Group {
         Self(bytemuck::cast(entries))
     }
 
-    /// They are read four at a time, as each read takes the place of a row's.
+    /// AVX-512 waits on its reads, so it takes them four at a time. Narrower vectors wait on the instructions that
+    /// would part those again.
     #[inline(always)]
-    fn entries(&self) -> [u16; GROUP] {
-        // SAFETY: the pointers come from references. Plain reads would be split up, or merged into a vector load, and
-        // taking the entries out of that again costs more than the additions do.
-        let fours = unsafe { [std::ptr::read_volatile(&self.0[0]), std::ptr::read_volatile(&self.0[1])] };
+    fn entries<S: Simd>(&self, simd: S) -> [u16; GROUP] {
+        if !Isa::of(simd).is_avx512() {
+            return bytemuck::cast_ref::<_, [u16; GROUP]>(&self.0).each_ref().map(read_alone);
+        }
+        let fours = self.0.each_ref().map(read_alone);
         std::array::from_fn(|k| (fours[k / 4] >> (16 * (k % 4))) as u16)
     }
+}
+
+/// Plain reads would be split up, or merged into a vector load, and taking the entries out of that again costs more
+/// than the additions do.
+#[inline(always)]
+fn read_alone<T: Copy>(value: &T) -> T {
+    // SAFETY: the pointer comes from a reference.
+    unsafe { std::ptr::read_volatile(value) }
 }
 
 /// What a list's counts do to the counters.
@@ -79,15 +90,6 @@ fn add_pairs<S: Simd>(sum: &mut S::u16s, (a, a_differs): Pair<S>, (b, b_differs)
     (first ^ between, first ^ second)
 }
 
-/// AVX-512 has one instruction for any function of three bits, and registers enough for two planes' counts.
-#[inline(always)]
-pub fn is_avx512<S: Simd>(_simd: S) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return _simd.level().as_avx512().is_some();
-    #[cfg(not(target_arch = "x86_64"))]
-    false
-}
-
 /// Adds a group of rows to the three low bits of the counts, and returns the carry into the fourth.
 ///
 /// # Safety
@@ -110,7 +112,7 @@ unsafe fn add_group<S: Simd>(
         };
         *row = S::u16s::from_slice(simd, words);
     }
-    if !is_avx512(simd) {
+    if !Isa::of(simd).is_avx512() {
         let pair = |k: usize| (row[k], row[k] ^ row[k + 1]);
         let twos = [add_pairs::<S>(&mut bits[0], pair(0), pair(2)), add_pairs::<S>(&mut bits[0], pair(4), pair(6))];
         let (four, differs) = add_pairs::<S>(&mut bits[1], twos[0], twos[1]);
@@ -149,7 +151,7 @@ pub unsafe fn add<S: Simd, const N: usize>(
     for first_word in (0..32).step_by(S::u16s::LEN) {
         let mut bits = [[S::u16s::splat(simd, 0); 8]; N];
         if let [group] = odd {
-            let entries = group.entries();
+            let entries = group.entries(simd);
             for plane in 0..N {
                 // SAFETY: the caller vouches for the list, and `first_word` steps through a row by whole vectors.
                 bits[plane][3] = unsafe { add_group(simd, planes[plane], first_word, entries, &mut bits[plane]) };
@@ -158,7 +160,7 @@ pub unsafe fn add<S: Simd, const N: usize>(
         for pair in pairs {
             let mut eights = [[bits[0][0]; 2]; N];
             for k in 0..2 {
-                let entries = pair[k].entries();
+                let entries = pair[k].entries(simd);
                 for plane in 0..N {
                     // SAFETY: as above.
                     eights[plane][k] = unsafe { add_group(simd, planes[plane], first_word, entries, &mut bits[plane]) };

@@ -84,7 +84,7 @@ impl Head {
             groups: Vec::with_capacity(runs + entries / GROUP),
         };
         let mut written = vec![false; head.totals.len()];
-        let mut list = [0; PAGE + 32];
+        let mut list = [0; PAGE + 64];
         dispatch!(isa.level(), simd => {
             for step in &weights.steps {
                 let (first_run, first_group) = (head.runs.len(), head.groups.len());

@@ -284,12 +284,22 @@ impl TableScreen {
                 |cell| high[vector] = L::add_if_high(high[vector], cell, ratio),
             );
         }
-        let mut passed = 0;
+        let mut passed = [SimdMask::splat(simd, false); VECTORS];
         for vector in 0..VECTORS {
             let bar = if shape.is_complete() { *complete } else { self.bar::<S, L>(simd, *cutoff, called[vector]) };
-            passed |= reaches::<S, L>(simd, high[vector], bar) << (L::LANES * vector);
+            passed[vector] = reaches::<S, L>(simd, high[vector], bar);
         }
-        passed
+        // Without mask registers, packing the lanes into bits is dear.
+        let (mut any, mut lanes) = (passed[0], 0);
+        for &passed in &passed[1..] {
+            any |= passed;
+        }
+        if any.any_true() {
+            for (vector, passed) in passed.into_iter().enumerate() {
+                lanes |= passed.to_bitmask() << (L::LANES * vector);
+            }
+        }
+        lanes
     }
 
     #[inline(always)]
@@ -310,11 +320,15 @@ impl TableScreen {
 
 /// The lanes in which the table with this high-risk group may reach the bar.
 #[inline(always)]
-fn reaches<S: Simd, L: Layout<S>>(simd: S, high: i32x16<S>, bar: Bar<L::Ratio, L::Float>) -> u64 {
+fn reaches<S: Simd, L: Layout<S>>(
+    simd: S,
+    high: i32x16<S>,
+    bar: Bar<L::Ratio, L::Float>,
+) -> <L::Float as SimdBase<S>>::Mask {
     // For n samples, each entry is excess / n from its expectation, and the depleted ones expect at least `least` / n.
     let [excess, size] = L::excess_and_size(high, bar.ratio);
     let rest = bar.cases + bar.controls - size;
     let least = (size * bar.controls).min(rest * bar.cases);
     let needed = bar.lr * size * rest * excess.mul_add(L::float(simd, -0.5), least);
-    (excess.simd_ge(bar.excess) | (excess * excess * least).simd_gt(needed)).to_bitmask()
+    excess.simd_ge(bar.excess) | (excess * excess * least).simd_gt(needed)
 }

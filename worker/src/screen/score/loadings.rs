@@ -30,7 +30,7 @@ impl Loadings {
 
     /// Each column's sum over a set.
     pub fn sums(&self, isa: Isa, set: &[u64]) -> Vec<f32> {
-        let (mut sums, mut list) = (Vec::with_capacity(16 * self.rows.len()), [0; STRETCH + 32]);
+        let (mut sums, mut list) = (Vec::with_capacity(16 * self.rows.len()), [0; STRETCH + 64]);
         dispatch!(isa.level(), simd => for rows in &self.rows {
             let mut sum = f32x16::splat(simd, 0.0);
             for (set, rows) in set.chunks(STRETCH / 64).zip(rows.chunks(STRETCH)) {
