@@ -25,7 +25,15 @@ use shared::isa::Isa;
 use tokio::runtime::Runtime;
 use tracing::{info, warn};
 
-use crate::{cli::Options, estimate, failure::Failure, load::Loaded, logging, memory::Budget, results, scan, status};
+use crate::{
+    cli::Options,
+    estimate,
+    failure::Failure,
+    load::Loaded,
+    logging,
+    memory::{self, Budget},
+    results, scan, status,
+};
 
 pub enum Role {
     Run,
@@ -37,11 +45,26 @@ pub enum Role {
     Report(Box<Manifest>),
 }
 
+impl Role {
+    fn part(&self) -> Option<Part> {
+        if let Self::Part(part) = self { Some(*part) } else { None }
+    }
+}
+
 /// What this process computes with.
 pub struct Engine<'a> {
     pub runtime: &'a Runtime,
     pub isa: Isa,
     pub pool: Arc<ThreadPool>,
+    /// For loading and finishing. Under `--memory` they may be fewer.
+    pub helpers: Arc<ThreadPool>,
+}
+
+impl Engine<'_> {
+    fn limit_helpers(&mut self, most: usize) -> Result<(), Failure> {
+        self.helpers = worker::pool::at_most(&self.helpers, most).map_err(Failure::System)?;
+        Ok(())
+    }
 }
 
 /// The directory of a finished job whose access file is out of the way. Loading may take a while, and meanwhile the
@@ -78,6 +101,12 @@ fn claim(options: &Options, manifest: &Manifest, role: &Role) -> Result<RunDirec
                 info!(event = "waiting", "waiting: {in_use}");
                 std::thread::sleep((started.elapsed() / 4).clamp(Duration::from_millis(200), Duration::from_secs(10)));
             }
+            (Err(report::Error::Occupied { directory, what }), _) if shares => {
+                return Err(Failure::Usage(format!(
+                    "{} already holds {what}; choose another --out, or remove it first, as a part never overwrites",
+                    directory.display()
+                )));
+            }
             (claimed, _) => return Ok(claimed?),
         }
     }
@@ -88,11 +117,13 @@ fn resume(
     engine: &Engine,
     options: &Options,
     loaded: &Loaded,
-    part: Option<Part>,
+    role: &Role,
 ) -> Result<(Vec<Cut>, Schedule), journal::Error> {
+    let part = role.part();
     let journal = Journal::open(&options.out, &loaded.manifest.identity.digest())?;
     let sharing = Sharing { folds_per_shard: options.folds_per_shard(), parts: part.map(|part| part.count) };
-    let cuts = journal.cuts().map_or_else(|| engine.pool.install(|| loaded.cuts(engine.isa, sharing)), <[Cut]>::to_vec);
+    let cuts =
+        journal.cuts().map_or_else(|| engine.helpers.install(|| loaded.cuts(engine.isa, sharing)), <[Cut]>::to_vec);
     if cuts.len() != loaded.jobs.len()
         || !cuts.iter().zip(&*loaded.jobs).all(|(cut, prepared)| plan::fits(cut, &prepared.job))
     {
@@ -101,7 +132,9 @@ fn resume(
             problem: "is of other variants than this run has".into(),
         });
     }
-    if let Some(before) = journal.permutations().filter(|&before| before > options.permutations()) {
+    if let Some(before) = journal.permutations().filter(|&before| before > options.permutations())
+        && !matches!(role, Role::Report(_))
+    {
         warn!(
             "this run had {before} permutations, and now has {}; the journal keeps them, for --permutations {before}",
             options.permutations()
@@ -144,26 +177,29 @@ fn announce(loaded: &Loaded, schedule: &Schedule, part: Option<Part>) {
 /// Returns the summary.
 pub fn analyse(runtime: &Runtime, options: &Options, role: Role) -> Result<String, Failure> {
     let started = Instant::now();
-    let engine = Engine { runtime, isa: options.machine.isa()?, pool: Arc::new(options.machine.pool()?) };
+    let pool = Arc::new(options.machine.pool()?);
+    let mut engine = Engine { runtime, isa: options.machine.isa()?, helpers: pool.clone(), pool };
+    engine.limit_helpers(memory::loading_threads(options.ceiling.memory))?;
     let (version, threads, simd) = (proto::VERSION, engine.pool.current_num_threads(), engine.isa.name());
     info!(event = "started", version, threads, simd, "mdrscan {version}, with {threads} threads and {simd} vectors");
-    let part = if let Role::Part(part) = role { Some(part) } else { None };
+    let part = role.part();
     let writes_access = matches!(role, Role::Coordinator(Network { keys: None, .. })) && !options.dry_run;
     let mut hidden = writes_access.then(|| Hidden::new(&options.out));
     let in_memory = matches!(role, Role::Run | Role::Coordinator(_)) && options.ceiling.memory.is_none();
-    let mut loaded = engine.pool.install(|| Loaded::new(engine.isa, options, in_memory))?;
+    let mut loaded = engine.helpers.install(|| Loaded::new(engine.isa, options, in_memory))?;
     if options.dry_run {
         return estimate::estimate(&engine, options, loaded, part);
     }
 
     let budget = Budget::new(options.ceiling.memory, &loaded, !matches!(role, Role::Coordinator(_)))?;
+    engine.limit_helpers(budget.finishing_threads())?;
     let directory = claim(options, &loaded.manifest, &role)?;
     logging::copy_to(directory.log(part.map(|part| part.index))?);
-    let (cuts, schedule) = match resume(&engine, options, &loaded, part) {
+    let (cuts, schedule) = match resume(&engine, options, &loaded, &role) {
         Err(damage) if options.overwrite => {
             warn!("starting afresh, as --overwrite allows: {damage}");
             directory.restart(&loaded.manifest)?;
-            resume(&engine, options, &loaded, part)?
+            resume(&engine, options, &loaded, &role)?
         }
         resumed => resumed?,
     };
@@ -196,7 +232,7 @@ pub fn analyse(runtime: &Runtime, options: &Options, role: Role) -> Result<Strin
     let timings =
         Timings { load: load.as_secs_f64(), scan: (started.elapsed() - load).as_secs_f64(), ..Timings::default() };
     let summary = engine
-        .pool
+        .helpers
         .install(|| results::write(engine.isa, &loaded, &merged, &directory, (!only_report).then_some(timings)))?;
     // This takes the keys out of the file, and tells a late worker that it is not needed.
     if writes_access

@@ -95,11 +95,11 @@ fn thread_seconds(isa: Isa, loaded: &Loaded, plans: &[Plan], genotypes: &Holding
 
 pub fn estimate(engine: &Engine, options: &Options, mut loaded: Loaded, part: Option<Part>) -> Result<String, Failure> {
     let sharing = Sharing { folds_per_shard: options.folds_per_shard(), parts: part.map(|part| part.count) };
-    let cuts = engine.pool.install(|| loaded.cuts(engine.isa, sharing));
+    let cuts = engine.helpers.install(|| loaded.cuts(engine.isa, sharing));
     loaded.arrange(&cuts);
     let schedule = Schedule::new(cuts.into_iter().map(|cut| Plan::new(cut, options.permutations())).collect(), part);
     let (study, plans, threads) = (loaded.study(), schedule.plans(), engine.pool.current_num_threads());
-    let genotypes = engine.pool.install(|| loaded.library.hold(study.samples.len(), &study.rows))?;
+    let genotypes = engine.helpers.install(|| loaded.library.hold(study.samples.len(), &study.rows))?;
     let all_work: f64 = plans.iter().map(|plan| plan.work(0..plan.shards())).sum();
     let thread_seconds = thread_seconds(engine.isa, &loaded, plans, &genotypes)? * schedule.total.work / all_work;
 

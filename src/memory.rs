@@ -12,6 +12,12 @@ const RESERVE: usize = 8 << 20;
 const MODEL_BYTES: usize = 1500;
 /// The most that a coordinator spends on chunks that are on their way to workers.
 const SENDING_BYTES: usize = 1 << 30;
+/// For a thread's share of the records in hand. What the files hold is not known before they are read.
+const LOADING_BYTES: usize = 32 << 20;
+
+pub fn loading_threads(ceiling: Option<usize>) -> usize {
+    ceiling.unwrap_or(usize::MAX) / LOADING_BYTES
+}
 
 fn taken() -> usize {
     memory_stats::memory_stats().map_or(0, |own| own.physical_mem) + RESERVE
@@ -56,6 +62,11 @@ impl Budget {
         let rest = Self { room: self.room.checked_sub(bytes).filter(|&rest| rest >= bytes)?, ..self };
         let threads = |budget: Self| budget.needs.within(budget.room, threads).ok().map(|own| own.threads);
         (threads(rest) == threads(self)).then_some(rest)
+    }
+
+    /// The genotypes, or what the scan has left behind, may have half of the room.
+    pub fn finishing_threads(self) -> usize {
+        self.room / 2 / self.needs.thread
     }
 
     pub fn room(self) -> usize {

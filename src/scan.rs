@@ -41,6 +41,7 @@ fn genotypes(
     loaded: &Loaded,
     schedule: &Schedule,
     budget: Budget,
+    threads: usize,
     out: &Path,
 ) -> Result<(Box<dyn Store>, Budget), Failure> {
     if let Some(all) = loaded.library.in_memory() {
@@ -48,7 +49,7 @@ fn genotypes(
     }
     let (rows, study) = (rows_read(loaded, schedule.plans(), schedule.fresh()), loaded.study());
     let (variants, all, samples) = (rows.len(), study.variants.len(), study.samples.len());
-    let rest = budget.holding(variants, rayon::current_num_threads());
+    let rest = budget.holding(variants, threads);
     let (on_disk, place) = (rest.is_none(), rest.map_or("on disk, in the run directory", |_| "in memory"));
     info!(event = "holding", variants, on_disk, "holding the genotypes of {variants} of the {all} variants {place}");
     if let Some(rest) = rest {
@@ -84,7 +85,8 @@ pub fn scan(
     out: &Path,
 ) -> Result<(Vec<Partial>, Option<Server>), Failure> {
     let (started, has_work) = (Instant::now(), !schedule.is_done());
-    let (genotypes, budget) = engine.pool.install(|| genotypes(loaded, &schedule, budget, out))?;
+    let threads = engine.pool.current_num_threads();
+    let (genotypes, budget) = engine.helpers.install(|| genotypes(loaded, &schedule, budget, threads, out))?;
     let hub = Hub::start(loaded.jobs.clone(), genotypes, schedule, writer);
     let server = network
         .map(|network| Server::start(hub.clone(), network, budget.chunks_to_send(), out))

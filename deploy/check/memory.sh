@@ -1,14 +1,18 @@
 #!/usr/bin/env bash
 # Runs `run`, and a coordinator with a worker, each in a container that has less memory than the genotypes take.
+# Each is given as many threads as on a large node.
 # Needs root, a release build, GNU time and the runtime base from image.sh.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
 # capped MEGABYTES ARGUMENT...
+# The kernel drops mapped pages before it kills, so the resident size is checked too.
 capped() {
   docker run --rm --network host --memory "$1m" --memory-swap "$1m" --volume "$PWD:/work" --workdir /work \
     --volume "$mdrscan:/mdrscan:ro" --volume /usr/bin/time:/time:ro mdrscan-runtime:check \
-    /time --format "$2 under $1 MiB: a peak of %M KiB, in %e s" /mdrscan "${@:2}" --memory "$1M" 2>&1 >/dev/null | grep -E "error|peak"
+    /time --format "$2 under $1 MiB: a peak of %M KiB, in %e s" /mdrscan "${@:2}" --memory "$1M" --threads 32 2>&1 >/dev/null |
+    grep -E "error|peak" | tee "$2.peak"
+  (($(grep -oP 'peak of \K\d+' "$2.peak") <= $1 * 1024))
 }
 
 # check MEGABYTES VARIANTS SAMPLES OPTION...

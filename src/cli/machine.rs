@@ -1,9 +1,9 @@
 //! The options that say how to use this machine. None of them changes a result.
 
-use std::{io, num::NonZero};
+use std::num::NonZero;
 
 use clap::{Args, value_parser};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 use shared::isa::Isa;
 
 use crate::failure::Failure;
@@ -67,9 +67,7 @@ impl Machine {
             .iter()
             .find_map(|name| std::env::var(name).ok()?.parse::<NonZero<usize>>().ok());
         let threads = self.threads.map_or(granted.map_or(usable, |granted| granted.get().min(usable)), usize::from);
-        // A panic has already been printed, and whoever waits for that work reports it.
-        let builder = ThreadPoolBuilder::new().num_threads(threads).panic_handler(drop);
-        builder.build().map_err(|error| Failure::System(io::Error::other(error)))
+        worker::pool::new(threads).map_err(Failure::System)
     }
 }
 

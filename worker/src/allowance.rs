@@ -51,10 +51,10 @@ impl Needs {
         }
     }
 
-    /// Twice a chunk's five planes. The rest is for permuted copies, for chunks on their way, and for the gaps that the
-    /// allocator leaves.
+    /// A chunk has five planes, and so has a permuted copy. The rest is for chunks on their way, and for the gaps that
+    /// the allocator leaves.
     fn chunk(self) -> usize {
-        2 * 5 * self.plane
+        (2 * 5 + 3) * self.plane
     }
 
     /// For one thread. The panel's four chunks are never transposed, and so take the room of two.

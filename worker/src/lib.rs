@@ -5,6 +5,7 @@ mod cache;
 mod judge;
 mod kernel;
 mod null;
+pub mod pool;
 pub mod pull;
 pub mod remote;
 pub mod scan;

@@ -32,6 +32,8 @@ pub enum Error {
     Analysis(#[from] PerfectFit),
     #[error(transparent)]
     Memory(#[from] Shortfall),
+    #[error("cannot start the scanning threads: {0}")]
+    Threads(#[from] std::io::Error),
     #[error("a scanning thread stopped; this is a bug in mdrscan")]
     Panicked,
 }
@@ -71,7 +73,7 @@ pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, pool: Arc<ThreadPool
     if allowance.threads < all {
         warn!("--memory has room for only {} of the {all} threads", allowance.threads);
     }
-    let (scanners, cache, shards) = Default::default();
+    let (pool, (scanners, cache, shards)) = (crate::pool::at_most(&pool, allowance.threads)?, Default::default());
     let worker = Arc::new(Worker { coordinator, isa, pool, allowance, scanners, cache, shards });
     let mut threads: JoinSet<_> = (0..allowance.threads).map(|_| worker.clone().pull()).collect();
     // Once one thread hears that the run is done, whatever the others are scanning is a spare copy.
