@@ -173,7 +173,7 @@ pub fn apply(isa: Isa, options: &ApplyOptions) -> Result<String, Failure> {
     let record = json!({
         "format_version": FORMAT_VERSION,
         "program_version": proto::VERSION,
-        "run": std::path::absolute(&options.run).map_err(Failure::System)?.to_string_lossy(),
+        "run": formats::anchored(&options.run).to_string_lossy(),
         "analysis": manifest.identity.digest(),
         "inputs": Identity::new(Default::default(), &study).inputs,
         "covariates": study.covariates.iter().map(|covariate| &covariate.name).collect::<Vec<_>>(),

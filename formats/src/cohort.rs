@@ -142,7 +142,7 @@ impl Request {
                     "is part of the trait, and cannot also be a covariate; choose the covariates with --covar-name",
                 ));
             }
-            covariates.push(Raw::new(column, factors.contains(&index))?);
+            covariates.push(Raw::new(column, factors.contains(&index) || table.is_discrete(index))?);
         }
         Ok(covariates)
     }

@@ -33,6 +33,7 @@ pub use genotypes::{Format, Source};
 pub use penetrance::read_penetrances;
 pub use selection::Selection;
 pub use spill::Spill;
+pub use text::anchored;
 pub use traits::TraitRequest;
 
 /// Limits on size, each above the largest biobanks.

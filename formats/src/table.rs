@@ -18,6 +18,8 @@ pub struct Row {
 pub struct Table {
     pub place: Place,
     names: Vec<String>,
+    /// An Oxford .sample file gives each column one.
+    types: Vec<String>,
     pub rows: Vec<Row>,
     family: Option<usize>,
     individual: usize,
@@ -41,6 +43,8 @@ impl Table {
 
     fn checked(Layout { separator, mut rows, names }: Layout, place: Place) -> Result<Self, Error> {
         let width = names.len();
+        layout::drop_row_numbers(width, &mut rows);
+        let types = layout::take_types(&names, &mut rows);
         rows.retain(|row| row.cells.len() == width || !row.cells[0].starts_with('#'));
         for row in &rows {
             let filled = row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
@@ -63,7 +67,7 @@ impl Table {
             return Err(place.error("has no rows below its header"));
         }
         let (family, individual) = layout::id_columns(&names).expect("a layout has an ID column");
-        Ok(Self { place, names, rows, family, individual, separator })
+        Ok(Self { place, names, types, rows, family, individual, separator })
     }
 
     pub fn family_of(&self, row: usize) -> Option<&str> {
@@ -74,10 +78,19 @@ impl Table {
         &self.rows[row].cells[self.individual]
     }
 
+    fn has_type(&self, index: usize, code: &str) -> bool {
+        self.types.get(index).is_some_and(|own| own == code)
+    }
+
+    /// Whether the table itself says that a column is a factor.
+    pub fn is_discrete(&self, index: usize) -> bool {
+        self.has_type(index, "D")
+    }
+
     /// The named columns that are not IDs.
     pub fn data_columns(&self) -> Vec<&str> {
         let is_data = |&(index, name): &(usize, &String)| {
-            index != self.individual && Some(index) != self.family && !name.is_empty()
+            index != self.individual && Some(index) != self.family && !name.is_empty() && !self.has_type(index, "0")
         };
         self.names.iter().enumerate().filter(is_data).map(|(_, name)| name.as_str()).collect()
     }

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -22,11 +22,17 @@ pub const UNDECODED: char = char::REPLACEMENT_CHARACTER;
 pub const NOT_UTF8: &str = "is not UTF-8 text; save the file as UTF-8 (in Excel, \"CSV UTF-8\")";
 
 pub fn input(role: &str, path: &Path, digest: blake3::Hash) -> Input {
-    Input {
-        role: role.into(),
-        path: std::path::absolute(path).unwrap_or(path.into()),
-        digest: digest.to_hex().to_string(),
-    }
+    Input { role: role.into(), path: anchored(path), digest: digest.to_hex().to_string() }
+}
+
+/// A path that holds from anywhere, even once a directory that it leaves by `..` is gone. Links after the last `..` stay,
+/// as they may lead elsewhere on another machine.
+pub fn anchored(path: &Path) -> PathBuf {
+    let resolved = path
+        .ancestors()
+        .find(|part| part.ends_with(".."))
+        .and_then(|base| Some(base.canonicalize().ok()?.join(path.strip_prefix(base).ok()?)));
+    resolved.or_else(|| std::path::absolute(path).ok()).unwrap_or(path.into())
 }
 
 /// Turns a workbook, or UTF-16 with a byte-order mark, into UTF-8, and leaves other bytes as they are.

@@ -82,10 +82,10 @@ pub fn models(directory: &Path) -> Result<(Vec<Frozen>, bool), Error> {
         directory: directory.into(),
         problem: format!("its {MODELS} lacks a model's rank, variants or high-risk cells"),
     };
-    Ok((
-        table.rows.iter().map(model).collect::<Option<_>>().ok_or_else(damaged)?,
-        table.names.iter().any(|name| name == "alleles1"),
-    ))
+    let mut models: Vec<Frozen> = table.rows.iter().map(model).collect::<Option<_>>().ok_or_else(damaged)?;
+    // The table may have been sorted another way since.
+    models.sort_by_key(|model| model.rank);
+    Ok((models, table.names.iter().any(|name| name == "alleles1")))
 }
 
 pub fn samples(directory: &Path) -> Result<Vec<SampleId>, Error> {

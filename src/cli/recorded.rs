@@ -23,6 +23,13 @@ fn arguments(name: &str, value: &Value) -> Vec<String> {
 
 impl Options {
     pub fn recorded(run: &Path, manifest: &Manifest, permutations: u32, machine: &Machine) -> Result<Self, Failure> {
+        if let Some(gone) = manifest.identity.inputs.values().find(|file| !Path::new(&file.path).exists()) {
+            return Err(Failure::Usage(format!(
+                "{} was run on {}, which is no longer there; put it back, or give `mdrscan run` the same options with the new paths",
+                run.display(),
+                gone.path
+            )));
+        }
         let tables = manifest
             .identity
             .inputs

@@ -81,6 +81,17 @@ impl TraitOptions {
 impl ApplyOptions {
     /// The species is the run's, and no variant is too rare or too often missing to be tested.
     pub fn request(&self, run: &Manifest) -> Result<Request, Failure> {
+        // A 0/1 column reads as well either way round, so the usual coding cannot be assumed. A .fam's own is fixed.
+        let TraitOptions { pheno, case_value, event_value, .. } = &self.target;
+        for (option, given) in [("case-value", case_value), ("event-value", event_value)] {
+            if let (Some(value), None) = (run.identity.options.get(option), given)
+                && (pheno.is_some() || !run.identity.inputs.contains_key("pheno"))
+            {
+                return Err(Failure::Usage(format!(
+                    "the run had --{option} {value}; give --{option} for this cohort too, so that its trait is not read the other way round"
+                )));
+            }
+        }
         let autosomes =
             run.identity.options.get("autosomes").and_then(Value::as_u64).map_or(HUMAN_AUTOSOMES, |own| own as u32);
         let (karyotype, filters) = (Karyotype { autosomes }, Filters { geno: 1.0, maf: 0.0 });
@@ -111,9 +122,7 @@ impl Options {
     pub fn genotype_options(&self) -> BTreeMap<String, String> {
         let Source { format, path, samples } = self.input.source();
         let named = [(format.option(), path)].into_iter().chain(samples.map(|path| ("sample", path)));
-        named
-            .map(|(option, path)| (option.into(), std::path::absolute(&path).unwrap_or(path).display().to_string()))
-            .collect()
+        named.map(|(option, path)| (option.into(), formats::anchored(&path).display().to_string())).collect()
     }
 
     fn selection(&self) -> Result<Selection, Failure> {

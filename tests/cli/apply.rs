@@ -118,3 +118,25 @@ fn mistakes_are_refused_or_pointed_out() {
     refuses(&format!("out --bfile data {TABLE} --pheno-name level --out third"), "case-control trait");
     assert!(bench.tables("out") == before && !bench.path("third").exists());
 }
+
+#[test]
+fn a_coding_that_the_run_was_told_must_be_told_again() {
+    let bench = bench(&cohort(2, 1.5));
+    for (columns, coding) in [("--pheno-name disease", "--case-value"), ("--time years --event died", "--event-value")]
+    {
+        bench.run(&format!("{TABLE} {columns} {coding} 0 --top 5"));
+        let apply = format!("{APPLY} --pheno other.pheno.tsv {columns}");
+        bench.start(&apply).finish().failed(2, &[&format!("the run had {coding} \"0\"")]);
+        bench.does(&format!("{apply} {coding} 0"));
+    }
+}
+
+#[test]
+fn the_first_models_are_those_of_the_best_ranks() {
+    let bench = bench(&cohort(2, 1.5));
+    let table = bench.read("out/models.tsv");
+    let (header, body) = table.split_once('\n').unwrap();
+    bench.write("out/models.tsv", format!("{header}\n{}\n", body.lines().rev().collect::<Vec<_>>().join("\n")));
+    bench.does(&format!("{APPLY} --top 1"));
+    assert_eq!(bench.table("again/models.tsv").iter().map(model).collect::<Vec<_>>(), ["snp3+snp9"]);
+}

@@ -41,6 +41,9 @@ fn layouts_and_encodings() {
         map_lines(&clean, |line| format!("\"{}\"", line.replace('\t', "\",\""))),
         map_lines(&clean, |line| line.split_once('\t').unwrap().1.replace("IID", "Sample ID")),
         map_column(&clean, 0, |_| "0"),
+        (1..)
+            .zip(body.lines())
+            .fold(format!("{header}\n"), |table, (row, line)| table + &format!("\"{row}\"\t{line}\n")),
         clean.replace("female", "f\u{e9}minin").replacen('\u{e9}', "e\u{301}", 1),
     ];
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -163,6 +166,37 @@ fn covariates_give_the_same_in_any_unit_and_redundant_ones_are_dropped() {
             model(found) == model(expected)
                 && (number(found, "statistic") - number(expected, "statistic")).abs() < 1e-7
         );
+    }
+}
+
+#[test]
+fn a_sample_file_gives_its_columns_types() {
+    let bench = Bench::small();
+    let ids = bench.read("data.fam");
+    let ids = || ids.lines().map(|line| line.split(' ').take(2).collect::<Vec<_>>().join(" ")).zip(0..);
+    let body: String = ids().map(|(id, k)| format!("{id} 0.0{k} {} {}\n", k % 3, k % 7)).collect();
+    bench.write("plain.txt", format!("FID IID missing site score\n{body}"));
+    bench.run("--method gmdr --covar plain.txt --covar-name site,score --covar-factor site");
+    let expected = bench.tables("out");
+    bench.write("data.sample", format!("ID_1 ID_2 missing site score\n0 0 0 D C\n{body}"));
+    assert!(bench.run("--method gmdr --covar data.sample").stderr.contains("as fitted: site=1, site=2, score"));
+    assert!(bench.tables("out") == expected);
+}
+
+#[test]
+fn thousands_are_never_read_as_decimals() {
+    for (separator, mark) in [("\t", '.'), (";", '.'), (";", ',')] {
+        let bench = Bench::small();
+        let write = |days: &dyn Fn(usize) -> String| {
+            let row = |sample: usize| format!("P{sample:04}\t{}\t{}\n", days(sample), sample % 2);
+            let table = format!("IID\tyears\tdied\n{}", (1..=120).map(row).collect::<String>());
+            bench.write(PHENO, table.replace('\t', separator));
+        };
+        write(&|k| if k < 60 { (900 + k).to_string() } else { format!("1{mark}{:03}", 7 * k) });
+        bench.refuses(SURVIVAL, &["line 61", "thousands"]);
+        // Whole numbers, with their mean in the gaps.
+        write(&|k| if k < 110 { (100 + k).to_string() } else { format!("154{mark}375") });
+        bench.run(&format!("{SURVIVAL} --null-permutations 2"));
     }
 }
 

@@ -44,7 +44,7 @@ fn merge_lists_the_missing_parts_and_never_mixes_analyses() {
     ["2/6", "6/6", "2/6"].into_iter().for_each(|own| drop(part(own).succeeded()));
     merge().failed(3, &["of the 6 parts", "1,3-5"]);
     assert_eq!(bench.status("array")["missing_parts"], serde_json::json!([1, 3, 4, 5]));
-    part("1/6 --seed 2").failed(2, &["another analysis"]);
+    part("1/6 --seed 2").failed(2, &["another analysis", "a part never overwrites"]);
     part("0/6").failed(2, &["from 1 to N"]);
 
     // A part that was cut short is missing too, and another number of parts takes up what is done.
@@ -60,6 +60,17 @@ fn merge_lists_the_missing_parts_and_never_mixes_analyses() {
     assert!(
         bench.tables("array") == bench.tables("out") && bench.read("array/parts/2.log").contains("part 2/6 is done")
     );
+}
+
+#[test]
+fn merge_needs_the_inputs_but_not_the_directory_that_the_parts_ran_in() {
+    let bench = Bench::small();
+    fs::create_dir(bench.path("scratch")).unwrap();
+    bench.start_after("cd scratch", "run --bfile ../data --out ../array --part 1/1").finish().succeeded();
+    fs::remove_dir(bench.path("scratch")).unwrap();
+    bench.does("merge array");
+    fs::rename(bench.path("data.bim"), bench.path("moved.bim")).unwrap();
+    bench.start("report array").finish().failed(2, &["data.bim, which is no longer there", "new paths"]);
 }
 
 #[test]
@@ -82,6 +93,7 @@ fn more_permutations_reuse_the_work_done() {
     let before = bench.tables("raised");
     (1..=2).for_each(|part| drop(with("raised", &format!("--permutations 45 --part {part}/2"))));
     assert!(bench.tables("raised") == before && bench.status("raised")["state"] == "scanned");
+    assert!(!bench.does("report raised").stderr.contains("WARN"));
     bench.does("merge raised");
     assert!(bench.tables("raised") == bench.tables("direct") && bench.tables("raised") != before);
     assert!(events(&with("raised", "--permutations 19"), "scan_done").is_empty() && bench.tables("raised") == before);

@@ -1,5 +1,7 @@
 //! One column's cells, and their values as numbers.
 
+use std::ops::Range;
+
 use crate::{
     error::{Error, Place, quoted},
     text,
@@ -102,6 +104,15 @@ impl<'a> Column<'a> {
         2 * self.present().filter(|cell| cell.number().is_some()).count() >= self.present().count()
     }
 
+    /// Whether it has values like 739 and like 1.626, which are neighbours only if `mark` separates thousands.
+    fn crosses_a_thousand(&self, mark: char) -> bool {
+        let has = |is_marked: bool, sizes: Range<f64>| {
+            let own = self.present().filter(|cell| cell.text.contains(mark) == is_marked);
+            own.filter_map(Cell::number).any(|number| sizes.contains(&number.abs()))
+        };
+        has(false, 100.0..1000.0) && has(true, 1.0..10.0)
+    }
+
     /// `remedy` ends the message about a value that is not a number.
     pub fn numbers(&self, remedy: &str) -> Result<Vec<Option<f64>>, Error> {
         let value = |cell: Cell| match cell.number() {
@@ -121,8 +132,9 @@ impl<'a> Column<'a> {
             return Err(self.refuse(comma, &problem));
         }
         for (mark, doubtful) in [(',', self.locale == Locale::Unknown), ('.', self.locale == Locale::Commas)] {
-            if let Some(cell) =
-                with(mark).next().filter(|_| doubtful && with(mark).all(|cell| cell.could_group_by(mark)))
+            if let Some(cell) = with(mark).next()
+                && with(mark).all(|cell| cell.could_group_by(mark))
+                && (doubtful || self.crosses_a_thousand(mark))
             {
                 return Err(self.refuse(cell, "could be a decimal or a number of thousands; save the table with decimal points and no thousands separator"));
             }

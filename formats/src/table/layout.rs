@@ -1,5 +1,7 @@
 //! Finds a table's header and separator. The header is the first line that names an ID column.
 
+use std::collections::HashSet;
+
 use super::Row;
 use crate::{
     error::{Error, Place, quoted},
@@ -87,6 +89,30 @@ pub fn id_columns(names: &[String]) -> Option<(Option<usize>, usize)> {
     let individual = find(&INDIVIDUAL_NAMES)?;
     // ID_1 is a family only beside ID_2, as in a .sample file.
     Some((find(&FAMILY_NAMES).filter(|&family| names[family] != "id1" || names[individual] == "id2"), individual))
+}
+
+/// R's `write.table` numbers the rows, in a first column that has no place in the header.
+pub fn drop_row_numbers(width: usize, rows: &mut [Row]) {
+    let mut numbers = HashSet::new();
+    let is_numbered = |Row { cells, .. }: &Row| {
+        cells.len() == width + 1
+            && !cells[width].is_empty()
+            && cells[0].parse::<u64>().is_ok_and(|own| numbers.insert(own))
+    };
+    if rows.iter().all(is_numbered) {
+        rows.iter_mut().for_each(|row| drop(row.cells.remove(0)));
+    }
+}
+
+/// Takes the line of types from under the header of an Oxford .sample file, whose first column is `ID_1` or `ID`.
+pub fn take_types(names: &[String], rows: &mut Vec<Row>) -> Vec<String> {
+    let are_types = |Row { cells, .. }: &Row| {
+        cells[0] == "0"
+            && cells.iter().all(|cell| ["0", "D", "C", "B", "P"].contains(&cell.as_str()))
+            && cells.iter().any(|cell| cell != "0")
+    };
+    let has_types = ["ID_1", "ID"].contains(&names[0].as_str()) && rows.first().is_some_and(are_types);
+    if has_types { rows.remove(0).cells } else { Vec::new() }
 }
 
 pub struct Layout {
