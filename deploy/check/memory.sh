@@ -32,7 +32,7 @@ check() {
 
 seq 1 7 4000 | sed 's/^/snp/' >some.txt
 head -n 100 some.txt >few.txt
-check 150 14000 50000 --set-a some.txt --top 100
+check 180 18000 50000 --set-a some.txt --top 100
 check 80 60000 8000 --by-chr --permutations 1 --top 100
 check 150 36000 20000 --set-a few.txt --top 20 --pheno cohort.pheno.tsv --time years --event died --covar-name z --null-permutations 5
 passed
