@@ -15,7 +15,7 @@ use indicatif::{DecimalBytes, HumanDuration};
 use report::text::{count, number};
 use shared::{
     bits,
-    chunk::MISSING,
+    chunk::{CHUNK, MISSING},
     isa::Isa,
     library::Holding,
     partial::Partial,
@@ -93,6 +93,14 @@ fn thread_seconds(isa: Isa, loaded: &Loaded, plans: &[Plan], genotypes: &Holding
     Ok(total)
 }
 
+/// The most chunks that a thread copies for a permutation, going by each job's first such shards.
+fn permuted_chunks(loaded: &Loaded, plans: &[Plan]) -> usize {
+    let chunks = plans.iter().zip(&*loaded.jobs).flat_map(|(plan, prepared)| {
+        plan.rounds().skip(1).flatten().take(100).map(|number| plan.shard(number).chunks(&prepared.job).len())
+    });
+    chunks.max().unwrap_or(0)
+}
+
 pub fn estimate(engine: &Engine, options: &Options, mut loaded: Loaded, part: Option<Part>) -> Result<String, Failure> {
     let sharing = Sharing { folds_per_shard: options.folds_per_shard(), parts: part.map(|part| part.count) };
     let cuts = engine.helpers.install(|| loaded.cuts(engine.isa, sharing));
@@ -103,9 +111,9 @@ pub fn estimate(engine: &Engine, options: &Options, mut loaded: Loaded, part: Op
     let all_work: f64 = plans.iter().map(|plan| plan.work(0..plan.shards())).sum();
     let thread_seconds = thread_seconds(engine.isa, &loaded, plans, &genotypes)? * schedule.total.work / all_work;
 
-    // A worker holds one job's chunks, and a transposed copy with a third plane where calls are missing.
+    // A worker holds the chunks of one job and of the next, and a transposed copy with a third plane for missing calls.
     let held = part.map_or(study.rows.len(), |_| scan::rows_read(&loaded, plans, schedule.fresh()).len());
-    let largest = loaded.studies.iter().map(|own| own.rows.len()).max().unwrap_or(0).min(held);
+    let largest = (2 * loaded.studies.iter().map(|own| own.rows.len()).max().unwrap_or(0)).min(held);
     let (plane, padding) =
         (8 * bits::words(study.samples.len()), 64 * bits::words(study.samples.len()) - study.samples.len());
     let has_gaps = study
@@ -115,7 +123,10 @@ pub fn estimate(engine: &Engine, options: &Options, mut loaded: Loaded, part: Op
         .any(|&row| genotypes.calls(row).with_code(MISSING).map(u64::count_ones).sum::<u32>() as usize > padding);
     let coordinator = BASE_BYTES + 2 * plane * held + (size_of::<Variant>() + 40) * study.rows.len();
     let needs = Needs::of(&loaded.jobs[0].job);
-    let scanning = needs.shared + needs.thread * threads + (2 + usize::from(has_gaps)) * plane * largest;
+    let transposed = (2 + usize::from(has_gaps)) * needs.plane;
+    // Loading and transposing each leave a thread with buffers of about a chunk's size.
+    let thread = needs.thread + 3 * needs.plane + permuted_chunks(&loaded, plans) * (2 * needs.plane + transposed);
+    let scanning = needs.shared + thread * threads + transposed * largest.div_ceil(CHUNK);
     let copy = 2 * plane * largest;
     let (run, worker) =
         (coordinator + scanning + if loaded.whole.is_some() { copy } else { 0 }, BASE_BYTES + scanning + copy);
