@@ -113,7 +113,7 @@ pub fn estimate(engine: &Engine, options: &Options, mut loaded: Loaded, part: Op
 
     // A worker holds the chunks of one job and of the next, and a transposed copy with a third plane for missing calls.
     let held = part.map_or(study.rows.len(), |_| scan::rows_read(&loaded, plans, schedule.fresh()).len());
-    let largest = (2 * loaded.studies.iter().map(|own| own.rows.len()).max().unwrap_or(0)).min(held);
+    let cached = (2 * loaded.studies.iter().map(|own| own.rows.len()).max().unwrap_or(0)).min(held);
     let (plane, padding) =
         (8 * bits::words(study.samples.len()), 64 * bits::words(study.samples.len()) - study.samples.len());
     let has_gaps = study
@@ -126,8 +126,8 @@ pub fn estimate(engine: &Engine, options: &Options, mut loaded: Loaded, part: Op
     let transposed = (2 + usize::from(has_gaps)) * needs.plane;
     // Loading and transposing each leave a thread with buffers of about a chunk's size.
     let thread = needs.thread + 3 * needs.plane + permuted_chunks(&loaded, plans) * (2 * needs.plane + transposed);
-    let scanning = needs.shared + thread * threads + transposed * largest.div_ceil(CHUNK);
-    let copy = 2 * plane * largest;
+    let scanning = needs.shared + thread * threads + transposed * cached.div_ceil(CHUNK);
+    let copy = 2 * plane * cached;
     let (run, worker) =
         (coordinator + scanning + if loaded.whole.is_some() { copy } else { 0 }, BASE_BYTES + scanning + copy);
 

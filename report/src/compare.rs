@@ -44,7 +44,7 @@ impl Run {
     fn read(directory: &Path, column: &str, level: f64) -> Result<Self, Error> {
         let refuse = |problem: String| Error::NoRun { directory: directory.into(), problem };
         let identity = Manifest::read(directory)?.identity;
-        let Table { names, rows } = Table::read(directory, MODELS)?;
+        let Table { names, rows } = Table::of_models(directory)?;
         let index = names.iter().position(|name| name == column).ok_or_else(|| {
             let usable: Vec<_> = names.iter().filter(|name| CRITERIA.contains(name)).collect();
             let cause = if column == "p_fwer" { "it had no --permutations, and so" } else { "its method" };

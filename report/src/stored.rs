@@ -21,7 +21,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub fn read(directory: &Path, name: &str) -> Result<Self, Error> {
+    fn read(directory: &Path, name: &str) -> Result<Self, Error> {
         let refuse = |problem| Error::NoRun { directory: directory.into(), problem };
         let file = File::open(directory.join(name))
             .map_err(|error| refuse(format!("holds no complete run ({name}: {error})")))?;
@@ -30,6 +30,18 @@ impl Table {
             Ok(Self { names: reader.headers()?.clone(), rows: reader.records().collect::<csv::Result<_>>()? })
         };
         read(&mut reader).map_err(|error: csv::Error| refuse(format!("its {name} is damaged: {error}")))
+    }
+
+    /// The models by rank, even if their table has since been sorted another way.
+    pub fn of_models(directory: &Path) -> Result<Self, Error> {
+        let mut table = Self::read(directory, MODELS)?;
+        let mut rows = std::mem::take(&mut table.rows);
+        rows.sort_by_cached_key(|row| table.rank(row));
+        Ok(Self { rows, ..table })
+    }
+
+    fn rank(&self, row: &csv::StringRecord) -> Option<usize> {
+        self.cell(row, "rank")?.parse().ok()
     }
 
     fn cell<'a>(&self, row: &'a csv::StringRecord, name: &str) -> Option<&'a str> {
@@ -56,7 +68,7 @@ impl Frozen {
 
 /// The run's models, and whether the table gives their alleles, which release 0.1 did not.
 pub fn models(directory: &Path) -> Result<(Vec<Frozen>, bool), Error> {
-    let table = Table::read(directory, MODELS)?;
+    let table = Table::of_models(directory)?;
     let order = (1..=MAX_ORDER).take_while(|k| table.names.iter().any(|name| name == format!("snp{k}"))).count();
     let model = |row| {
         let variant = |k| {
@@ -72,19 +84,13 @@ pub fn models(directory: &Path) -> Result<(Vec<Frozen>, bool), Error> {
             })
         };
         let variants = (1..=order.max(1)).map(variant).collect::<Option<_>>()?;
-        Some(Frozen {
-            rank: table.cell(row, "rank")?.parse().ok()?,
-            variants,
-            high_risk: table.cell(row, "high_risk")?.into(),
-        })
+        Some(Frozen { rank: table.rank(row)?, variants, high_risk: table.cell(row, "high_risk")?.into() })
     };
     let damaged = || Error::NoRun {
         directory: directory.into(),
         problem: format!("its {MODELS} lacks a model's rank, variants or high-risk cells"),
     };
-    let mut models: Vec<Frozen> = table.rows.iter().map(model).collect::<Option<_>>().ok_or_else(damaged)?;
-    // The table may have been sorted another way since.
-    models.sort_by_key(|model| model.rank);
+    let models = table.rows.iter().map(model).collect::<Option<_>>().ok_or_else(damaged)?;
     Ok((models, table.names.iter().any(|name| name == "alleles1")))
 }
 

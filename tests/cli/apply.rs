@@ -134,9 +134,7 @@ fn a_coding_that_the_run_was_told_must_be_told_again() {
 #[test]
 fn the_first_models_are_those_of_the_best_ranks() {
     let bench = bench(&cohort(2, 1.5));
-    let table = bench.read("out/models.tsv");
-    let (header, body) = table.split_once('\n').unwrap();
-    bench.write("out/models.tsv", format!("{header}\n{}\n", body.lines().rev().collect::<Vec<_>>().join("\n")));
+    bench.reverse_rows("out/models.tsv");
     bench.does(&format!("{APPLY} --top 1"));
     assert_eq!(bench.table("again/models.tsv").iter().map(model).collect::<Vec<_>>(), ["snp3+snp9"]);
 }

@@ -40,6 +40,9 @@ fn shows_which_significant_models_the_runs_share() {
     );
     assert_eq!(table[0]["main"], bench.table("main/models.tsv")[0]["p_bonferroni"]);
     assert!(compare("plain short").succeeded().stdout.contains("far down the list of short"));
+    bench.does(&format!("run --bfile data {SURVIVAL} --out sorted --adjust-main --top 20"));
+    bench.reverse_rows("sorted/models.tsv");
+    assert!(!compare("plain sorted").succeeded().stdout.contains("far down the list"));
     assert!(compare("folds folds --by optimal").succeeded().stdout.contains("in all 2"));
 
     compare("plain main --out shared.tsv").failed(2, &["shared.tsv", "exists"]);

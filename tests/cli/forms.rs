@@ -212,9 +212,7 @@ fn ids_are_text_and_a_family_tells_equal_ones_apart() {
         let bench = Bench::small();
         bench.edit("data.fam", |line, cells| cells[1] = id(line - 1).unwrap_or(cells[1].clone()));
         bench.edit(PHENO, |line, cells| cells[1] = line.checked_sub(2).and_then(id).unwrap_or(cells[1].clone()));
-        let table = bench.read(PHENO);
-        let (header, body) = table.split_once('\n').unwrap();
-        bench.write(PHENO, format!("{header}\n{}", body.lines().rev().collect::<Vec<_>>().join("\n")));
+        bench.reverse_rows(PHENO);
         assert!(statistics(&bench) == expected && bench.table("out/samples.tsv")[0]["IID"] == id(0).unwrap());
         if id(5).is_some() {
             bench.edit(PHENO, |_, cells| drop(cells.remove(0)));

@@ -134,6 +134,13 @@ impl Bench {
         self.write(name, (1..).zip(self.read(name).lines()).map(line).collect::<String>());
     }
 
+    /// The header stays first.
+    pub fn reverse_rows(&self, name: &str) {
+        let table = self.read(name);
+        let (header, body) = table.split_once('\n').unwrap();
+        self.write(name, format!("{header}\n{}", body.lines().rev().collect::<Vec<_>>().join("\n")));
+    }
+
     pub fn table(&self, name: &str) -> Vec<Row> {
         rows(&self.read(name))
     }
