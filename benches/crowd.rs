@@ -10,11 +10,12 @@ use std::{
 };
 
 use clap::Parser;
+use methods::job::Job;
 use proto::{access::Access, wire};
 use rand::RngExt;
 use shared::{
     chunk::CHUNK,
-    job::Job,
+    index::Slot,
     pareto::Point,
     partial::Partial,
     random::{self, Purpose},
@@ -23,7 +24,7 @@ use shared::{
 };
 use tokio::task::JoinSet;
 use worker::{
-    pull::{Coordinator, Seat},
+    pull::{Channel, Coordinator},
     remote::Link,
 };
 
@@ -42,7 +43,7 @@ struct Options {
 
 /// The highest of a tile's scores, if they are chi-square on two degrees of freedom, down to the lease's cutoffs.
 fn result(job: &Job, Lease { id, shard, cutoffs, .. }: &Lease) -> Partial {
-    let (Shard::Scan(tile, views), mut partial) = (shard, Partial::new(job)) else {
+    let (Shard::Scan(tile, views), mut partial) = (shard, job.empty_result()) else {
         unreachable!("the job has only its scan")
     };
     let random = &mut random::stream(id.number, Purpose::Fixture, 0);
@@ -50,14 +51,15 @@ fn result(job: &Job, Lease { id, shard, cutoffs, .. }: &Lease) -> Partial {
     let models = (tile.heads.end - tile.heads.start) * slots.len() as u64;
     for view in views.clone() {
         let (is_top, mut tail) = (view == job.fold_count(), 0.0);
-        for _ in 0..if is_top { job.top } else { 3 } {
+        for _ in 0..if is_top { job.options.top } else { 3 } {
             tail -= random.random::<f64>().ln() / models as f64;
             let (score, head) = (-2.0 * tail.ln(), job.space.head(random.random_range(tile.heads.clone())));
-            let tails = job.space.tails_of(&head, slots.clone());
+            let chunk = random.random_range(tile.tail_chunks.clone());
+            let tails = job.space.tail_lanes(&head, chunk);
             if tails.is_empty() || is_top && cutoffs.top.is_some_and(|cutoff| score < cutoff) {
                 break;
             }
-            let model = job.space.model(&head, random.random_range(tails));
+            let model = job.space.model(&head, Slot::at(chunk, random.random_range(tails)));
             match partial.fronts.get_mut(view) {
                 Some(front) => front.insert(Point(score + random.random::<f64>(), score), model),
                 None => partial.top.insert(Scored { score, model }),
@@ -70,17 +72,17 @@ fn result(job: &Job, Lease { id, shard, cutoffs, .. }: &Lease) -> Partial {
 /// Returns the number of shards, and of the models in their results.
 async fn work(link: Link) -> Result<[usize; 2]> {
     let job = link.job(0).await?;
-    let mut seat = link.seat().await?;
+    let mut channel = link.channel().await?;
     let mut shards = 0;
     let mut models = 0;
-    let mut leases = seat.next(Vec::new()).await?;
+    let mut leases = channel.next(Vec::new()).await?;
     while !leases.is_empty() {
         let results: Vec<Partial> = leases.iter().map(|lease| result(&job, lease)).collect();
         for result in &results {
             shards += 1;
             models += result.top.iter().count() + result.fronts.iter().flat_map(|front| front.iter()).count();
         }
-        leases = seat.next(results).await?;
+        leases = channel.next(results).await?;
     }
     Ok([shards, models])
 }

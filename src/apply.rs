@@ -1,173 +1,183 @@
-//! `mdrscan apply`: a run's models, with their labels frozen, tested on another cohort.
+//! Tests a run's models, with their labels frozen, in another cohort.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+mod differences;
 
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use findings::{AppliedModel, MatchedModel, Replication, StoredModel, Unmatched};
 use formats::{
-    Cohort, Folds,
-    matching::{Match, Matcher, Sought},
+    Cohort, GroupColumns, Input, Request,
+    matching::{Matcher, Sought},
+    options::{SelectionOptions, TraitOptions},
 };
-use rayon::prelude::*;
-use report::{
-    Counts, Identity, Manifest,
-    applied::{self, Applied, Replication},
-    stored::{self, Frozen},
-    text::printable,
-};
-use serde_json::json;
+use report::{Counts, Identity, Manifest, applied, file, stored};
+use serde_json::{Value, json};
 use shared::{
-    cells::{self, Cells, Labels},
-    follow_up::Examiner,
-    groups::Groups,
-    isa::Isa,
-    library::Holding,
-    regression::{LANES, Regression},
-    study::{Excluded, SampleId, Study, Variant},
+    folds::Folds,
+    options,
+    study::{Excluded, Study, Variant},
 };
-use tracing::warn;
+use stats::isa::Isa;
 
-use crate::{cli::ApplyOptions, failure::Failure, synthetic};
+use crate::{error::Error, resources::Machine};
 
 const FORMAT_VERSION: u32 = 1;
 
-/// The same cells, where some variants count their other allele.
-fn aligned(labels: Labels, matches: &[Match]) -> Labels {
-    let original = |cell| {
-        let counts = cells::genotypes_of(cell, matches.len()).zip(matches);
-        counts.fold(0, |number, (count, own)| 3 * number + if own.is_swapped { 2 - count } else { count })
-    };
-    Labels::from_fn(3usize.pow(matches.len() as u32), |cell| labels.is_high(original(cell)))
+/// Which models are applied, to whom, and where the results go.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct ApplyOptions {
+    /// The directory for the results
+    #[arg(long, value_name = "DIRECTORY", required = true)]
+    pub out: Option<PathBuf>,
+    /// Replace an earlier replication in the output directory
+    #[arg(long)]
+    pub overwrite: bool,
+    /// Apply only this many of the first models. The correction for multiple tests counts those that are applied. By
+    /// default all are
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
+    /// Both cohorts give their alleles on the same strand, so A/T and C/G variants can be matched too
+    #[arg(long)]
+    pub same_strand: bool,
+    /// Use only the samples in this list
+    #[arg(long, value_name = "FILE")]
+    pub keep: Option<PathBuf>,
+    /// Leave out the samples in this list
+    #[arg(long, value_name = "FILE")]
+    pub remove: Option<PathBuf>,
+    /// The second cohort's trait and covariates.
+    #[command(flatten)]
+    pub traits: TraitOptions,
 }
 
-fn test<'a>(
+/// Tests the models of the run in a directory in another cohort. The results are saved if the options say where.
+pub fn apply(run: &Path, input: &Input, options: &ApplyOptions, machine: &Machine) -> Result<Replication, Error> {
+    options::in_range("--top", options.top, 1..=u32::MAX as usize)?;
+    let isa = machine.isa()?;
+    let manifest = Manifest::read(run)?;
+    if let Some(out) = &options.out
+        && Manifest::read(out).is_ok()
+    {
+        let problem = format!("{} holds a run, which apply never replaces; choose another --out", out.display());
+        return Err(Error::options(problem));
+    }
+    let replication = machine.pool()?.install(|| replicate(isa, run, &manifest, input, options))?;
+    if let Some(out) = &options.out {
+        save(&replication, out, options.overwrite, &record(run, &manifest, &replication.study, options))?;
+    }
+    Ok(replication)
+}
+
+fn replicate(
     isa: Isa,
-    study: &'a Study,
-    genotypes: &Holding,
-    models: &[(&'a Frozen, Vec<Match>)],
-) -> Result<Vec<Applied<'a>>, Failure> {
-    let (outcome, covariates) = (&study.outcome, study.covariate_values());
-    let fits = Regression::new(isa, outcome, &covariates)
-        .and_then(|regression| Ok((regression, Examiner::new(isa, outcome, &covariates)?)));
-    let (regression, examiner) = fits.map_err(coordinator::prepare::Error::from)?;
-    let batch = |models: &[(&'a Frozen, Vec<Match>)]| {
-        let calls = |matches: &[Match]| {
-            matches.iter().map(|own| genotypes.calls(study.rows[own.place as usize])).collect::<Vec<_>>()
-        };
-        let cells: Vec<Cells> =
-            models.iter().map(|(_, matches)| Cells::new(study.samples.len(), &calls(matches))).collect();
-        let groups: Vec<Groups> = models
-            .iter()
-            .zip(&cells)
-            .map(|((model, matches), cells)| Groups::new(cells, aligned(model.labels(), matches)))
-            .collect();
-        let tests = Groups::tests(&regression, &groups).into_iter().zip(examiner.interactions(&cells));
-        let applied = |(((model, matches), groups), (test, p_interaction)): ((&(&'a Frozen, Vec<Match>), _), _)| {
-            let found = matches.iter().map(|own| &study.variants[own.place as usize]).collect();
-            Applied { model, found, groups, test, p_interaction }
-        };
-        models.iter().zip(groups).zip(tests).map(applied).collect::<Vec<_>>()
-    };
-    Ok(models.par_chunks(4 * LANES).flat_map_iter(batch).collect())
-}
-
-/// The samples that may be in both cohorts. A VCF has no families, and PLINK joins both IDs when it writes one.
-fn overlap(earlier: &[SampleId], later: &[SampleId]) -> usize {
-    let alone = |id: &SampleId| [id.individual.to_string(), format!("{}_{}", id.family, id.individual)];
-    let (exact, any): (HashSet<_>, HashSet<_>) = (earlier.iter().collect(), earlier.iter().flat_map(alone).collect());
-    let familyless: HashSet<_> =
-        earlier.iter().filter(|id| id.family == "0").map(|id| id.individual.to_string()).collect();
-    let is_shared = |id: &&SampleId| {
-        exact.contains(id)
-            || id.family == "0" && any.contains(id.individual.as_str())
-            || alone(id).iter().any(|own| familyless.contains(own))
-    };
-    later.iter().filter(is_shared).count()
-}
-
-fn warn_of_differences(options: &ApplyOptions, manifest: &Manifest, study: &Study) -> Result<(), Failure> {
-    if let shared @ 1.. = overlap(&stored::samples(&options.run)?, &study.samples) {
-        warn!(
-            "{shared} samples have the ID of a sample in {}; if they are the same people, this is no replication, and --remove with its samples.tsv leaves them out",
-            options.run.display()
-        );
-    }
-    // A factor's terms are named after its levels, which may differ.
-    let columns = |terms: &mut dyn Iterator<Item = &String>| -> BTreeSet<String> {
-        terms.map(|term| term.split('=').next().unwrap_or_default().to_lowercase()).collect()
-    };
-    let (had, has) =
-        (columns(&mut manifest.covariates.iter()), columns(&mut study.covariates.iter().map(|own| &own.name)));
-    let lacking: Vec<_> = had.difference(&has).map(String::as_str).collect();
-    if !lacking.is_empty() {
-        warn!(
-            "the run had the covariates {}, and this cohort has none of that name; see --covar-name",
-            lacking.join(", ")
-        );
-    }
-    if manifest.identity.inputs.contains_key("pheno") && !study.inputs.iter().any(|input| input.role == "pheno") {
-        warn!("the run took its trait from a --pheno table, and this cohort's is the genotype files' own");
-    }
-    Ok(())
-}
-
-/// Returns the summary.
-pub fn apply(isa: Isa, options: &ApplyOptions) -> Result<String, Failure> {
-    let manifest = Manifest::read(&options.run)?;
-    if Manifest::read(&options.out).is_ok() {
-        return Err(Failure::Usage(format!(
-            "{} holds a run, which apply never replaces; choose another --out",
-            options.out.display()
-        )));
-    }
-    let models = stored::models(&options.run, options.top.map_or(usize::MAX, |top| top as usize))?;
+    run: &Path,
+    manifest: &Manifest,
+    input: &Input,
+    options: &ApplyOptions,
+) -> Result<Replication, Error> {
+    let models = stored::models(run, options.top.unwrap_or(usize::MAX))?;
+    let mut request = request(manifest, input, options)?;
+    let karyotype = request.selection.karyotype;
     let wanted: Vec<&Variant> = models.iter().flat_map(|model| &model.variants).collect();
-    let mut request = options.request(&manifest)?;
-    request.selection.sought = Some(Sought::new(request.selection.karyotype, &wanted));
+    request.selection.sought = Some(Sought::new(karyotype, &wanted));
     let cohort = Cohort::read(&request)?;
     if cohort.kind() != manifest.counts.kind() {
-        let (was, is) = (manifest.counts.kind().name(), cohort.kind().name());
-        return Err(Failure::Usage(format!(
-            "the run had a {was} trait, and this cohort's is {is}; name the same trait with --pheno and its options"
+        return Err(Error::options(format!(
+            "the run had a {} trait, and this cohort's is {}; name the same trait with --pheno and its options",
+            manifest.counts.kind().name(),
+            cohort.kind().name()
         )));
     }
-    let (mut study, library) = cohort.into_study(Folds::None, true)?;
-    warn_of_differences(options, &manifest, &study)?;
-
-    let (matcher, mut matched) = (Matcher::new(&study, request.selection.karyotype, options.same_strand), Vec::new());
-    let mut unmatched = BTreeMap::<&str, (&Variant, String, usize)>::new();
-    for model in &models {
-        let mut find = |variant| {
-            matcher
-                .find(variant)
-                .map_err(|reason| unmatched.entry(&variant.id).or_insert((variant, reason, 0)).2 += 1)
-                .ok()
-        };
-        let matches: Vec<Match> = model.variants.iter().filter_map(&mut find).collect();
-        matched.extend((matches.len() == model.variants.len()).then_some((model, matches)));
-    }
+    let (mut study, genotypes) = cohort.into_study(Folds::None, true)?;
+    // The variants that are in no model were not left out for any fault, and so are not listed.
     study.exclusions.retain(|exclusion| matches!(exclusion.what, Excluded::Sample(_)));
-    let applied = test(isa, &study, &library.hold(study.samples.len(), &study.rows)?, &matched)?;
-    let replication =
-        Replication { study: &study, applied, unmatched: unmatched.into_values().collect(), models: models.len() };
+    differences::warn(run, manifest, &study)?;
 
-    let record = json!({
+    let (matched, unmatched) = match_variants(&Matcher::new(&study, karyotype, options.same_strand), &models);
+    let genotypes = genotypes.hold(study.samples.len(), &study.rows)?;
+    let applied = AppliedModel::test_all(isa, &study, &genotypes, &matched).map_err(methods::prepare::Error::from)?;
+    Ok(Replication { study, applied, unmatched, models: models.len() })
+}
+
+/// The species is the run's, and no variant is too rare or too often missing to be tested.
+fn request(run: &Manifest, input: &Input, options: &ApplyOptions) -> Result<Request, Error> {
+    let recorded = &run.identity.options;
+    // A 0/1 column reads as well either way round, so the usual coding cannot be assumed. A .fam's own is fixed.
+    let traits = &options.traits;
+    let has_table = traits.pheno.is_some() || matches!(input, Input::Arrays(_));
+    for (option, given) in [("case-value", &traits.case_value), ("event-value", &traits.event_value)] {
+        if let Some(value) = recorded.get(option)
+            && given.is_none()
+            && (has_table || !run.identity.inputs.contains_key("pheno"))
+        {
+            return Err(Error::options(format!(
+                "the run had --{option} {value}; give --{option} for this cohort too, so that its trait is not read \
+                 the other way round"
+            )));
+        }
+    }
+    let autosomes = recorded.get("autosomes").and_then(Value::as_u64);
+    let selection = SelectionOptions {
+        autosomes: Some(autosomes.map_or(formats::HUMAN_AUTOSOMES, |autosomes| autosomes as u32)),
+        geno: 1.0,
+        maf: 0.0,
+        keep: options.keep.clone(),
+        remove: options.remove.clone(),
+        ..SelectionOptions::default()
+    };
+    Ok(Request::new(input, traits, &selection, GroupColumns::default())?)
+}
+
+/// Returns the models whose variants were all found, and the variants that were not.
+fn match_variants(matcher: &Matcher, models: &[StoredModel]) -> (Vec<MatchedModel>, Vec<Unmatched>) {
+    let mut matched = Vec::new();
+    let mut unmatched = BTreeMap::<&str, Unmatched>::new();
+    for stored in models {
+        let mut model = MatchedModel { stored: stored.clone(), places: Vec::new(), are_swapped: Vec::new() };
+        for variant in &stored.variants {
+            match matcher.find(variant) {
+                Ok(found) => {
+                    model.places.push(found.place);
+                    model.are_swapped.push(found.is_swapped);
+                }
+                Err(reason) => {
+                    let first = Unmatched { variant: variant.clone(), reason, models: 0 };
+                    unmatched.entry(&variant.id).or_insert(first).models += 1;
+                }
+            }
+        }
+        if model.places.len() == stored.variants.len() {
+            matched.push(model);
+        }
+    }
+    (matched, unmatched.into_values().collect())
+}
+
+/// The contents of `apply.json`.
+fn record(run: &Path, manifest: &Manifest, study: &Study, options: &ApplyOptions) -> Value {
+    json!({
         "format_version": FORMAT_VERSION,
         "program_version": proto::VERSION,
-        "run": formats::anchored(&options.run).to_string_lossy(),
+        "run": formats::anchored(run).to_string_lossy(),
         "analysis": manifest.identity.digest(),
-        "inputs": Identity::new(Default::default(), &study).inputs,
-        "covariates": study.covariates.iter().map(|covariate| &covariate.name).collect::<Vec<_>>(),
+        "inputs": Identity::new(Default::default(), study).inputs,
+        "covariates": study.covariate_names(),
         "same_strand": options.same_strand,
-        "counts": Counts::of(&study),
-    });
-    let paths = applied::FILES.map(|name| options.out.join(name));
-    if let Some(input) = study.inputs.iter().find(|input| {
-        paths
-            .iter()
-            .any(|path| path.canonicalize().is_ok_and(|own| input.path.canonicalize().is_ok_and(|input| own == input)))
-    }) {
-        return Err(report::Error::InputInTheWay(input.path.clone()).into());
+        "counts": Counts::of(study),
+    })
+}
+
+fn save(replication: &Replication, directory: &Path, overwrite: bool, record: &Value) -> Result<(), report::Error> {
+    let paths = applied::FILES.map(|name| directory.join(name));
+    let existing: Vec<PathBuf> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    for input in &replication.study.inputs {
+        if input.path.canonicalize().is_ok_and(|path| existing.contains(&path)) {
+            return Err(report::Error::InputInTheWay(input.path.clone()));
+        }
     }
-    synthetic::make_room(&paths, options.overwrite)?;
-    let path = replication.write(&options.out, &record)?;
-    Ok(format!("{}All applied models: {}\n", replication.summary(), printable(&path.display().to_string())))
+    file::make_way_for(&paths, overwrite)?;
+    applied::write_all(replication, directory, record)
 }

@@ -1,164 +1,153 @@
-//! From the options to the jobs: one, or one for each chromosome.
+//! From a specification to its jobs: one, or one for each chromosome.
 
-use std::sync::Arc;
-
-use coordinator::{
-    lead,
-    plan::{self, Cut, Sharing},
-    prepare::{self, Prepared, Settings, prepare},
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
 };
-use formats::Cohort;
-use rayon::prelude::*;
+
+use coordinator::plan::Plan;
+use formats::{Cohort, Input};
+use methods::{
+    job::Job,
+    options::MethodOptions,
+    prepare::{self, PreparedJob},
+};
 use report::{
-    Identity, Manifest,
+    Manifest,
     directory::chromosome_folder,
     text::{count, number},
 };
-use shared::{
-    isa::Isa,
-    job::{Job, select},
-    library::{Library, Unreadable},
-    margin::Allowances,
-    space::MAX_MODELS,
-    study::Study,
-};
+use shared::{index::Row, shard::ShardId, source::GenotypeSource, space::MAX_MODELS, study::Study};
+use stats::isa::Isa;
 use tracing::{info, warn};
-use worker::scan::{PilotResult, pilot_places, run_pilot};
 
-use crate::{cli::Options, failure::Failure};
+use crate::{error::Error, specification::Specification};
 
 /// Each needs a folder, and a copy of the trait and the covariates.
 const MAX_CHROMOSOMES: usize = 1000;
 
-/// Few enough that their chunks fit the least memory in which one thread can scan.
-const PILOTS_TOGETHER: usize = 4;
-
+/// An analysis whose input has been read and checked.
 pub struct Loaded {
-    /// One for each job.
-    pub studies: Vec<Study>,
-    pub jobs: Arc<[Prepared]>,
-    /// Where chromosomes are analysed apart, the study of all.
-    pub whole: Option<Study>,
-    pub library: Box<dyn Library>,
+    pub jobs: Vec<PreparedJob>,
+    /// Where chromosomes are analysed apart, the study of them all.
+    pub whole: Option<Arc<Study>>,
+    pub genotypes: Box<dyn GenotypeSource>,
     pub manifest: Manifest,
-}
-
-/// A study's chromosome, less any `chr`.
-pub fn label(study: &Study) -> &str {
-    formats::bare(&study.variants[0].chromosome)
-}
-
-/// A chromosome with too few variants for a model is passed over.
-fn prepare_chromosomes(
-    isa: Isa,
-    whole: &Study,
-    library: &dyn Library,
-    settings: &Settings,
-) -> Result<(Vec<Study>, Vec<Prepared>), Failure> {
-    let chromosomes = whole.chromosomes.iter().collect::<std::collections::BTreeSet<_>>().len();
-    if chromosomes > MAX_CHROMOSOMES {
-        return Err(Failure::Usage(format!(
-            "--by-chr takes at most {MAX_CHROMOSOMES} chromosomes, and there are {chromosomes}; choose some with --chr"
-        )));
-    }
-    let (mut studies, mut jobs) = (Vec::new(), Vec::new());
-    for mut study in whole.by_chromosome() {
-        let name = label(&study).to_owned();
-        match prepare(isa, &mut study, library, settings) {
-            Err(prepare::Error::NoModels { .. }) => {
-                warn!("chromosome {name} has too few variants for a model, and gets no analysis")
-            }
-            prepared => {
-                jobs.push(prepared?);
-                studies.push(study);
-            }
-        }
-    }
-    if jobs.is_empty() {
-        return Err(Failure::Usage(
-            "there is no model to scan: no chromosome has enough variants left after the filters".into(),
-        ));
-    }
-    let all = Job::new(whole, settings.method, settings.order).space.models();
-    let within: u128 = jobs.iter().map(|prepared| prepared.job.space.models()).sum();
-    let share = within as f64 / all as f64;
-    info!(
-        event = "by_chromosome",
-        chromosomes = jobs.len(),
-        share,
-        "analysing each of {} chromosomes by itself covers {}% of all {}; the rest span chromosomes",
-        count(jobs.len() as u64),
-        number(100.0 * share, 2),
-        report::text::noun(settings.order)
-    );
-    Ok((studies, jobs))
 }
 
 impl Loaded {
     /// Unless the genotypes are to be held in memory, they stay in their files.
-    pub fn new(isa: Isa, options: &Options, in_memory: bool) -> Result<Self, Failure> {
-        let request = options.request()?;
+    pub fn new(isa: Isa, input: &Input, specification: &Specification, in_memory: bool) -> Result<Self, Error> {
+        let request = specification.request(input)?;
         let cohort = Cohort::read(&request)?;
-        let settings = options.settings(cohort.kind())?;
-        let (mut study, library) = cohort.into_study(options.folds(&settings), in_memory)?;
-        let (whole, (studies, jobs)) = if options.by_chromosome() {
-            let parts = prepare_chromosomes(isa, &study, &*library, &settings)?;
-            (Some(study), parts)
+        let options = specification.method.for_trait(cohort.kind(), specification.traits.has_covariates())?;
+        let method = options.method.expect("a method has been chosen");
+        let (study, genotypes) = cohort.into_study(options.folds(), in_memory)?;
+
+        let prepare = |study| PreparedJob::new(isa, study, &*genotypes, method, &options);
+        let mut whole = None;
+        let jobs = if specification.selection.by_chr {
+            let jobs = prepare_chromosomes(&study, prepare)?;
+            log_coverage(&Job::new(&study, method, &options), &jobs);
+            whole = Some(Arc::new(study));
+            jobs
         } else {
-            let prepared = prepare(isa, &mut study, &*library, &settings)?;
-            (None, (vec![study], vec![prepared]))
+            vec![prepare(study)?]
         };
-        let models: u128 = jobs.iter().map(|prepared| prepared.job.space.models()).sum();
+        let models = count_models(&jobs);
         if models * u128::from(1 + options.permutations()) > MAX_MODELS.into() {
-            return Err(Failure::Usage(format!(
-                "{models} models in every permutation are past the limit of {MAX_MODELS} in all; scan fewer variants, or make fewer permutations"
+            return Err(Error::options(format!(
+                "{models} models in every permutation are past the limit of {MAX_MODELS} in all; scan fewer variants, \
+                 or make fewer permutations"
             )));
         }
-        let study = whole.as_ref().unwrap_or(&studies[0]);
-        let identity = Identity::new(options.identity(&request.selection, &settings), study);
-        let mut manifest = Manifest::new(identity, options.genotype_options(), study, &jobs[0].job);
-        manifest.chromosomes =
-            whole.iter().flat_map(|_| &studies).map(|study| chromosome_folder(label(study))).collect();
-        manifest.permutations = options.permutations();
-        Ok(Self { studies, jobs: jobs.into(), whole, library, manifest })
+
+        let study = whole.as_ref().unwrap_or(&jobs[0].study);
+        let resolved = Specification {
+            traits: request.traits.clone(),
+            selection: request.selection.options.clone(),
+            method: options,
+        };
+        let files = match input {
+            Input::Files(source) => source.options(),
+            Input::Arrays(_) => BTreeMap::new(),
+        };
+        let mut manifest = Manifest::new(resolved.identity(study), files, study, &jobs[0].job);
+        if whole.is_some() {
+            manifest.chromosomes = jobs.iter().map(|job| chromosome_folder(job.study.chromosome_label())).collect();
+        }
+        Ok(Self { jobs, whole, genotypes, manifest })
     }
 
     /// All the samples and variants that are analysed.
     pub fn study(&self) -> &Study {
-        self.whole.as_ref().unwrap_or(&self.studies[0])
+        self.whole.as_ref().unwrap_or(&self.jobs[0].study)
     }
 
-    /// Cuts each job afresh, and measures the checked screen's allowances. Leading with the strongest variants needs
-    /// all the genotypes at hand.
-    pub fn cuts(&self, isa: Isa, sharing: Sharing) -> Result<Vec<Cut>, Unreadable> {
-        let pilot_rows = |prepared: &Prepared| select(&prepared.rows, &pilot_places(&prepared.job));
-        let mut cuts = Vec::new();
-        // The files are read once for this many jobs' pilots.
-        for jobs in self.jobs.chunks(PILOTS_TOGETHER) {
-            let mut rows: Vec<u32> = jobs.iter().flat_map(pilot_rows).collect();
-            rows.sort_unstable();
-            let pilots = if rows.is_empty() { None } else { Some(self.library.hold(jobs[0].job.samples(), &rows)?) };
-            let cut = |prepared: &Prepared| {
-                let Prepared { job, analysis, .. } = prepared;
-                let leaders = self.library.in_memory().map(|genotypes| lead::strongest(isa, prepared, genotypes));
-                let rows = pilot_rows(prepared);
-                let pilot = pilots.as_ref().filter(|_| !rows.is_empty()).map(|pilots| pilots.chunk(&rows));
-                let PilotResult { allowances, floor } = run_pilot(isa, job, analysis, pilot);
-                let allowances = allowances.map(Allowances::into);
-                Cut { allowances, floor, ..plan::cut(job, sharing, leaders.unwrap_or_default()) }
-            };
-            cuts.par_extend(jobs.par_iter().map(cut));
-        }
-        Ok(cuts)
+    /// The options of every job, with their defaults filled in.
+    pub fn options(&self) -> &MethodOptions {
+        &self.jobs[0].job.options
     }
 
-    /// Puts each job's variants in the slots that its cut assumes.
-    pub fn arrange(&mut self, cuts: &[Cut]) {
-        for (prepared, cut) in Arc::get_mut(&mut self.jobs).expect("no scan has begun").iter_mut().zip(cuts) {
-            lead::lead_with(&mut Arc::make_mut(&mut prepared.job).space, &cut.leaders);
+    /// The rows of the variants that some shards read, ascending.
+    pub fn rows_read(&self, plans: &[Plan], shards: impl Iterator<Item = ShardId>) -> Vec<Row> {
+        let mut chunks = BTreeSet::new();
+        for id in shards {
+            let job = id.job as usize;
+            let shard = plans[job].shard(id.planned_number());
+            chunks.extend(self.jobs[job].job.chunks_of(&shard).into_iter().map(|chunk| (job, chunk)));
         }
-        if let [prepared] = &*self.jobs {
-            self.library.arrange(&select(&prepared.rows, prepared.job.space.places()));
+        let rows = chunks.into_iter().filter_map(|(job, chunk)| self.jobs[job].chunk_rows(chunk));
+        let mut rows: Vec<Row> = rows.flatten().collect();
+        rows.sort_unstable();
+        rows.dedup();
+        rows
+    }
+}
+
+fn count_models(jobs: &[PreparedJob]) -> u128 {
+    jobs.iter().map(|prepared| prepared.job.space.models()).sum()
+}
+
+/// A chromosome with too few variants for a model is passed over.
+fn prepare_chromosomes(
+    whole: &Study,
+    prepare: impl Fn(Study) -> Result<PreparedJob, prepare::Error>,
+) -> Result<Vec<PreparedJob>, Error> {
+    let chromosomes = whole.chromosomes.iter().collect::<BTreeSet<_>>().len();
+    if chromosomes > MAX_CHROMOSOMES {
+        return Err(Error::options(format!(
+            "--by-chr takes at most {MAX_CHROMOSOMES} chromosomes, and there are {chromosomes}; choose some with --chr"
+        )));
+    }
+    let mut jobs = Vec::new();
+    for study in whole.by_chromosome() {
+        let label = study.chromosome_label().to_owned();
+        match prepare(study) {
+            Err(prepare::Error::NoModels { .. }) => {
+                warn!("chromosome {label} has too few variants for a model, and gets no analysis");
+            }
+            prepared => jobs.push(prepared?),
         }
     }
+    if jobs.is_empty() {
+        return Err(Error::options(
+            "there is no model to scan: no chromosome has enough variants left after the filters",
+        ));
+    }
+    Ok(jobs)
+}
+
+/// Says what share of the whole study's models lie within a chromosome.
+fn log_coverage(whole: &Job, chromosomes: &[PreparedJob]) {
+    let share = count_models(chromosomes) as f64 / whole.space.models() as f64;
+    info!(
+        event = "by_chromosome",
+        chromosomes = chromosomes.len(),
+        share,
+        "analysing each of {} chromosomes by itself covers {}% of all {}; the rest span chromosomes",
+        count(chromosomes.len() as u64),
+        number(100.0 * share, 2),
+        report::text::noun(whole.space.order())
+    );
 }

@@ -3,42 +3,56 @@
 use std::sync::Arc;
 
 use coordinator::{
-    hub::{self, Hub},
+    dispatcher::{self, Dispatcher},
     schedule::WorkerId,
 };
-use shared::{chunk::Chunk, job::Job, partial::Partial, shard::Lease};
-use worker::pull::{Coordinator, Error, Seat};
+use methods::job::Job;
+use shared::{chunk::Chunk, partial::Partial, shard::Lease};
+use stats::isa::Isa;
+use worker::{
+    pool::Threads,
+    pull::{Channel, Coordinator, Error},
+};
 
-pub struct Local {
-    hub: Arc<Hub>,
+struct Local {
+    dispatcher: Arc<Dispatcher>,
     worker: WorkerId,
 }
 
-pub struct LocalSeat(hub::Seat);
+struct LocalChannel(dispatcher::Channel);
 
 impl Local {
-    pub fn new(hub: &Arc<Hub>) -> Self {
-        Self { hub: hub.clone(), worker: hub.join("in this process".into()) }
+    fn new(dispatcher: &Arc<Dispatcher>) -> Self {
+        Self { dispatcher: dispatcher.clone(), worker: dispatcher.join("in this process".into()) }
+    }
+}
+
+/// Scans the dispatcher's shards with the loop that every worker has, until the scan is complete or has halted. The
+/// dispatcher knows which. It takes at most `memory` bytes.
+pub async fn work(dispatcher: &Arc<Dispatcher>, isa: Isa, threads: Threads, memory: usize) -> Result<(), Error> {
+    match worker::pull::work(Local::new(dispatcher), isa, threads, memory).await {
+        Ok(_) | Err(Error::Lost(_)) => Ok(()),
+        Err(error) => Err(error),
     }
 }
 
 impl Coordinator for Local {
-    type Seat = LocalSeat;
+    type Channel = LocalChannel;
 
-    async fn seat(&self) -> Result<LocalSeat, Error> {
-        Ok(LocalSeat(self.hub.seat(self.worker).expect("this worker has joined")))
+    async fn channel(&self) -> Result<LocalChannel, Error> {
+        Ok(LocalChannel(self.dispatcher.channel(self.worker).expect("this worker has joined")))
     }
 
     async fn job(&self, job: u32) -> Result<Arc<Job>, Error> {
-        Ok(self.hub.job(job).expect("the plan names only the run's jobs").clone())
+        Ok(self.dispatcher.job(job).expect("the plan names only the run's jobs").clone())
     }
 
     async fn chunk(&self, job: u32, number: u32) -> Result<Arc<Chunk>, Error> {
-        self.hub.chunk(job, number).ok_or_else(|| Error::Lost("the scan has halted".into()))
+        self.dispatcher.chunk(job, number).ok_or_else(|| Error::Lost("the scan has halted".into()))
     }
 }
 
-impl Seat for LocalSeat {
+impl Channel for LocalChannel {
     async fn next(&mut self, results: Vec<Partial>) -> Result<Vec<Lease>, Error> {
         Ok(self.0.exchange(results).await)
     }

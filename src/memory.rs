@@ -1,10 +1,8 @@
 //! How a run keeps under `--memory`.
 
-use coordinator::prepare::Prepared;
-use shared::{chunk::CHUNK, job::MAX_FOLDS};
+use methods::prepare::PreparedJob;
+use shared::{chunk::CHUNK, folds::MAX_FOLDS};
 use worker::memory::{Needs, Shortfall};
-
-use crate::load::Loaded;
 
 /// For the journal, the network and the report.
 const RESERVE: usize = 8 << 20;
@@ -40,33 +38,33 @@ fn taken() -> usize {
 }
 
 /// The bytes that the process may still take.
-pub fn room(ceiling: Option<usize>) -> usize {
+pub fn available(ceiling: Option<usize>) -> usize {
     ceiling.map_or(usize::MAX, |ceiling| ceiling.saturating_sub(taken()))
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
-    room: usize,
+    available: usize,
     needs: Needs,
 }
 
 impl Budget {
     /// Refuses a ceiling that has no room for the scan, if it is to be made here, or for finishing it.
-    pub fn new(ceiling: Option<usize>, loaded: &Loaded, scans: bool) -> Result<Self, Shortfall> {
-        let needs = Needs::of(&loaded.jobs[0].job);
-        let Some(ceiling) = ceiling else { return Ok(Self { room: usize::MAX, needs }) };
-        let reported = |Prepared { job, rows, .. }: &Prepared| {
-            let models = (job.top + MAX_FOLDS * job.fold_count()).min(job.space.models() as usize);
-            models * MODEL_BYTES + (models * job.space.order()).min(rows.len()) * 2 * needs.plane / CHUNK
+    pub fn new(ceiling: Option<usize>, jobs: &[PreparedJob], scans: bool) -> Result<Self, Shortfall> {
+        let needs = Needs::of(&jobs[0].job);
+        let Some(ceiling) = ceiling else { return Ok(Self { available: usize::MAX, needs }) };
+        let reported = |PreparedJob { job, study, .. }: &PreparedJob| {
+            let models = (job.options.top + MAX_FOLDS * job.fold_count()).min(job.space.models() as usize);
+            models * MODEL_BYTES + (models * job.space.order()).min(study.rows.len()) * 2 * needs.plane / CHUNK
         };
-        let finishing = loaded.jobs.iter().map(reported).sum::<usize>() + needs.shared + needs.thread;
+        let finishing = jobs.iter().map(reported).sum::<usize>() + needs.shared + needs.thread;
         let scanning = if scans { needs.least() } else { 2 * Self::sent(needs) };
         let taken = taken();
         let needed = taken + finishing.max(scanning);
         if needed > ceiling {
             return Err(Shortfall(sufficient_ceiling(ceiling, needed) - ceiling));
         }
-        Ok(Self { room: ceiling - taken, needs })
+        Ok(Self { available: ceiling - taken, needs })
     }
 
     /// A chunk is copied twice on its way into a message.
@@ -75,24 +73,24 @@ impl Budget {
     }
 
     /// What is left once so many variants are held in memory, unless they are better kept on disk.
-    pub fn holding(self, variants: usize, threads: usize) -> Option<Self> {
+    pub fn after_holding(self, variants: usize, threads: usize) -> Option<Self> {
         let bytes = variants.div_ceil(CHUNK) * 2 * self.needs.plane;
-        let rest = Self { room: self.room.checked_sub(bytes).filter(|&rest| rest >= bytes)?, ..self };
-        let threads = |budget: Self| budget.needs.within(budget.room, threads).ok().map(|own| own.threads);
+        let rest = Self { available: self.available.checked_sub(bytes).filter(|&rest| rest >= bytes)?, ..self };
+        let threads = |budget: Self| budget.needs.within(budget.available, threads).ok().map(|own| own.threads);
         (threads(rest) == threads(self)).then_some(rest)
     }
 
-    /// The genotypes, or what the scan has left behind, may have half of the room.
+    /// The genotypes, or what the scan has left behind, may have half of what is available.
     pub fn finishing_threads(self) -> usize {
-        self.room / 2 / self.needs.thread
+        self.available / 2 / self.needs.thread
     }
 
-    pub fn room(self) -> usize {
-        self.room
+    pub fn available(self) -> usize {
+        self.available
     }
 
     pub fn chunks_to_send(self) -> usize {
-        ((self.room / 2).min(SENDING_BYTES) / Self::sent(self.needs)).max(1)
+        ((self.available / 2).min(SENDING_BYTES) / Self::sent(self.needs)).max(1)
     }
 }
 

@@ -1,120 +1,124 @@
-//! Progress with its rate and the time left: a bar on a terminal, and otherwise a line every few seconds.
+//! A scan's progress, with its rate and the time left.
 
 use std::{
     collections::VecDeque,
     convert::Infallible,
-    io::IsTerminal,
     time::{Duration, Instant},
 };
 
-use coordinator::hub::{Hub, Progress};
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use coordinator::dispatcher::{Dispatcher, Progress};
+use indicatif::HumanDuration;
+use methods::prepare::PreparedJob;
 use report::text::{count, number};
-use shared::study::Study;
 use tracing::info;
 
-use crate::logging;
+use crate::resources::Observer;
 
 const TICK: Duration = Duration::from_millis(200);
 const LINE_EVERY: Duration = Duration::from_secs(5);
 /// The rate is that of this last stretch, so that it follows workers coming and going.
 const WINDOW: Duration = Duration::from_secs(30);
 
-struct Bar(ProgressBar);
+/// The work that had been done at one moment, in models.
+#[derive(Clone, Copy)]
+struct Sample {
+    time: Instant,
+    work: f64,
+}
 
-impl Drop for Bar {
-    fn drop(&mut self) {
-        logging::make_way_for(None);
-        self.0.finish_and_clear();
+/// The progress at one moment.
+struct Measurement {
+    progress: Progress,
+    models_per_second: f64,
+}
+
+impl Measurement {
+    fn share(&self) -> f64 {
+        let Progress { done, total, .. } = self.progress;
+        if done.shards == total.shards { 1.0 } else { (done.work / total.work.max(1.0)).min(1.0) }
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.progress.total.work * (1.0 - self.share()) / self.models_per_second).ok()
+    }
+
+    fn pace(&self) -> String {
+        let millions = number(self.models_per_second / 1e6, 3);
+        match self.time_left() {
+            _ if self.progress.workers == 0 => "waiting for workers".into(),
+            Some(left) => format!("{millions} million models a second, {} left", HumanDuration(left)),
+            None => "no rate yet".into(),
+        }
     }
 }
 
-pub struct Reporter<'a> {
-    hub: &'a Hub,
-    studies: &'a [Study],
-    /// The work done at recent times.
-    history: VecDeque<(Instant, f64)>,
+pub struct ProgressLog<'a> {
+    dispatcher: &'a Dispatcher,
+    jobs: &'a [PreparedJob],
+    history: VecDeque<Sample>,
 }
 
-impl<'a> Reporter<'a> {
-    pub fn new(hub: &'a Hub, studies: &'a [Study]) -> Self {
-        Self { hub, studies, history: VecDeque::from([(Instant::now(), hub.progress().done.work)]) }
+impl<'a> ProgressLog<'a> {
+    pub fn new(dispatcher: &'a Dispatcher, jobs: &'a [PreparedJob]) -> Self {
+        let first = Sample { time: Instant::now(), work: dispatcher.progress().done.work };
+        Self { dispatcher, jobs, history: VecDeque::from([first]) }
     }
 
-    /// The progress now, and the rate in models a second.
-    fn measure(&mut self) -> (Progress, f64) {
-        let (now, progress, history) = (Instant::now(), self.hub.progress(), &mut self.history);
-        while history.len() > 1 && (now - history[0].0 > WINDOW || history[1].1 == history[0].1) {
+    fn measure(&mut self) -> Measurement {
+        let progress = self.dispatcher.progress();
+        let now = Sample { time: Instant::now(), work: progress.done.work };
+        let history = &mut self.history;
+        // The time before the first result, in which workers were awaited, does not count against the rate.
+        while history.len() > 1 && (now.time - history[0].time > WINDOW || history[1].work == history[0].work) {
             history.pop_front();
         }
-        let rate = (progress.done.work - history[0].1) / (now - history[0].0).as_secs_f64();
-        history.push_back((now, progress.done.work));
-        (progress, rate)
+        let models_per_second = (now.work - history[0].work) / (now.time - history[0].time).as_secs_f64();
+        history.push_back(now);
+        Measurement { progress, models_per_second }
     }
 
     pub fn log(&mut self) {
-        let (progress, rate) = self.measure();
-        let Progress { done, total, workers, best } = progress;
-        let best_model = best.map(|(best, job)| self.studies[job].name_of(best.model));
-        let leader = best_model
-            .as_ref()
-            .zip(best)
-            .map(|(name, (best, _))| format!("; best so far {name} ({})", number(best.score, 4)));
+        let now = self.measure();
+        self.log_measurement(&now);
+    }
+
+    fn log_measurement(&self, now: &Measurement) {
+        let Progress { done, total, workers, best } = now.progress;
+        let best_model = best.map(|(best, job)| self.jobs[job].study.name_of(best.model));
+        let best_score = best.map(|(best, _)| best.score);
+        let leader = match (&best_model, best_score) {
+            (Some(name), Some(score)) => format!("; best so far {name} ({})", number(score, 4)),
+            _ => String::new(),
+        };
         info!(
             event = "progress",
-            share = share(progress),
+            share = now.share(),
             shards_done = done.shards,
             shards = total.shards,
-            models_per_second = rate.round(),
-            seconds_left = left(progress, rate).map(|left| left.as_secs()),
+            models_per_second = now.models_per_second.round(),
+            seconds_left = now.time_left().map(|left| left.as_secs()),
             workers,
             best_model,
-            best_score = best.map(|(best, _)| best.score),
-            "scanned {:.1}% ({} of {} shards), {}{}",
-            100.0 * share(progress),
+            best_score,
+            "scanned {:.1}% ({} of {} shards), {}{leader}",
+            100.0 * now.share(),
             count(done.shards),
             count(total.shards),
-            pace(progress, rate),
-            leader.unwrap_or_default()
+            now.pace()
         );
     }
 
-    /// Reports until it is dropped.
-    pub async fn report(&mut self) -> Infallible {
-        let bar = (std::io::stderr().is_terminal() && logging::is_text()).then(|| {
-            let style = ProgressStyle::with_template("{bar:20} {wide_msg}").expect("the template is valid");
-            Bar(ProgressBar::new(1000).with_style(style))
-        });
-        logging::make_way_for(bar.as_ref().map(|bar| bar.0.clone()));
+    /// Tells the observer of the progress, or else logs it every few seconds, until this future is dropped.
+    pub async fn keep_up(&mut self, observer: Option<&dyn Observer>) -> Infallible {
         let mut last_line = Instant::now();
         loop {
             tokio::time::sleep(TICK).await;
-            if bar.is_none() && last_line.elapsed() >= LINE_EVERY {
+            let now = self.measure();
+            let is_shown = observer.is_some_and(|observer| observer.show_progress(now.share(), &now.pace()));
+            if !is_shown && last_line.elapsed() >= LINE_EVERY {
                 last_line = Instant::now();
-                self.log();
-                continue;
-            }
-            let (progress, rate) = self.measure();
-            if let Some(Bar(bar)) = &bar {
-                bar.set_position((1000.0 * share(progress)) as u64);
-                bar.set_message(format!("{:.1}%, {}", 100.0 * share(progress), pace(progress, rate)));
+                self.log_measurement(&now);
             }
         }
-    }
-}
-
-fn share(Progress { done, total, .. }: Progress) -> f64 {
-    if done.shards == total.shards { 1.0 } else { (done.work / total.work.max(1.0)).min(1.0) }
-}
-
-fn left(progress: Progress, rate: f64) -> Option<Duration> {
-    Duration::try_from_secs_f64(progress.total.work * (1.0 - share(progress)) / rate).ok()
-}
-
-fn pace(progress: Progress, rate: f64) -> String {
-    match left(progress, rate) {
-        _ if progress.workers == 0 => "waiting for workers".into(),
-        Some(left) => format!("{} million models a second, {} left", number(rate / 1e6, 3), HumanDuration(left)),
-        None => "no rate yet".into(),
     }
 }

@@ -11,7 +11,7 @@ mod significance;
 use std::{error::Error, time::SystemTime};
 
 use clap::{Parser, ValueEnum};
-use shared::isa::Isa;
+use stats::isa::Isa;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

@@ -1,10 +1,8 @@
 //! Whole scans, by their rates against that of each table's first row.
 
-use shared::{
-    isa::Isa,
-    method::{Method, TraitKind},
-    space::choose,
-};
+use methods::method::Method;
+use shared::space::choose;
+use stats::{isa::Isa, outcome::TraitKind};
 
 use crate::{
     Options, Result, Suite,

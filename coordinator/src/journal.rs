@@ -21,7 +21,7 @@ pub use writer::Writer;
 use self::frame::Frames;
 use crate::{
     part::Part,
-    plan::{Cut, Plan},
+    plan::{Plan, Sharding},
     schedule::Schedule,
 };
 
@@ -45,7 +45,7 @@ pub struct Segment {
 
 impl Segment {
     fn has_allowances(&self) -> bool {
-        self.header.cuts.iter().any(|cut| cut.allowances.is_some())
+        self.header.shardings.iter().any(|sharding| sharding.allowances.is_some())
     }
 
     pub fn part(&self) -> Option<Part> {
@@ -94,9 +94,9 @@ impl Journal {
         if segments.iter().any(Segment::has_allowances) {
             segments.retain(Segment::has_allowances);
         }
-        // Processes that start together with different running options cannot adopt each other's cuts.
-        let cuts = segments.first().map(|first| first.header.cuts.clone());
-        for stray in segments.extract_if(.., |own| Some(&own.header.cuts) != cuts.as_ref()) {
+        // Processes that start together with different running options cannot adopt each other's shardings.
+        let shardings = segments.first().map(|first| first.header.shardings.clone());
+        for stray in segments.extract_if(.., |own| Some(&own.header.shardings) != shardings.as_ref()) {
             warn!(
                 "{} was cut into other shards than the rest of the journal, and its work does not count",
                 stray.path.display()
@@ -111,8 +111,8 @@ impl Journal {
     }
 
     /// The cuts that every later process must keep to.
-    pub fn cuts(&self) -> Option<&[Cut]> {
-        self.0.first().map(|first| &first.header.cuts[..])
+    pub fn shardings(&self) -> Option<&[Sharding]> {
+        self.0.first().map(|first| &first.header.shardings[..])
     }
 
     /// The number of permutations that the last process was asked for.
@@ -126,8 +126,9 @@ impl Journal {
     }
 
     /// The schedule of all the shards, or of one part's, with the journal's results taken in.
-    pub fn resume(&self, cuts: &[Cut], permutations: u32, part: Option<Part>) -> Result<Schedule, Error> {
-        let mut schedule = Schedule::new(cuts.iter().map(|cut| Plan::new(cut.clone(), permutations)).collect(), part);
+    pub fn resume(&self, shardings: &[Sharding], permutations: u32, part: Option<Part>) -> Result<Schedule, Error> {
+        let mut schedule =
+            Schedule::new(shardings.iter().map(|sharding| Plan::new(sharding.clone(), permutations)).collect(), part);
         let is_sibling = |other: &Segment| {
             part.zip(other.part()).is_some_and(|(own, other)| own.count == other.count && own != other)
         };
@@ -136,7 +137,7 @@ impl Journal {
             next::<JournalHeader>(&mut frames, path)?;
             while let Some(JournalEntry { job, number, result }) = next(&mut frames, path)? {
                 if schedule.is_fresh(ShardId { job, number }) {
-                    let result = proto::work::decode_partial(result.unwrap_or_default(), &cuts[job as usize]);
+                    let result = proto::work::decode_partial(result.unwrap_or_default(), &shardings[job as usize]);
                     schedule.restore(
                         ShardId { job, number },
                         result.map_err(|error| unusable(path, format!("holds {error}")))?,

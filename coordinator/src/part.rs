@@ -2,6 +2,8 @@
 
 use std::{fmt, ops::Range, str::FromStr};
 
+use shared::options::OptionError;
+
 use crate::plan::Plan;
 
 pub const MAX_PARTS: u32 = 100_000;
@@ -14,14 +16,14 @@ pub struct Part {
 }
 
 impl FromStr for Part {
-    type Err = String;
+    type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let part = text
-            .split_once('/')
-            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        part.filter(|part| (1..=part.count).contains(&part.index) && part.count <= MAX_PARTS)
-            .ok_or_else(|| format!("it must be i/N, with i from 1 to N and N at most {MAX_PARTS}, as in 3/100"))
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = || {
+            let (index, count) = text.split_once('/')?;
+            Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
+        };
+        parse().ok_or("it must be i/N, as in 3/100")
     }
 }
 
@@ -32,6 +34,13 @@ impl fmt::Display for Part {
 }
 
 impl Part {
+    pub fn check(self) -> Result<(), OptionError> {
+        shared::options::refuse_if(
+            !(1..=self.count).contains(&self.index) || self.count > MAX_PARTS,
+            format!("--part is {self}, and it must be i/N, with i from 1 to N and N at most {MAX_PARTS}"),
+        )
+    }
+
     /// Its shards, each run of them with its job.
     ///
     /// The jobs' models are laid end to end and cut into equal slices. A part takes the same slice of the scan and of
@@ -72,14 +81,15 @@ impl Part {
 mod tests {
     use std::collections::BTreeSet;
 
+    use methods::job::Job;
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
-    use shared::{job::Job, space::ModelSpace};
+    use shared::space::ModelSpace;
 
     use super::*;
     use crate::plan::{self, Sharing, tests::job};
 
     fn plan(job: &Job, parts: u32, permutations: u32) -> Plan {
-        Plan::new(plan::cut(job, Sharing { folds_per_shard: None, parts: Some(parts) }, Vec::new()), permutations)
+        Plan::new(plan::sharding(job, Sharing { folds_per_shard: None, parts: Some(parts) }, Vec::new()), permutations)
     }
 
     proptest! {
@@ -106,7 +116,7 @@ mod tests {
         for index in 1..=100 {
             let own = Part { index, count: 100 }.shards(&plans).remove(0).1;
             assert!((plans[0].work(own.clone()) / plans[0].models as f64 - 0.01).abs() < 0.001);
-            let chunks: BTreeSet<u32> = own.flat_map(|number| plans[0].shard(number).chunks(&job)).collect();
+            let chunks: BTreeSet<u32> = own.flat_map(|number| job.chunks_of(&plans[0].shard(number))).collect();
             assert!(3 * chunks.len() < job.study_chunks() as usize, "{}", chunks.len());
         }
     }

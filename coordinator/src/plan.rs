@@ -8,10 +8,11 @@ mod tiling;
 
 use std::ops::Range;
 
-pub use proto::wire::Cut;
+use methods::job::Job;
+pub use proto::wire::Sharding;
 use proto::wire::TileSize;
 use shared::{
-    job::Job,
+    index::Place,
     margin::Allowances,
     partial::Partial,
     shard::{Lease, Shard, ShardId},
@@ -44,32 +45,32 @@ pub struct Sharing {
 }
 
 /// The part of a cut that the job dictates.
-fn outline(job: &Job) -> Cut {
-    Cut {
+fn outline(job: &Job) -> Sharding {
+    Sharding {
         order: job.space.order() as u32,
         variants: job.space.variants(),
         head_slots: job.space.head_slots().end,
         first_tail: job.space.tail_slots().start,
         folds: job.fold_count() as u32,
-        top: job.top as u32,
-        null_permutations: job.panel.map_or(0, |_| job.null_permutations),
-        ..Cut::default()
+        top: job.options.top as u32,
+        null_permutations: job.pooled_permutations(),
+        ..Sharding::default()
     }
 }
 
-pub fn cut(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Cut {
-    let (models, heads) = (job.space.models() as u64, job.space.heads_below(job.space.variants()));
-    let by_work = SHARD_WORK / job.samples() as u64 / if job.screen { 1 } else { UNSCREENED_COST };
+pub fn sharding(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Sharding {
+    let (models, heads) = (job.space.models() as u64, job.space.heads());
+    let by_work = SHARD_WORK / job.samples() as u64 / if !job.options.no_screen { 1 } else { UNSCREENED_COST };
     let for_parts = SHARDS_PER_PART * u64::from(sharing.parts.unwrap_or(0));
     let fewest = (job.samples() as u64 / 2048).clamp(FEWEST_HEADS, 2 * FEWEST_HEADS);
     let scan = TileSize {
         models: by_work.min(models / FEWEST_SHARDS.max(for_parts)),
-        fewest_heads: if job.screen { (heads / for_parts.max(1)).clamp(1, fewest) } else { 1 },
+        fewest_heads: if !job.options.no_screen { (heads / for_parts.max(1)).clamp(1, fewest) } else { 1 },
         tail_chunks: TAIL_CHUNKS,
         head_chunks: 1,
     };
-    let fewest_heads = if job.screen { FEWEST_PERMUTED_HEADS } else { 1 };
-    Cut {
+    let fewest_heads = if !job.options.no_screen { FEWEST_PERMUTED_HEADS } else { 1 };
+    Sharding {
         leaders,
         folds_per_shard: sharing.folds_per_shard.unwrap_or(job.fold_count()).max(1) as u32,
         permutations_per_shard: (by_work / 16 / models).clamp(1, 10) as u32,
@@ -81,16 +82,24 @@ pub fn cut(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Cut {
 }
 
 /// Whether a stored cut is of this job.
-pub fn fits(cut: &Cut, job: &Job) -> bool {
-    let key = |cut: &Cut| {
-        [cut.order, cut.variants, cut.head_slots, cut.first_tail, cut.folds, cut.top, cut.null_permutations]
+pub fn fits(sharding: &Sharding, job: &Job) -> bool {
+    let key = |sharding: &Sharding| {
+        [
+            sharding.order,
+            sharding.variants,
+            sharding.head_slots,
+            sharding.first_tail,
+            sharding.folds,
+            sharding.top,
+            sharding.null_permutations,
+        ]
     };
-    key(cut) == key(&outline(job))
+    key(sharding) == key(&outline(job))
 }
 
 #[derive(Clone, Debug)]
 pub struct Plan {
-    pub cut: Cut,
+    pub sharding: Sharding,
     pub models: u64,
     scan: Tiling,
     permuted: Tiling,
@@ -101,26 +110,31 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(cut: Cut, permutations: u32) -> Self {
-        let space = ModelSpace::new(cut.order as usize, (0..cut.variants).collect(), cut.head_slots, cut.first_tail);
+    pub fn new(sharding: Sharding, permutations: u32) -> Self {
+        let space = ModelSpace::new(
+            sharding.order as usize,
+            Place::all(sharding.variants as usize).collect(),
+            sharding.head_slots,
+            sharding.first_tail,
+        );
         let (space, folds, step) =
-            (space.expect("a cut comes from a job"), cut.folds as usize, cut.folds_per_shard as usize);
+            (space.expect("a cut comes from a job"), sharding.folds as usize, sharding.folds_per_shard as usize);
         let view = |first| first..if first + step < folds { first + step } else { folds + 1 };
         let tiling = |size: Option<TileSize>, leaders| Tiling::new(&space, size.expect("a cut has its sizes"), leaders);
         Self {
             models: space.models() as u64,
-            scan: tiling(cut.scan, cut.leaders.len() as u32),
-            permuted: tiling(cut.permuted, 0),
+            scan: tiling(sharding.scan, sharding.leaders.len() as u32),
+            permuted: tiling(sharding.permuted, 0),
             views: (0..folds.max(1)).step_by(step).map(view).collect(),
-            null_shards: cut.null_permutations.div_ceil(cut.null_permutations_per_shard).into(),
-            groups: permutations.div_ceil(cut.permutations_per_shard).into(),
-            cut,
+            null_shards: sharding.null_permutations.div_ceil(sharding.null_permutations_per_shard).into(),
+            groups: permutations.div_ceil(sharding.permutations_per_shard).into(),
+            sharding,
         }
     }
 
     /// The checked screen's allowances, before any widening.
     pub fn allowances(&self) -> Allowances {
-        self.cut.allowances.map_or(Allowances::UNLIMITED, Allowances::from)
+        self.sharding.allowances.map_or(Allowances::UNLIMITED, Allowances::from)
     }
 
     /// A shard with what `merged` and the floor rule out.
@@ -133,7 +147,7 @@ impl Plan {
 
     /// The least cutoff that a shard is given. Only the scan's first pass has one.
     pub fn floor(&self, id: ShardId) -> Option<f64> {
-        self.cut.floor.filter(|_| !id.is_widened() && id.number < self.scan_shards())
+        self.sharding.floor.filter(|_| !id.is_widened() && id.number < self.scan_shards())
     }
 
     /// The scan, and then each group of permutations.
@@ -148,13 +162,18 @@ impl Plan {
         };
         let group = index / self.permuted.tiles;
         let first = self.scan_shards() + group * self.permuted.tiles;
-        let size = self.cut.permutations_per_shard;
+        let size = self.sharding.permutations_per_shard;
         let permutations = group as u32 * size..(group as u32 + 1) * size;
         Round { numbers: first..first + self.permuted.tiles, permutations: Some(permutations) }
     }
 
     fn scan_shards(&self) -> u64 {
         self.scan.tiles * self.views.len() as u64 + self.null_shards
+    }
+
+    /// The numbers of the shards that make the permutations behind the pooled non-centrality.
+    pub fn null_shards(&self) -> Range<u64> {
+        1..1 + self.null_shards
     }
 
     pub fn shards(&self) -> u64 {
@@ -170,11 +189,11 @@ impl Plan {
     pub fn shard(&self, number: u64) -> Shard {
         let run = |index: u64, step: u32| index as u32 * step..(index as u32 + 1) * step;
         if let Some(index) = number.checked_sub(self.scan_shards()) {
-            let permutations = run(index / self.permuted.tiles, self.cut.permutations_per_shard);
+            let permutations = run(index / self.permuted.tiles, self.sharding.permutations_per_shard);
             Shard::Permuted(self.permuted.tile(index % self.permuted.tiles), permutations)
-        } else if (1..=self.null_shards).contains(&number) {
-            let permutations = run(number - 1, self.cut.null_permutations_per_shard);
-            Shard::Null(permutations.start..permutations.end.min(self.cut.null_permutations))
+        } else if self.null_shards().contains(&number) {
+            let permutations = run(number - 1, self.sharding.null_permutations_per_shard);
+            Shard::Null(permutations.start..permutations.end.min(self.sharding.null_permutations))
         } else {
             let (index, parts) = (self.tiled_before(number), self.views.len() as u64);
             Shard::Scan(self.scan.tile(index / parts), self.views[(index % parts) as usize].clone())
@@ -185,7 +204,7 @@ impl Plan {
     pub fn scans_before(&self, number: u64) -> f64 {
         if let Some(index) = number.checked_sub(self.scan_shards()) {
             let groups = (index / self.permuted.tiles) as f64 + self.permuted.share_before(index % self.permuted.tiles);
-            return 1.0 + groups * f64::from(self.cut.permutations_per_shard);
+            return 1.0 + groups * f64::from(self.sharding.permutations_per_shard);
         }
         let (index, parts) = (self.tiled_before(number), self.views.len() as u64);
         let [start, end] = [0, 1].map(|next| self.scan.share_before(index / parts + next));
@@ -200,13 +219,11 @@ impl Plan {
 
 #[cfg(test)]
 pub mod tests {
+    use methods::method::Method;
+    use methods::unified::Noncentrality;
     use proptest::{prelude::*, test_runner::RngSeed};
-    use shared::{
-        chunk::CHUNK,
-        job::Panel,
-        method::{Method, TraitKind},
-    };
     use simulate::fixture::Design;
+    use stats::outcome::TraitKind;
 
     use super::*;
 
@@ -217,27 +234,29 @@ pub mod tests {
     /// Checks that, for each head and each view or permutation, the tiles' tails run once through all the head's tails.
     fn check(job: &Job, folds_per_shard: Option<usize>, leaders: usize) {
         let leaders = (0..job.space.leading_slots().end).take(leaders).collect();
-        let cut = Cut { permutations_per_shard: 2, ..cut(job, Sharing { folds_per_shard, parts: None }, leaders) };
-        let (plan, space) = (Plan::new(cut, 3), &job.space);
-        let heads: Vec<_> = (0..space.heads_below(space.variants())).map(|number| space.head(number)).collect();
-        let mut reached: Vec<_> =
-            heads.iter().map(|head| [space.tails_of(head, space.tail_slots()).start; 10]).collect();
+        let sharding =
+            Sharding { permutations_per_shard: 2, ..sharding(job, Sharing { folds_per_shard, parts: None }, leaders) };
+        let (plan, space) = (Plan::new(sharding, 3), &job.space);
+        let heads: Vec<_> = (0..space.heads()).map(|number| space.head(number)).collect();
+        let mut reached: Vec<_> = heads
+            .iter()
+            .map(|head| [space.tails_of(head, 0..space.chunks()).next().map_or(space.variants(), |slot| slot.0); 10])
+            .collect();
         for number in 0..plan.shards() {
             assert!(plan.work(number..number + 1) > 0.0);
-            let chunks = plan.shard(number).chunks(job);
+            let chunks = job.chunks_of(&plan.shard(number));
             let (tile, turns) = match plan.shard(number) {
                 Shard::Scan(tile, views) => (tile, views),
                 Shard::Permuted(tile, range) => (tile, 6 + range.start as usize..6 + range.end as usize),
                 Shard::Null(_) => panic!("the job has no panel"),
             };
             assert!(turns.clone().filter(|&view| view < 5).count() <= folds_per_shard.unwrap_or(5));
-            let slots =
-                tile.tail_chunks.start * CHUNK as u32..space.variants().min(tile.tail_chunks.end * CHUNK as u32);
             for head in tile.heads.map(|head| head as usize) {
-                assert!(heads[head].iter().all(|slot| chunks.contains(&(slot / CHUNK as u32))));
-                let tails = space.tails_of(&heads[head], slots.clone());
-                for turn in turns.clone().filter(|_| !tails.is_empty()) {
-                    assert_eq!(std::mem::replace(&mut reached[head][turn], tails.end), tails.start);
+                assert!(heads[head].iter().all(|slot| chunks.contains(&slot.chunk())));
+                let tails = || space.tails_of(&heads[head], tile.tail_chunks.clone());
+                let Some((first, last)) = tails().next().zip(tails().next_back()) else { continue };
+                for turn in turns.clone() {
+                    assert_eq!(std::mem::replace(&mut reached[head][turn], last.0 + 1), first.0);
                 }
             }
         }
@@ -263,8 +282,10 @@ pub mod tests {
 
     #[test]
     fn null_permutations_are_covered_once() {
-        let job = Job { null_permutations: 50, panel: Some(Panel::default()), ..job(ModelSpace::all(7, 2)) };
-        let plan = Plan::new(cut(&job, Sharing::default(), Vec::new()), 0);
+        let mut job = job(ModelSpace::all(7, 2));
+        job.options.unified.noncentrality = Some(Noncentrality::Pooled);
+        job.options.unified.null_permutations = Some(50);
+        let plan = Plan::new(sharding(&job, Sharing::default(), Vec::new()), 0);
         let null: Vec<_> = (0..plan.shards())
             .map(|number| plan.shard(number))
             .filter(|shard| matches!(shard, Shard::Null(_)))
@@ -277,7 +298,7 @@ pub mod tests {
     fn the_numbering_stays_as_it_was_released() {
         let size =
             |models, fewest_heads, head_chunks| Some(TileSize { models, fewest_heads, tail_chunks: 24, head_chunks });
-        let cut = Cut {
+        let sharding = Sharding {
             leaders: (0..32).collect(),
             folds_per_shard: 2,
             permutations_per_shard: 3,
@@ -287,7 +308,7 @@ pub mod tests {
             permuted: size(32_000_000, 4096, 8),
             ..outline(&job(ModelSpace::all(60_000, 2)))
         };
-        let (plan, mut digest) = (Plan::new(cut, 5), blake3::Hasher::new());
+        let (plan, mut digest) = (Plan::new(sharding, 5), blake3::Hasher::new());
         for number in 0..plan.shards() {
             let bounds = match plan.shard(number) {
                 Shard::Scan(tile, views) => (Some(tile), [views.start as u64, views.end as u64]),

@@ -16,7 +16,10 @@ use shared::{
     shard::{Lease, ShardId},
 };
 
-use crate::{part::Part, plan::Plan};
+use crate::{
+    part::Part,
+    plan::{Plan, Sharding},
+};
 
 /// A shard that has been with this many workers when they were lost fails the run.
 pub const MOST_LOSSES: u32 = 5;
@@ -44,12 +47,12 @@ fn keys((job, numbers): (u32, Range<u64>)) -> Range<Key> {
 
 /// An amount of shards, and their work in models.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Amount {
+pub struct Workload {
     pub shards: u64,
     pub work: f64,
 }
 
-impl std::ops::AddAssign for Amount {
+impl std::ops::AddAssign for Workload {
     fn add_assign(&mut self, other: Self) {
         (self.shards, self.work) = (self.shards + other.shards, self.work + other.work);
     }
@@ -92,19 +95,29 @@ pub struct Schedule {
     cursors: HashMap<WorkerId, Key>,
     /// A running mean of the time that a shard takes.
     typical: Duration,
-    pub total: Amount,
+    pub total: Workload,
     /// Merged, and also safe in the journal.
-    pub done: Amount,
+    pub done: Workload,
 }
 
 impl Schedule {
-    /// Of all the shards, or of one part's.
+    /// The schedule of all the shards, or of one part's.
     pub fn new(plans: Vec<Plan>, part: Option<Part>) -> Self {
-        let all = || (0..).zip(plans.iter().map(|plan| 0..plan.shards())).collect();
-        let fresh = part.map_or_else(all, |part| part.shards(&plans)).into_iter().map(keys).collect();
-        let merged = plans.iter().map(|plan| Partial::empty(plan.cut.folds as usize, plan.cut.top as usize)).collect();
+        if let Some(part) = part {
+            let shards = part.shards(&plans);
+            return Self::of_some(plans, shards);
+        }
+        let shards = (0..).zip(plans.iter().map(|plan| 0..plan.shards())).collect();
+        Self { repeats: vec![Repeats::default(); plans.len()], ..Self::of_some(plans, shards) }
+    }
+
+    /// The schedule of some runs of shards, each given with its job. It checks no margin, and so repeats no shard.
+    pub fn of_some(plans: Vec<Plan>, shards: Vec<(u32, Range<u64>)>) -> Self {
+        let fresh = shards.into_iter().map(keys).filter(|run| !run.is_empty()).collect();
+        let empty_result = |plan: &Plan| Partial::empty(plan.sharding.folds as usize, plan.sharding.top as usize);
+        let merged = plans.iter().map(empty_result).collect();
         let mut schedule = Self {
-            repeats: if part.is_none() { vec![Repeats::default(); plans.len()] } else { Vec::new() },
+            repeats: Vec::new(),
             plans,
             merged,
             fresh,
@@ -113,8 +126,8 @@ impl Schedule {
             losses: HashMap::new(),
             cursors: HashMap::new(),
             typical: Duration::ZERO,
-            total: Amount::default(),
-            done: Amount::default(),
+            total: Workload::default(),
+            done: Workload::default(),
         };
         for run in schedule.fresh.clone() {
             schedule.total += schedule.amount(run);
@@ -122,10 +135,10 @@ impl Schedule {
         schedule
     }
 
-    fn amount(&self, run: Range<Key>) -> Amount {
+    fn amount(&self, run: Range<Key>) -> Workload {
         let first = id(run.start);
         let numbers = first.planned_number()..id(run.end).planned_number();
-        Amount { shards: numbers.end - numbers.start, work: self.plans[first.job as usize].work(numbers) }
+        Workload { shards: numbers.end - numbers.start, work: self.plans[first.job as usize].work(numbers) }
     }
 
     /// Once a shard has completed its round, checks the screen's margin. If that is thin, or the top list has not
@@ -169,7 +182,7 @@ impl Schedule {
             let repeats = self.repeats.get(job)?;
             let used = plan.rounds().map(|round| round.used_shares(&self.merged[job]));
             Some(Margin {
-                allowances: Allowances::from(plan.cut.allowances?).widened(repeats.widening),
+                allowances: Allowances::from(plan.sharding.allowances?).widened(repeats.widening),
                 used: used.fold(PerStep::default(), PerStep::max),
                 repeats: repeats.count,
             })
@@ -193,6 +206,10 @@ impl Schedule {
 
     pub fn plans(&self) -> &[Plan] {
         &self.plans
+    }
+
+    pub fn shardings(&self) -> Vec<Sharding> {
+        self.plans.iter().map(|plan| plan.sharding.clone()).collect()
     }
 
     pub fn merged(&self) -> &[Partial] {
@@ -293,7 +310,7 @@ impl Schedule {
 
     /// Merges a shard's result, unless the shard already counts. Returns what the journal must keep of it, and the
     /// amount to add to `done` once it has.
-    pub fn complete(&mut self, shard: ShardId, result: Partial, now: Duration) -> Option<(Partial, Amount)> {
+    pub fn complete(&mut self, shard: ShardId, result: Partial, now: Duration) -> Option<(Partial, Workload)> {
         let key = key(shard.job, shard.number);
         match self.out.remove(&key) {
             Some(out) => self.typical = (7 * self.typical + now.saturating_sub(out.since)) / 8,

@@ -19,7 +19,7 @@ use tonic::transport::{self, server::TcpIncoming};
 use tracing::info;
 
 use self::service::Service;
-use crate::hub::Hub;
+use crate::dispatcher::Dispatcher;
 
 /// How long a finished job waits for its workers to hear of it.
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -64,7 +64,7 @@ fn addresses(bound: SocketAddr, advertised: Option<&str>) -> Vec<String> {
 impl Server {
     /// Serves the scan. Unless it was given keys, it makes some, and writes the access file into `directory`. It sends
     /// at most `chunks` at a time.
-    pub fn start(hub: Arc<Hub>, network: Network, chunks: usize, directory: &Path) -> io::Result<Self> {
+    pub fn start(dispatcher: Arc<Dispatcher>, network: Network, chunks: usize, directory: &Path) -> io::Result<Self> {
         let Network { listener, advertised, lease, keys } = network;
         let (bound, [interval, timeout]) = (listener.local_addr()?, lease.pings());
         let (own, ticket) = match keys {
@@ -74,7 +74,7 @@ impl Server {
                 (own, Some(Ticket { addresses: addresses(bound, advertised.as_deref()), lease_seconds: lease, keys }))
             }
         };
-        let service = CoordinatorServer::new(Service(hub, Arc::new(tokio::sync::Semaphore::new(chunks))))
+        let service = CoordinatorServer::new(Service(dispatcher, Arc::new(tokio::sync::Semaphore::new(chunks))))
             .max_decoding_message_size(proto::LARGEST_MESSAGE);
         let router = transport::Server::builder()
             .tls_config(own.for_coordinator())

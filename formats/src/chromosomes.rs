@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, fmt};
 
+use shared::study::bare_label;
+
 pub const HUMAN_AUTOSOMES: u32 = 22;
 const LONGEST_RANGE: u32 = 10_000;
 
@@ -12,14 +14,6 @@ pub enum Chromosome {
     Name(String),
 }
 
-/// The label without any `chr` prefix.
-pub fn bare(label: &str) -> &str {
-    match label.split_at_checked(3) {
-        Some((prefix, rest)) if prefix.eq_ignore_ascii_case("chr") => rest,
-        _ => label,
-    }
-}
-
 /// As in PLINK, the four numbers after the autosomes are X, Y, their pseudo-autosomal region, and the mitochondrion.
 #[derive(Clone, Copy, Debug)]
 pub struct Karyotype {
@@ -28,7 +22,7 @@ pub struct Karyotype {
 
 impl Karyotype {
     pub fn chromosome(self, label: &str) -> Chromosome {
-        match bare(label.trim()).to_uppercase().as_str() {
+        match bare_label(label.trim()).to_uppercase().as_str() {
             "X" | "0X" => Chromosome::Number(self.autosomes + 1),
             "Y" | "0Y" => Chromosome::Number(self.autosomes + 2),
             "XY" | "PAR1" | "PAR2" => Chromosome::Number(self.autosomes + 3),

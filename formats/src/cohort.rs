@@ -7,24 +7,26 @@ mod sample_filter;
 
 use std::collections::BTreeMap;
 
-pub use request::Request;
+pub use request::{GroupColumns, Request};
 use shared::{
-    bits,
     chunk::Builder,
-    job::{self, Outcome},
-    library::{Holding, Library},
-    method::TraitKind,
-    study::{Covariate, Exclusion, Input, Study},
+    folds::Folds,
+    source::{GenotypeSource, LoadedGenotypes},
+    study::{Covariate, Exclusion, InputFile, Study},
+};
+use stats::{
+    bits,
+    outcome::{Outcome, TraitKind},
 };
 use tracing::{info, warn};
 
 use self::{columns::Columns, files::SampleFiles, sample_filter::FilteredSamples};
 use crate::{
     covariates,
-    error::{Error, Place},
-    file_library::FileLibrary,
+    error::{Error, Location},
+    file_source::FileSource,
     fileset::Fileset,
-    folds::{self, Folds},
+    folds,
     genotypes::SampleList,
     strata,
     variant_filter::VariantFilter,
@@ -43,19 +45,19 @@ pub struct Cohort<'a> {
 /// What a study knows before it has variants. The values are those of the kept samples, in the genotype file's order.
 struct SampleData {
     outcome: Outcome,
-    trait_place: Place,
+    trait_location: Location,
     covariates: Vec<Covariate>,
     /// This is empty unless the user named a column of folds.
     given_folds: Vec<u8>,
     /// This is empty unless the user named a column of strata.
     strata: Vec<u32>,
     exclusions: Vec<Exclusion>,
-    inputs: Vec<Input>,
+    inputs: Vec<InputFile>,
 }
 
 impl<'a> Cohort<'a> {
     pub fn read(request: &'a Request) -> Result<Self, Error> {
-        let fileset = Fileset::open(&request.genotypes, &request.selection)?;
+        let fileset = Fileset::open(&request.input, &request.selection)?;
         let variant_filter = VariantFilter::new(&request.selection)?;
         let sample_list = fileset.sample_list();
         let files = SampleFiles::read(request, sample_list)?;
@@ -73,17 +75,17 @@ impl<'a> Cohort<'a> {
 
     /// Finds the variants that pass the filters, and puts the samples in the order that a job needs. Unless the
     /// genotypes are to be held in memory, they stay in their files.
-    pub fn into_study(self, folds: Folds, in_memory: bool) -> Result<(Study, Box<dyn Library>), Error> {
+    pub fn into_study(self, folds: Folds, in_memory: bool) -> Result<(Study, Box<dyn GenotypeSource>), Error> {
         let Self { fileset, variant_filter, kept, data } = self;
         let sample_list = fileset.sample_list();
         let mut study = data.into_study(folds, sample_list, &kept)?;
-        let samples = job::select(&kept, &study.job_order);
+        let samples = stats::select(&kept, &study.job_order);
         let unaffected_founders = bits::set_of(samples.len(), |index| {
             !study.outcome.is_case(index) && sample_list.is_founder(samples[index] as usize)
         });
-        if variant_filter.selection.hwe.is_some() && unaffected_founders.iter().all(|&word| word == 0) {
+        if variant_filter.selection.options.hwe.is_some() && unaffected_founders.iter().all(|&word| word == 0) {
             let problem = "--hwe tests the samples that are not cases and have no parent listed, and there are none";
-            return Err(sample_list.place.error(problem));
+            return Err(sample_list.location.error(problem));
         }
 
         let excluded_samples = study.exclusions.len();
@@ -93,16 +95,16 @@ impl<'a> Cohort<'a> {
         loader.load(&mut study, builder.as_mut())?;
         log_exclusions("variants", &study.exclusions[excluded_samples..]);
         info!("analysing {} variants", study.variants.len());
-        let library: Box<dyn Library> = match builder {
-            Some(builder) => Box::new(Holding::new(&study.rows, builder.finish())),
-            None => Box::new(FileLibrary { fileset, samples }),
+        let source: Box<dyn GenotypeSource> = match builder {
+            Some(builder) => Box::new(LoadedGenotypes::new(&study.rows, builder.finish())),
+            None => Box::new(FileSource { fileset, samples }),
         };
-        Ok((study, library))
+        Ok((study, source))
     }
 }
 
 impl SampleData {
-    fn new(columns: Columns, kept: &[u32], exclusions: Vec<Exclusion>, inputs: Vec<Input>) -> Result<Self, Error> {
+    fn new(columns: Columns, kept: &[u32], exclusions: Vec<Exclusion>, inputs: Vec<InputFile>) -> Result<Self, Error> {
         let outcome = columns.target.outcome(kept)?;
         let covariates = covariates::terms(&columns.covariates, kept)?;
         let given_folds = match &columns.folds {
@@ -113,7 +115,15 @@ impl SampleData {
             Some(column) => strata::given(column, kept, &outcome)?,
             None => Vec::new(),
         };
-        Ok(Self { outcome, trait_place: columns.target.place, covariates, given_folds, strata, exclusions, inputs })
+        Ok(Self {
+            outcome,
+            trait_location: columns.target.location,
+            covariates,
+            given_folds,
+            strata,
+            exclusions,
+            inputs,
+        })
     }
 
     /// A study with no variants yet, and with its samples' values in the job's order.
@@ -121,18 +131,18 @@ impl SampleData {
         let folds = match folds {
             Folds::None => Vec::new(),
             Folds::Given => self.given_folds,
-            Folds::Drawn { count, seed } => folds::draw(&self.outcome, count, seed, &self.trait_place)?,
+            Folds::Drawn { count, seed } => folds::draw(&self.outcome, count, seed, &self.trait_location)?,
         };
         let job_order = self.outcome.job_order(&folds);
         for covariate in &mut self.covariates {
-            covariate.values = job::select(&covariate.values, &job_order);
+            covariate.values = stats::select(&covariate.values, &job_order);
         }
         Ok(Study {
-            samples: job::select(&sample_list.samples, kept).into(),
+            samples: stats::select(&sample_list.samples, kept).into(),
             outcome: self.outcome.select(&job_order),
             covariates: self.covariates,
-            folds: if folds.is_empty() { folds } else { job::select(&folds, &job_order) },
-            strata: if self.strata.is_empty() { self.strata } else { job::select(&self.strata, &job_order) },
+            folds: if folds.is_empty() { folds } else { stats::select(&folds, &job_order) },
+            strata: if self.strata.is_empty() { self.strata } else { stats::select(&self.strata, &job_order) },
             job_order,
             variants: Vec::new(),
             rows: Vec::new(),
@@ -151,7 +161,7 @@ fn warn_of_relatives(sample_list: &SampleList, kept: &[u32]) {
         warn!(
             "{}: {relatives} of the analysed samples have a parent or a sibling among them; \
              no method allows for relatives, so p-values may be too small",
-            sample_list.place
+            sample_list.location
         );
     }
 }

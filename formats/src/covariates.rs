@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shared::{isa::Isa, regression, study::Covariate};
+use shared::study::Covariate;
+use stats::{isa::Isa, regression};
 use tracing::{info, warn};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
-    MAX_COVARIATE_TERMS,
-    error::{Error, Place, listed, quoted},
+    error::{Error, Location, listed, quoted},
+    limits::MAX_COVARIATE_TERMS,
     table::Column,
 };
 
@@ -18,7 +19,7 @@ const FEW_LEVELS: usize = 10;
 /// One covariate's value for each sample of the genotype file.
 pub struct CovariateColumn<'a> {
     pub name: &'a str,
-    place: Place,
+    location: Location,
     values: Values,
 }
 
@@ -33,7 +34,7 @@ impl<'a> CovariateColumn<'a> {
         const REMEDY: &str = "write NA for a missing value, or name the column in --covar-factor if it is a factor";
         let column = column.without_missing_numbers();
         if column.present().next().is_none() {
-            return Err(column.place.error("has no value for any sample"));
+            return Err(column.location.error("has no value for any sample"));
         }
         let values = if is_factor {
             Values::Levels(levels(&column))
@@ -43,7 +44,7 @@ impl<'a> CovariateColumn<'a> {
             check_levels(&column)?;
             Values::Levels(levels(&column))
         };
-        Ok(Self { name: column.name, place: column.place, values })
+        Ok(Self { name: column.name, location: column.location, values })
     }
 
     pub fn is_known(&self, sample: usize) -> bool {
@@ -86,7 +87,7 @@ impl<'a> CovariateColumn<'a> {
         if earlier_terms + terms > MAX_COVARIATE_TERMS {
             let problem =
                 format!("its {terms} terms take the covariates past the limit of {MAX_COVARIATE_TERMS} terms");
-            return Err(self.place.error(problem));
+            return Err(self.location.error(problem));
         }
         Ok(())
     }
@@ -101,9 +102,9 @@ impl<'a> CovariateColumn<'a> {
                 singletons.push(level);
             }
         }
-        info!("{}: a factor with the levels {}", self.place, descriptions.join(", "));
+        info!("{}: a factor with the levels {}", self.location, descriptions.join(", "));
         if !singletons.is_empty() {
-            warn!("{}: only one sample has the level {}; check the spelling", self.place, listed(singletons, 5));
+            warn!("{}: only one sample has the level {}; check the spelling", self.location, listed(singletons, 5));
         }
     }
 }

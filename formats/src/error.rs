@@ -4,9 +4,9 @@ use std::{fmt, io, path::Path};
 
 /// Input that cannot be analysed as it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{place}: {problem}")]
+#[error("{location}: {problem}")]
 pub struct Error {
-    pub place: Place,
+    pub location: Location,
     pub problem: String,
 }
 
@@ -15,15 +15,20 @@ pub type Problem = String;
 
 /// A file, and perhaps a line and a column in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
-    file: String,
+pub struct Location {
+    /// It is `None` for arrays, whose lines are their samples.
+    file: Option<String>,
     line: Option<u64>,
     column: Option<String>,
 }
 
-impl Place {
+impl Location {
     pub fn file(path: &Path) -> Self {
-        Self { file: path.display().to_string(), line: None, column: None }
+        Self { file: Some(path.display().to_string()), line: None, column: None }
+    }
+
+    pub fn arrays() -> Self {
+        Self { file: None, line: None, column: None }
     }
 
     pub fn line(&self, line: u64) -> Self {
@@ -35,7 +40,7 @@ impl Place {
     }
 
     pub fn error(&self, problem: impl Into<String>) -> Error {
-        Error { place: self.clone(), problem: problem.into() }
+        Error { location: self.clone(), problem: problem.into() }
     }
 
     pub fn unreadable(&self, error: io::Error) -> Error {
@@ -46,11 +51,12 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}", self.file)?;
+        write!(formatter, "{}", self.file.as_deref().unwrap_or("the input in memory"))?;
         if let Some(line) = self.line {
-            write!(formatter, ", line {line}")?;
+            let unit = if self.file.is_some() { "line" } else { "sample" };
+            write!(formatter, ", {unit} {line}")?;
         }
         if let Some(column) = &self.column {
             write!(formatter, ", column {}", quoted(column))?;

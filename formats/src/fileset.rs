@@ -16,13 +16,14 @@ use std::{
 
 pub use batch::Batch;
 use rayon::prelude::*;
-use shared::study::{Input, SampleId, Variant};
+use shared::study::{InputFile, SampleId, Variant};
 use tracing::info;
 
 use crate::{
-    MAX_VARIANTS,
-    error::{Error, Place, quoted},
-    genotypes::{GenotypeFile, SampleList, Source},
+    error::{Error, Location, quoted},
+    genotypes::{GenotypeFile, SampleList},
+    input::Input,
+    limits::MAX_VARIANTS,
     selection::Selection,
     text, unpack,
 };
@@ -30,7 +31,9 @@ use crate::{
 pub struct Fileset {
     members: Vec<Member>,
     /// Every file, including those that list the samples and the variants.
-    inputs: Vec<InputFile>,
+    inputs: Vec<OpenedFile>,
+    /// The record of the genotypes, where they are arrays and not files.
+    arrays: Option<InputFile>,
 }
 
 /// The genotypes of one chromosome, or of all if they are not split.
@@ -40,7 +43,7 @@ struct Member {
     variant_count: OnceLock<usize>,
 }
 
-struct InputFile {
+struct OpenedFile {
     /// For example `bed`, or `bed:7` for the file of chromosome 7.
     role: String,
     path: PathBuf,
@@ -55,17 +58,22 @@ struct Stamp {
 }
 
 impl Fileset {
-    pub fn open(source: &Source, selection: &Selection) -> Result<Self, Error> {
-        let mut fileset = Self { members: Vec::new(), inputs: Vec::new() };
-        if by_chromosome::is_pattern(&source.path) {
-            for chromosome in by_chromosome::expand(source, selection)? {
-                fileset.add(chromosome.source.open()?, Some(&chromosome.label));
+    pub fn open(input: &Input, selection: &Selection) -> Result<Self, Error> {
+        let mut fileset = Self { members: Vec::new(), inputs: Vec::new(), arrays: None };
+        match input {
+            Input::Files(source) if by_chromosome::is_pattern(&source.path) => {
+                for chromosome in by_chromosome::expand(source, selection)? {
+                    fileset.add(chromosome.source.open()?, Some(&chromosome.label));
+                }
             }
-        } else {
-            fileset.add(source.open()?, None);
+            Input::Files(source) => fileset.add(source.open()?, None),
+            Input::Arrays(arrays) => {
+                fileset.add(arrays.open()?, None);
+                fileset.arrays = Some(arrays.genotypes_record());
+            }
         }
         let sample_list = fileset.sample_list();
-        info!("{}: {} samples", sample_list.place, sample_list.samples.len());
+        info!("{}: {} samples", sample_list.location, sample_list.samples.len());
         Ok(fileset)
     }
 
@@ -75,7 +83,7 @@ impl Fileset {
                 Some(chromosome) => format!("{role}:{chromosome}"),
                 None => role.to_string(),
             };
-            self.inputs.push(InputFile { role, path: path.clone(), stamp_when_opened: stamp(path) });
+            self.inputs.push(OpenedFile { role, path: path.clone(), stamp_when_opened: stamp(path) });
         }
         self.members.push(Member { file, variant_count: OnceLock::new() });
     }
@@ -86,16 +94,18 @@ impl Fileset {
     }
 
     /// The first file that lists variants.
-    pub fn variants_place(&self) -> Place {
-        self.members[0].variants_place()
+    pub fn variants_location(&self) -> Location {
+        self.members[0].variants_location()
     }
 
-    pub fn digests(&self) -> Result<Vec<Input>, Error> {
-        let input = |InputFile { role, path, .. }: &InputFile| {
-            let digest = digest(path).map_err(|error| Place::file(path).unreadable(error))?;
+    pub fn digests(&self) -> Result<Vec<InputFile>, Error> {
+        let input = |OpenedFile { role, path, .. }: &OpenedFile| {
+            let digest = digest(path).map_err(|error| Location::file(path).unreadable(error))?;
             Ok(text::input(role, path, digest))
         };
-        self.inputs.par_iter().map(input).collect()
+        let mut digests: Vec<InputFile> = self.inputs.par_iter().map(input).collect::<Result<_, _>>()?;
+        digests.extend(self.arrays.clone());
+        Ok(digests)
     }
 
     /// Gives `sink` the variants in batches. Only those that `wants` accepts have calls, which are of the given samples
@@ -119,7 +129,7 @@ impl Fileset {
             first_row += member.pass(first_row, &samples, &wants, &mut sink)?;
         }
         match self.inputs.iter().find(|input| stamp(&input.path) != input.stamp_when_opened) {
-            Some(changed) => Err(Place::file(&changed.path).error("changed while it was being read")),
+            Some(changed) => Err(Location::file(&changed.path).error("changed while it was being read")),
             None => Ok(()),
         }
     }
@@ -135,10 +145,10 @@ impl Fileset {
         for &sample in samples {
             let id = &first.samples[sample as usize];
             let Some(&index) = index_of.get(id) else {
-                return Err(other.place.error(format!(
+                return Err(other.location.error(format!(
                     "lacks the sample {} of {}; leave out such samples with --keep or --remove",
                     quoted(&id.individual),
-                    first.place
+                    first.location
                 )));
             };
             indices.push(index);
@@ -148,9 +158,11 @@ impl Fileset {
 }
 
 impl Member {
-    fn variants_place(&self) -> Place {
-        let (_role, path) = &self.file.files[0];
-        Place::file(path)
+    fn variants_location(&self) -> Location {
+        match self.file.files.first() {
+            Some((_role, path)) => Location::file(path),
+            None => Location::arrays(),
+        }
     }
 
     /// Returns the number of variants.
@@ -175,7 +187,7 @@ impl Member {
             next_row += batch.records.len();
             pending = Some(batch);
             if next_row > MAX_VARIANTS {
-                return Err(self.variants_place().error(format!("is past the limit of {MAX_VARIANTS} variants")));
+                return Err(self.variants_location().error(format!("is past the limit of {MAX_VARIANTS} variants")));
             }
             Ok(())
         })?;
@@ -184,7 +196,7 @@ impl Member {
         }
         let count = next_row - first_row;
         if *self.variant_count.get_or_init(|| count) == 0 {
-            return Err(self.variants_place().error("lists no variants"));
+            return Err(self.variants_location().error("lists no variants"));
         }
         Ok(count)
     }

@@ -1,28 +1,14 @@
 //! Cross-validation folds, drawn or given.
 
-use shared::{
-    job::{MAX_FOLDS, Outcome},
-    random,
-};
+use shared::{folds::MAX_FOLDS, random};
+use stats::outcome::Outcome;
 use tracing::info;
 
 use crate::{
-    error::{Error, Place},
+    error::{Error, Location},
     status,
     table::Column,
 };
-
-#[derive(Clone, Copy, Debug)]
-pub enum Folds {
-    /// The method has no cross-validation.
-    None,
-    /// The folds are in the column that the request named.
-    Given,
-    Drawn {
-        count: usize,
-        seed: u64,
-    },
-}
 
 /// A kind of sample that every training set needs.
 struct Class {
@@ -42,12 +28,12 @@ fn classes(outcome: &Outcome) -> Vec<Class> {
 }
 
 /// Draws each sample's fold at random.
-pub fn draw(outcome: &Outcome, count: usize, seed: u64, trait_place: &Place) -> Result<Vec<u8>, Error> {
+pub fn draw(outcome: &Outcome, count: usize, seed: u64, trait_location: &Location) -> Result<Vec<u8>, Error> {
     for Class { name, is_member } in classes(outcome) {
         let size = is_member.iter().filter(|&&is_member| is_member).count();
         if size < count {
             let problem = format!("there are fewer {name} ({size}) than folds ({count}); lower --folds");
-            return Err(trait_place.error(problem));
+            return Err(trait_location.error(problem));
         }
     }
     Ok(random::folds(seed, outcome.samples(), outcome.status(), count))
@@ -70,7 +56,7 @@ pub fn given(column: &Column, kept: &[u32], outcome: &Outcome) -> Result<Vec<u8>
     distinct.dedup();
     if !(2..=MAX_FOLDS).contains(&distinct.len()) {
         let problem = format!("holds {} different values, and there must be 2 to {MAX_FOLDS} folds", distinct.len());
-        return Err(column.place.error(problem));
+        return Err(column.location.error(problem));
     }
     let folds: Vec<u8> = labels.iter().map(|label| distinct.partition_point(|other| other < label) as u8).collect();
     let names: Vec<&str> = distinct.iter().map(|label| label.text.as_str()).collect();
@@ -78,10 +64,10 @@ pub fn given(column: &Column, kept: &[u32], outcome: &Outcome) -> Result<Vec<u8>
         if let Some(fold) = only_fold_of(&class, &folds) {
             let name = names[usize::from(fold)];
             let problem = format!("fold {name} holds all the {}, which leaves none to train on", class.name);
-            return Err(column.place.error(problem));
+            return Err(column.location.error(problem));
         }
     }
-    info!("{}: folds 1 to {} are {}", column.place, names.len(), names.join(", "));
+    info!("{}: folds 1 to {} are {}", column.location, names.len(), names.join(", "));
     Ok(folds)
 }
 

@@ -6,7 +6,7 @@ mod bcf;
 mod bed;
 mod bgen;
 mod bytes;
-mod codes;
+pub(crate) mod codes;
 mod matrix;
 mod ped;
 mod ped_calls;
@@ -24,6 +24,7 @@ mod vcf_field;
 mod vcf_samples;
 
 pub use codes::{Packed, code_of};
+pub(crate) use matrix::Matrix;
 pub use reader::{Content, GenotypeFile, Reader, Record, Sink, Wants};
-pub use sample_list::SampleList;
+pub use sample_list::{SampleList, UNKNOWN};
 pub use source::{Format, Source};

@@ -9,7 +9,7 @@ use std::{
 use shared::study::SampleId;
 
 use crate::{
-    error::{Error, Place, quoted},
+    error::{Error, Location, quoted},
     genotypes::SampleList,
     table::Table,
     text,
@@ -81,7 +81,7 @@ pub enum MatchBy {
 
 impl MatchBy {
     /// IIDs alone are used if they are unique, and the FIDs are either absent or never agree.
-    pub fn choose(entries: &[Entry], sample_list: &SampleList, place: &Place) -> Result<Self, Error> {
+    pub fn choose(entries: &[Entry], sample_list: &SampleList, place: &Location) -> Result<Self, Error> {
         let samples_have_unique_iids = all_distinct(sample_list.samples.iter().map(|id| id.individual.as_str()));
         if entries.iter().any(|entry| entry.family.is_none()) {
             if samples_have_unique_iids {
@@ -89,7 +89,7 @@ impl MatchBy {
             }
             return Err(place.error(format!(
                 "needs an FID beside each IID, because {} repeats IIDs in different families",
-                sample_list.place
+                sample_list.location
             )));
         }
         let matches = |match_by: Self| match_by.count_matches(entries, &sample_list.samples);
@@ -129,8 +129,8 @@ impl MatchBy {
         self,
         entries: impl Iterator<Item = &'a Entry<'a>>,
         samples: impl Iterator<Item = &'a SampleId>,
-        entries_place: &Place,
-        samples_place: &Place,
+        entries_place: &Location,
+        samples_place: &Location,
     ) -> Result<(), Error> {
         let sample_keys = samples.map(|id| self.sample_key(id));
         let by_normalised_key: HashMap<Key, Key> = sample_keys.map(|key| (key.normalised(), key)).collect();

@@ -6,7 +6,7 @@ use shared::study::SampleId;
 use tracing::{info, warn};
 
 use crate::{
-    error::{Error, Place, listed, quoted},
+    error::{Error, Location, listed, quoted},
     genotypes::SampleList,
     id_matching::{Entry, Key, MatchBy, entries_of},
     table::Table,
@@ -22,8 +22,8 @@ pub struct Join {
 pub fn join(table: &Table, sample_list: &SampleList) -> Result<Join, Error> {
     let samples = &sample_list.samples;
     let entries = entries_of(table);
-    let match_by = MatchBy::choose(&entries, sample_list, &table.place)?;
-    let mut unclaimed = rows_by_key(&entries, match_by, &table.place)?;
+    let match_by = MatchBy::choose(&entries, sample_list, &table.location)?;
+    let mut unclaimed = rows_by_key(&entries, match_by, &table.location)?;
     let mut sample_rows = Vec::with_capacity(samples.len());
     let mut unmatched_samples = Vec::new();
     for id in samples {
@@ -41,8 +41,8 @@ pub fn join(table: &Table, sample_list: &SampleList) -> Result<Join, Error> {
     match_by.check_unmatched(
         unmatched_entries.iter(),
         unmatched_samples.into_iter(),
-        &table.place,
-        &sample_list.place,
+        &table.location,
+        &sample_list.location,
     )?;
     if matched == 0 {
         return Err(nothing_matches(table, &unmatched_entries, sample_list, match_by));
@@ -54,14 +54,18 @@ pub fn join(table: &Table, sample_list: &SampleList) -> Result<Join, Error> {
 }
 
 /// Refuses a repeated ID, and leaves out a row that has none.
-fn rows_by_key<'a>(entries: &[Entry<'a>], match_by: MatchBy, place: &Place) -> Result<HashMap<Key<'a>, usize>, Error> {
+fn rows_by_key<'a>(
+    entries: &[Entry<'a>],
+    match_by: MatchBy,
+    location: &Location,
+) -> Result<HashMap<Key<'a>, usize>, Error> {
     let mut rows = HashMap::<Key, usize>::new();
     for (row, entry) in entries.iter().enumerate() {
         let key = match_by.entry_key(entry);
         if key.is_blank() {
-            warn!("{}: has no ID, and is left out", place.line(entry.line));
+            warn!("{}: has no ID, and is left out", location.line(entry.line));
         } else if let Some(&earlier) = rows.get(&key) {
-            return Err(place.line(entry.line).error(format!(
+            return Err(location.line(entry.line).error(format!(
                 "repeats the ID {} from line {}; keep one row for each sample",
                 quoted(&key.to_string()),
                 entries[earlier].line
@@ -76,8 +80,8 @@ fn rows_by_key<'a>(entries: &[Entry<'a>], match_by: MatchBy, place: &Place) -> R
 fn nothing_matches(table: &Table, entries: &[Entry], sample_list: &SampleList, match_by: MatchBy) -> Error {
     let in_table: Vec<String> = entries.iter().map(|entry| match_by.entry_key(entry).to_string()).collect();
     let in_genotypes: Vec<String> = sample_list.samples.iter().map(|id| match_by.sample_key(id).to_string()).collect();
-    let genotypes = &sample_list.place;
-    table.place.error(format!(
+    let genotypes = &sample_list.location;
+    table.location.error(format!(
         "none of its {} IDs is in {genotypes}: it has {}, and {genotypes} has {}",
         table.rows.len(),
         listed(in_table.iter().map(String::as_str), 3),
@@ -87,9 +91,9 @@ fn nothing_matches(table: &Table, entries: &[Entry], sample_list: &SampleList, m
 
 fn log_matches(table: &Table, sample_list: &SampleList, match_by: MatchBy, matched: usize) {
     let ids = if match_by == MatchBy::Iid { "IID" } else { "FID and IID" };
-    info!("{}: {} rows, {matched} of them matched to a sample by {ids}", table.place, table.rows.len());
+    info!("{}: {} rows, {matched} of them matched to a sample by {ids}", table.location, table.rows.len());
     let samples = sample_list.samples.len();
     if 2 * matched < samples {
-        warn!("{}: has rows for only {matched} of the {samples} samples in {}", table.place, sample_list.place);
+        warn!("{}: has rows for only {matched} of the {samples} samples in {}", table.location, sample_list.location);
     }
 }

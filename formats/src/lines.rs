@@ -5,8 +5,8 @@ use std::{io::Read, mem, path::Path};
 use shared::study::Text;
 
 use crate::{
-    MAX_LINE_BYTES,
-    error::{Error, Place},
+    error::{Error, Location},
+    limits::MAX_LINE_BYTES,
     text,
     unpack::{self, Stream},
 };
@@ -26,7 +26,7 @@ pub struct Line<'a> {
 }
 
 pub struct Lines {
-    pub place: Place,
+    pub location: Location,
     source: Stream<'static>,
     /// The bytes that have been read from the file. Those before `start` have already been given to the caller.
     buffer: Vec<u8>,
@@ -38,9 +38,9 @@ pub struct Lines {
 
 impl Lines {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let place = Place::file(path);
-        let source = unpack::open(path).and_then(text::decoded).map_err(|error| place.unreadable(error))?;
-        Ok(Self { place, source, buffer: Vec::new(), start: 0, lines_read: 0, has_ended: false })
+        let location = Location::file(path);
+        let source = unpack::open(path).and_then(text::decoded).map_err(|error| location.unreadable(error))?;
+        Ok(Self { location, source, buffer: Vec::new(), start: 0, lines_read: 0, has_ended: false })
     }
 
     /// Reads at least `bytes` more, and continues until there is a whole line or the file ends.
@@ -51,7 +51,7 @@ impl Lines {
             // The last byte is examined again, because it may be a carriage return that needed the byte after it.
             let unexamined = self.buffer.len().saturating_sub(1);
             let read = self.source.by_ref().take(bytes as u64).read_to_end(&mut self.buffer);
-            self.has_ended = read.map_err(|error| self.place.unreadable(error))? < bytes;
+            self.has_ended = read.map_err(|error| self.location.unreadable(error))? < bytes;
             replace_lone_carriage_returns(&mut self.buffer[unexamined..]);
             if self.has_ended && self.buffer.last().is_some_and(|&last| last != b'\n') {
                 self.buffer.push(b'\n');
@@ -61,7 +61,7 @@ impl Lines {
             }
             if self.buffer.len() > MAX_LINE_BYTES {
                 let problem = format!("is past the limit of {} GiB for a line", MAX_LINE_BYTES >> 30);
-                return Err(self.place.line(self.lines_read + 1).error(problem));
+                return Err(self.location.line(self.lines_read + 1).error(problem));
             }
         }
         Ok(())

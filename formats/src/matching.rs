@@ -4,7 +4,10 @@ mod alleles;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use shared::study::{Excluded, Study, Text, Variant};
+use shared::{
+    index::Place,
+    study::{Excluded, Study, Text, Variant},
+};
 
 use crate::{
     chromosomes::{Chromosome, Karyotype},
@@ -46,8 +49,7 @@ impl Sought {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Match {
-    /// The variant's index among the study's variants.
-    pub place: u32,
+    pub place: Place,
     /// Whether the study counts the other allele.
     pub is_swapped: bool,
 }
@@ -57,17 +59,17 @@ pub struct Matcher<'a> {
     study: &'a Study,
     karyotype: Karyotype,
     same_strand: bool,
-    by_id: HashMap<&'a str, Vec<u32>>,
-    by_locus: BTreeMap<Locus, Vec<u32>>,
+    by_id: HashMap<&'a str, Vec<Place>>,
+    by_locus: BTreeMap<Locus, Vec<Place>>,
     /// The reason for each variant that the study left out, by its ID.
     exclusion_reasons: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(study: &'a Study, karyotype: Karyotype, same_strand: bool) -> Self {
-        let mut by_id = HashMap::<&str, Vec<u32>>::new();
-        let mut by_locus = BTreeMap::<Locus, Vec<u32>>::new();
-        for (place, variant) in (0..).zip(&study.variants) {
+        let mut by_id = HashMap::<&str, Vec<Place>>::new();
+        let mut by_locus = BTreeMap::<Locus, Vec<Place>>::new();
+        for (place, variant) in Place::all(study.variants.len()).zip(&study.variants) {
             by_id.entry(without_number(&variant.id)).or_default().push(place);
             if let Some(locus) = locus_of(karyotype, variant) {
                 by_locus.entry(locus).or_default().push(place);
@@ -106,8 +108,8 @@ impl<'a> Matcher<'a> {
         Err(reason.unwrap_or_else(|| "no usable variant has its ID or its position".into()))
     }
 
-    fn compare(&self, wanted: &Variant, place: u32) -> Result<Match, String> {
-        let found = &self.study.variants[place as usize];
+    fn compare(&self, wanted: &Variant, place: Place) -> Result<Match, String> {
+        let found = self.study.variant(place);
         // Positions may differ between genome builds. Chromosomes must agree, because an ID that is only a serial
         // number may stand for any variant.
         if let Some(wanted_locus) = locus_of(self.karyotype, wanted)

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::{
-    error::{Error, Place, quoted},
+    error::{Error, Location, quoted},
     table::parse_number,
     text,
 };
@@ -11,7 +11,7 @@ use crate::{
 /// Reads the numbers row by row. Rows and columns may be labelled with words, such as `Aa`, and `#` starts a comment.
 pub fn read_penetrances(path: &Path) -> Result<Vec<f64>, Error> {
     let text = text::read(path)?;
-    let place = Place::file(path);
+    let location = Location::file(path);
     let commas_separate = text.lines().map(without_comment).any(has_separating_commas);
     let mut penetrances = Vec::new();
     for (line, row) in text::lines(&text) {
@@ -19,11 +19,11 @@ pub fn read_penetrances(path: &Path) -> Result<Vec<f64>, Error> {
         if !cells.len().is_multiple_of(3) {
             let problem =
                 format!("has {} values after its label, and each row needs 3, or a multiple of 3", cells.len());
-            return Err(place.line(line).error(problem));
+            return Err(location.line(line).error(problem));
         }
         for cell in cells {
             let Some(penetrance @ 0.0..=1.0) = parse_number(cell) else {
-                return Err(place.line(line).error(format!(
+                return Err(location.line(line).error(format!(
                     "{} is not a penetrance from 0 to 1; label rows and columns with words, or not at all",
                     quoted(cell)
                 )));

@@ -2,11 +2,11 @@
 
 use std::{collections::HashSet, path::Path};
 
-use shared::study::Input;
+use shared::study::InputFile;
 use tracing::{info, warn};
 
 use crate::{
-    error::{Error, Place, listed},
+    error::{Error, Location, listed},
     genotypes::SampleList,
     id_matching::{Entry, Key, MatchBy, entries_of},
     table::Table,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub struct SampleSet {
-    pub input: Input,
+    pub input: InputFile,
     /// Whether the file names each sample of the genotype file.
     is_member: Vec<bool>,
 }
@@ -23,25 +23,25 @@ impl SampleSet {
     /// Each line has an FID and an IID, or an IID alone. A table with a header is accepted too.
     pub fn read(role: &str, path: &Path, sample_list: &SampleList) -> Result<Self, Error> {
         let (text, input) = text::read_input(role, path)?;
-        let place = Place::file(path);
-        let table = Table::with_header(&text, &place)?;
+        let location = Location::file(path);
+        let table = Table::with_header(&text, &location)?;
         let entries = match &table {
             Some(table) => entries_of(table),
             None => parse_lines(&text, sample_list),
         };
-        let is_member = members(&entries, sample_list, &place)?;
+        let is_member = members(&entries, sample_list, &location)?;
         if !is_member.contains(&true) {
             let problem = format!(
                 "names no sample of {}: it has {}, and the genotypes have {}; \
                  a line needs an FID and an IID, or an IID alone",
-                sample_list.place,
+                sample_list.location,
                 listed(entries.iter().map(|entry| entry.individual), 3),
                 listed(sample_list.samples.iter().map(|id| id.individual.as_str()), 3)
             );
             if role == "keep" {
-                return Err(place.error(problem));
+                return Err(location.error(problem));
             }
-            warn!("{place}: {problem}");
+            warn!("{location}: {problem}");
         }
         Ok(Self { input, is_member })
     }
@@ -69,9 +69,9 @@ fn parse_lines<'a>(text: &'a str, sample_list: &SampleList) -> Vec<Entry<'a>> {
     entries
 }
 
-fn members(entries: &[Entry], sample_list: &SampleList, place: &Place) -> Result<Vec<bool>, Error> {
+fn members(entries: &[Entry], sample_list: &SampleList, location: &Location) -> Result<Vec<bool>, Error> {
     let samples = &sample_list.samples;
-    let mut match_by = MatchBy::choose(entries, sample_list, place)?;
+    let mut match_by = MatchBy::choose(entries, sample_list, location)?;
     // Unlike a table, a list may rightly match nobody, so its FIDs are used even if none agrees with the samples'.
     let list_has_families = entries.iter().all(|entry| entry.family.is_some_and(|family| family != "0"));
     if match_by == MatchBy::Iid && list_has_families && sample_list.has_families() {
@@ -81,8 +81,8 @@ fn members(entries: &[Entry], sample_list: &SampleList, place: &Place) -> Result
     let in_genotypes: HashSet<Key> = samples.iter().map(|id| match_by.sample_key(id)).collect();
     let unmatched_entries = entries.iter().filter(|entry| !in_genotypes.contains(&match_by.entry_key(entry)));
     let unmatched_samples = samples.iter().filter(|id| !in_list.contains(&match_by.sample_key(id)));
-    match_by.check_unmatched(unmatched_entries, unmatched_samples, place, &sample_list.place)?;
+    match_by.check_unmatched(unmatched_entries, unmatched_samples, location, &sample_list.location)?;
     let matched = in_list.intersection(&in_genotypes).count();
-    info!("{place}: {} IDs, {matched} of them in {}", in_list.len(), sample_list.place);
+    info!("{location}: {} IDs, {matched} of them in {}", in_list.len(), sample_list.location);
     Ok(samples.iter().map(|id| in_list.contains(&match_by.sample_key(id))).collect())
 }

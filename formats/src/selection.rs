@@ -1,59 +1,36 @@
 //! Which variants and samples the user has asked for.
 
-use std::path::PathBuf;
-
-use shared::quality::Filters;
+use shared::{options::OptionError, study::bare_label};
 
 use crate::{
-    chromosomes::{self, Chromosome, Chromosomes, HUMAN_AUTOSOMES, Karyotype},
-    error::{Error, Place},
+    chromosomes::{Chromosome, Chromosomes, HUMAN_AUTOSOMES, Karyotype},
+    error::{Error, Location},
     matching::Sought,
+    options::SelectionOptions,
 };
 
+/// The options that choose samples and variants, once they have been checked.
 #[derive(Clone, Debug)]
 pub struct Selection {
+    /// Its list of chromosomes is in its one spelling.
+    pub options: SelectionOptions,
     pub karyotype: Karyotype,
-    /// Whether the user gave the number of autosomes.
-    pub knows_species: bool,
     /// The chromosomes to scan. If it is `None`, the autosomes are scanned.
     pub chromosomes: Option<Chromosomes>,
-    pub filters: Filters,
-    /// The largest fraction of a sample's calls that may be missing.
-    pub mind: Option<f64>,
-    /// The smallest p-value that a variant may have in the test of Hardy-Weinberg equilibrium.
-    pub hwe: Option<f64>,
-    pub keep: Option<PathBuf>,
-    pub remove: Option<PathBuf>,
-    pub extract: Option<PathBuf>,
-    pub exclude: Option<PathBuf>,
-    pub set_a: Option<PathBuf>,
-    /// If it is `None`, list A is paired with all variants.
-    pub set_b: Option<PathBuf>,
     /// The variants of models that are to be applied. No others are read.
     pub sought: Option<Sought>,
 }
 
-impl Default for Selection {
-    fn default() -> Self {
-        Self {
-            karyotype: Karyotype { autosomes: HUMAN_AUTOSOMES },
-            knows_species: false,
-            chromosomes: None,
-            filters: Filters::DEFAULT,
-            mind: None,
-            hwe: None,
-            keep: None,
-            remove: None,
-            extract: None,
-            exclude: None,
-            set_a: None,
-            set_b: None,
-            sought: None,
-        }
-    }
-}
-
 impl Selection {
+    pub fn new(options: &SelectionOptions) -> Result<Self, OptionError> {
+        options.check()?;
+        let karyotype = Karyotype { autosomes: options.autosomes.unwrap_or(HUMAN_AUTOSOMES) };
+        let chromosomes = options.chr.as_ref().map(|list| karyotype.list(list)).transpose();
+        let chromosomes = chromosomes.map_err(|problem| OptionError(format!("--chr: {problem}")))?;
+        let options = SelectionOptions { chr: chromosomes.as_ref().map(Chromosomes::to_string), ..options.clone() };
+        Ok(Self { options, karyotype, chromosomes, sought: None })
+    }
+
     /// Why a chromosome's variants are left out, if they are.
     pub(crate) fn reason_to_skip(&self, chromosome: &Chromosome) -> Option<String> {
         match &self.chromosomes {
@@ -69,13 +46,13 @@ impl Selection {
     }
 
     /// Refuses to take 23 to 26 for X, Y, XY and MT if a chromosome 27 suggests that they are autosomes.
-    pub(crate) fn check_species(&self, labels: &[&str], place: &Place) -> Result<(), Error> {
-        if self.knows_species || self.chromosomes.is_some() {
+    pub(crate) fn check_species(&self, labels: &[&str], location: &Location) -> Result<(), Error> {
+        if self.options.autosomes.is_some() || self.chromosomes.is_some() {
             return Ok(());
         }
-        let has = |number: u32| labels.iter().any(|label| chromosomes::bare(label).parse() == Ok(number));
+        let has = |number: u32| labels.iter().any(|label| bare_label(label).parse() == Ok(number));
         if has(HUMAN_AUTOSOMES + 1) && has(HUMAN_AUTOSOMES + 5) {
-            return Err(place.error(
+            return Err(location.error(
                 "has a chromosome 27, so 23 to 26 may not be X, Y, XY and MT; \
                  give the species' number of autosomes with --autosomes",
             ));

@@ -5,7 +5,7 @@ use std::io::{self, Cursor};
 use calamine::{Data, Reader, SheetVisible, Xlsx, XlsxError};
 use tracing::warn;
 
-use crate::MAX_TEXT_BYTES;
+use crate::limits::MAX_TEXT_BYTES;
 
 /// A workbook is a zip archive.
 pub const SIGNATURE: &[u8] = b"PK\x03\x04";

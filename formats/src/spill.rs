@@ -9,10 +9,11 @@ use std::{
 };
 
 use shared::{
-    bits,
     chunk::{Calls, Chunk},
-    library::{Library, Store, Unreadable},
+    index::Row,
+    source::{ChunkSource, GenotypeSource, Unreadable},
 };
+use stats::bits;
 
 /// The file is synced this often, because pages that wait to be written count against a cgroup's memory limit and
 /// cannot be reclaimed.
@@ -23,21 +24,21 @@ const MAX_UNSYNCED_BYTES: usize = 8 << 20;
 pub struct Spill {
     file: File,
     samples: usize,
-    rows: Vec<u32>,
+    rows: Vec<Row>,
 }
 
 impl Spill {
     /// Copies the variants in `rows` from the library. The outer error is from reading the library, and the inner one
     /// is from writing the temporary file.
     pub fn new(
-        library: &dyn Library,
+        source: &dyn GenotypeSource,
         samples: usize,
-        rows: Vec<u32>,
+        rows: Vec<Row>,
         directory: &Path,
     ) -> Result<io::Result<Self>, Unreadable> {
         // A visit cannot be stopped, so the first error takes the writer's place until the visit ends.
         let mut writer = Writer::create(directory);
-        library.visit(&rows, &mut |variants| {
+        source.visit(&rows, &mut |variants| {
             if let Ok(open_writer) = &mut writer
                 && let Err(error) = open_writer.append(variants)
             {
@@ -48,8 +49,8 @@ impl Spill {
     }
 }
 
-impl Store for Spill {
-    fn fetch(&self, rows: &[u32]) -> Result<Arc<Chunk>, Unreadable> {
+impl ChunkSource for Spill {
+    fn fetch(&self, rows: &[Row]) -> Result<Arc<Chunk>, Unreadable> {
         let variant_words = 2 * bits::words(self.samples);
         let slot = |row| self.rows.binary_search(row).expect("only variants that were spilt are asked for");
         let slots: Vec<usize> = rows.iter().map(slot).collect();

@@ -75,14 +75,14 @@ impl<'a> Labels<'a> {
     pub fn unclear(&self, remedy: &str) -> Error {
         let rarest = self.distinct.values().min_by_key(|occurrences| occurrences.count);
         let line = rarest.map_or(0, |occurrences| occurrences.first.line);
-        self.column.place.line(line).error(format!("the column holds {}; {remedy}", self.examples()))
+        self.column.location.line(line).error(format!("the column holds {}; {remedy}", self.examples()))
     }
 
     /// The label of the value that the user gave to an option. Some sample must have it.
     pub fn named(&self, option: &str, value: &str) -> Result<String, Error> {
         let label = label(value);
         if !self.contains(&label) {
-            return Err(self.column.place.error(format!(
+            return Err(self.column.location.error(format!(
                 "no sample has {}, which {option} names; the column holds {}",
                 quoted(value),
                 self.examples()
@@ -98,7 +98,7 @@ impl<'a> Labels<'a> {
             let meaning = status_of(label).map_or("missing", |status| meanings[usize::from(status)]);
             descriptions.push(format!("{} = {meaning} ({count})", quoted(first.text)));
         }
-        info!("{}: {}", self.column.place, descriptions.join(", "));
+        info!("{}: {}", self.column.location, descriptions.join(", "));
         self.by_sample.iter().map(|label| status_of(label.as_deref()?)).collect()
     }
 }

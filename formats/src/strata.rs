@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shared::job::Outcome;
+use stats::outcome::Outcome;
 use tracing::info;
 
 use crate::{error::Error, status, table::Column};
@@ -17,16 +17,16 @@ pub fn given(column: &Column, kept: &[u32], outcome: &Outcome) -> Result<Vec<u32
     }
     let count = numbers.len();
     if 2 * count > strata.len() {
-        return Err(column.place.error(format!(
+        return Err(column.location.error(format!(
             "has {count} different values among {} samples, which leaves little to permute; \
              strata are groups, such as sites",
             strata.len()
         )));
     }
     if distinct_pairs(&strata, outcome) == count {
-        return Err(column.place.error("fixes the trait, so permutations within its strata would change nothing"));
+        return Err(column.location.error("fixes the trait, so permutations within its strata would change nothing"));
     }
-    info!("{}: permutations keep to {count} strata", column.place);
+    info!("{}: permutations keep to {count} strata", column.location);
     Ok(strata)
 }
 

@@ -15,17 +15,17 @@ use self::{
     column::{Locale, has_decimal_comma},
     layout::Layout,
     names::same_name,
-    separator::{Row, Separator},
+    separator::{Separator, TableRow},
 };
-use crate::error::{Error, Place, listed, quoted};
+use crate::error::{Error, Location, listed, quoted};
 
 #[derive(Debug)]
 pub struct Table {
-    pub place: Place,
+    pub location: Location,
     names: Vec<String>,
     /// Each column's type, if the table is an Oxford .sample file. It is empty for any other table.
     types: Vec<String>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<TableRow>,
     ids: IdColumns,
     separator: Separator,
 }
@@ -33,33 +33,48 @@ pub struct Table {
 impl Table {
     /// Reads a table in which the columns `wanted` are expected. If it has no header, its columns are named `FID`,
     /// `IID`, and then `prefix` with a number from 1, as in PLINK 2.
-    pub fn new(text: &str, place: &Place, prefix: &str, wanted: &[&str]) -> Result<Self, Error> {
+    pub fn new(text: &str, location: &Location, prefix: &str, wanted: &[&str]) -> Result<Self, Error> {
         let layout = match Layout::find(text, wanted) {
             Some(layout) => layout,
-            None => Layout::headerless(text, prefix, place)?,
+            None => Layout::headerless(text, prefix, location)?,
         };
-        Self::from_layout(layout, place)
+        Self::from_layout(layout, location)
     }
 
     /// Returns `None` unless a line names an ID column among others.
-    pub fn with_header(text: &str, place: &Place) -> Result<Option<Self>, Error> {
-        Layout::find(text, &[]).map(|layout| Self::from_layout(layout, place)).transpose()
+    pub fn with_header(text: &str, location: &Location) -> Result<Option<Self>, Error> {
+        Layout::find(text, &[]).map(|layout| Self::from_layout(layout, location)).transpose()
     }
 
-    fn from_layout(mut layout: Layout, place: &Place) -> Result<Self, Error> {
+    /// A table that has these IDs and these named columns.
+    pub fn of_columns(location: Location, ids: &[String], columns: &[(String, Vec<String>)]) -> Self {
+        let mut names = vec!["IID".to_owned()];
+        let mut rows: Vec<TableRow> =
+            (1..).zip(ids).map(|(line, id)| TableRow { line, cells: vec![id.clone()] }).collect();
+        for (name, values) in columns {
+            names.push(name.clone());
+            for (row, value) in rows.iter_mut().zip(values) {
+                row.cells.push(value.clone());
+            }
+        }
+        let ids = IdColumns { family: None, individual: 0 };
+        Self { location, names, types: Vec::new(), rows, ids, separator: Separator::Byte(b'\t') }
+    }
+
+    fn from_layout(mut layout: Layout, location: &Location) -> Result<Self, Error> {
         layout.drop_row_numbers();
         let types = layout.take_types();
         layout.drop_comments();
-        layout.check_rows(place)?;
+        layout.check_rows(location)?;
         let Layout { separator, names, mut rows } = layout;
         if rows.is_empty() {
-            return Err(place.error("has no rows below its header"));
+            return Err(location.error("has no rows below its header"));
         }
         for row in &mut rows {
             row.cells.resize(names.len(), String::new());
         }
         let ids = IdColumns::find(&names).expect("a layout has an ID column");
-        Ok(Self { place: place.clone(), names, types, rows, ids, separator })
+        Ok(Self { location: location.clone(), names, types, rows, ids, separator })
     }
 
     pub fn family_of(&self, row: usize) -> Option<&str> {
@@ -108,7 +123,7 @@ impl Table {
             [] => format!("has no column {}; its columns are {}", quoted(wanted), listed(self.data_columns(), 30)),
             _ => format!("has {} columns named {}; rename all but one", found.len(), quoted(wanted)),
         };
-        Err(self.place.error(problem))
+        Err(self.location.error(problem))
     }
 
     pub fn indices_of(&self, names: &[&str]) -> Result<Vec<usize>, Error> {
@@ -143,7 +158,7 @@ impl Table {
         let name = &self.names[index];
         let cell = |row: usize| Cell { line: self.rows[row].line, text: &self.rows[row].cells[index] };
         let cells = sample_rows.iter().map(|row| row.map(cell));
-        Column::new(self.place.column(name), name, cells, self.locale(index))
+        Column::new(self.location.column(name), name, cells, self.locale(index))
     }
 
     /// Whether any row has this text in a column, including the rows of people who have no genotypes.
@@ -153,8 +168,9 @@ impl Table {
 
     /// What the rest of the table shows about how a column writes its numbers.
     fn locale(&self, column: usize) -> Locale {
-        let has_comma_elsewhere =
-            |row: &Row| row.cells.iter().enumerate().any(|(index, cell)| index != column && has_decimal_comma(cell));
+        let has_comma_elsewhere = |row: &TableRow| {
+            row.cells.iter().enumerate().any(|(index, cell)| index != column && has_decimal_comma(cell))
+        };
         match self.separator {
             Separator::Byte(b';') if self.rows.iter().any(has_comma_elsewhere) => Locale::Commas,
             Separator::Byte(b';') => Locale::Semicolons,

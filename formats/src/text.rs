@@ -7,11 +7,11 @@ use std::{
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use shared::study::Input;
+use shared::study::InputFile;
 
 use crate::{
-    MAX_TEXT_BYTES,
-    error::{Error, Place},
+    error::{Error, Location},
+    limits::MAX_TEXT_BYTES,
     sheet,
     unpack::{self, Stream},
 };
@@ -21,8 +21,8 @@ pub const UNDECODED: char = char::REPLACEMENT_CHARACTER;
 pub const NOT_UTF8: &str = "is not UTF-8 text; save the file as UTF-8 (in Excel, \"CSV UTF-8\")";
 
 /// The record of a file that the study was read from.
-pub fn input(role: &str, path: &Path, digest: blake3::Hash) -> Input {
-    Input { role: role.into(), path: anchored(path), digest: digest.to_hex().to_string() }
+pub fn input(role: &str, path: &Path, digest: blake3::Hash) -> InputFile {
+    InputFile { role: role.into(), path: anchored(path), digest: digest.to_hex().to_string() }
 }
 
 /// An absolute path that stays valid even if a directory that it leaves through `..` is removed. Symbolic links after
@@ -49,15 +49,15 @@ pub fn decoded<'a>(source: Stream<'a>) -> io::Result<Stream<'a>> {
 }
 
 /// Decompresses and decodes a file's bytes, and ends every line with a line feed alone.
-fn text_of(bytes: &[u8], place: &Place) -> Result<String, Error> {
-    let source = unpack::unpacked(bytes).and_then(decoded).map_err(|error| place.unreadable(error))?;
+fn text_of(bytes: &[u8], location: &Location) -> Result<String, Error> {
+    let source = unpack::unpacked(bytes).and_then(decoded).map_err(|error| location.unreadable(error))?;
     let mut plain = Vec::new();
-    source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut plain).map_err(|error| place.unreadable(error))?;
+    source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut plain).map_err(|error| location.unreadable(error))?;
     if plain.len() as u64 > MAX_TEXT_BYTES {
-        return Err(place.error(format!("is past the limit of {} GiB of text", MAX_TEXT_BYTES >> 30)));
+        return Err(location.error(format!("is past the limit of {} GiB of text", MAX_TEXT_BYTES >> 30)));
     }
     if plain.contains(&0) {
-        return Err(place.error("is not text or an .xlsx workbook; save it from the spreadsheet as \"CSV UTF-8\""));
+        return Err(location.error("is not text or an .xlsx workbook; save it from the spreadsheet as \"CSV UTF-8\""));
     }
     let text = String::from_utf8_lossy_owned(plain);
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
@@ -74,16 +74,16 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 pub fn read(path: &Path) -> Result<String, Error> {
-    let place = Place::file(path);
-    let bytes = read_bytes(path).map_err(|error| place.unreadable(error))?;
-    text_of(&bytes, &place)
+    let location = Location::file(path);
+    let bytes = read_bytes(path).map_err(|error| location.unreadable(error))?;
+    text_of(&bytes, &location)
 }
 
 /// Returns the text and the record of the file. Both come from one reading, so that the file may be a pipe.
-pub fn read_input(role: &str, path: &Path) -> Result<(String, Input), Error> {
-    let place = Place::file(path);
-    let bytes = read_bytes(path).map_err(|error| place.unreadable(error))?;
-    Ok((text_of(&bytes, &place)?, input(role, path, blake3::hash(&bytes))))
+pub fn read_input(role: &str, path: &Path) -> Result<(String, InputFile), Error> {
+    let location = Location::file(path);
+    let bytes = read_bytes(path).map_err(|error| location.unreadable(error))?;
+    Ok((text_of(&bytes, &location)?, input(role, path, blake3::hash(&bytes))))
 }
 
 /// The lines that are not blank, each with its number.

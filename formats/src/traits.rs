@@ -1,10 +1,10 @@
 //! Reads the trait, and decides what kind it is.
 
-use shared::{job::Outcome, stats};
+use stats::{self, outcome::Outcome};
 use tracing::{info, warn};
 
 use crate::{
-    error::{Error, Place, Problem, listed},
+    error::{Error, Location, Problem, listed},
     status::{CASE_CODINGS, EVENT_CODINGS, Labels},
     table::{Column, Table},
 };
@@ -51,7 +51,7 @@ pub fn column_name<'a>(table: &'a Table, name: Option<&'a str>) -> Result<&'a st
     if let [only] = names[..] {
         return Ok(only);
     }
-    Err(table.place.error(format!(
+    Err(table.location.error(format!(
         "has the columns {}; choose the trait with --pheno-name, or with --time and --event",
         listed(names, 30)
     )))
@@ -61,7 +61,7 @@ pub fn column_name<'a>(table: &'a Table, name: Option<&'a str>) -> Result<&'a st
 #[derive(Debug)]
 pub struct Trait {
     /// The trait's column. For a survival trait, it is the column of events.
-    pub place: Place,
+    pub location: Location,
     values: Values,
 }
 
@@ -94,7 +94,7 @@ impl Trait {
                     },
                 };
                 let events = events(&labels, &event_label, censored_values)?;
-                Ok(Self { place: labels.column.place, values: Values::Survival { times, events } })
+                Ok(Self { location: labels.column.location, values: Values::Survival { times, events } })
             }
         }
     }
@@ -102,7 +102,7 @@ impl Trait {
     /// With PLINK's codes, 1 is a control, 2 a case and 0 missing, and any other number makes the trait quantitative.
     pub fn from_column(column: Column, request: &TraitRequest, has_plink_codes: bool) -> Result<Self, Error> {
         let TraitRequest::Column { case_value, control_value, quantitative, .. } = request else {
-            return Err(column.place.error("holds no survival times; give a table with --pheno"));
+            return Err(column.location.error("holds no survival times; give a table with --pheno"));
         };
         let labels = Labels::new(column);
         let case_label = match case_value {
@@ -120,7 +120,7 @@ impl Trait {
                 "say which value is a case with --case-value, or that it is a measurement with --quantitative",
             ));
         };
-        Ok(Self { place: labels.column.place, values })
+        Ok(Self { location: labels.column.location, values })
     }
 
     pub fn is_known(&self, sample: usize) -> bool {
@@ -145,7 +145,7 @@ impl Trait {
             Values::Quantitative(values) => quantitative_outcome(of_samples(values, kept)),
             Values::Survival { times, events } => survival_outcome(of_samples(times, kept), of_samples(events, kept)),
         };
-        outcome.map_err(|problem| self.place.error(problem))
+        outcome.map_err(|problem| self.location.error(problem))
     }
 }
 
@@ -160,7 +160,7 @@ fn cases(
     if !has_plink_codes && control_label.is_none() && labels.distinct_count() > 2 {
         warn!(
             "{}: every other value is a control; to leave some out as missing, name the controls with --control-value",
-            labels.column.place
+            labels.column.location
         );
     }
     let zero_is_missing = has_plink_codes && (case_label == "2" || labels.contains("2"));
@@ -181,7 +181,7 @@ fn looks_like_codes(labels: &Labels) -> bool {
 
 fn measurements(column: &Column) -> Result<Vec<Option<f64>>, Error> {
     let values = column.numbers("write NA for a missing value")?;
-    info!("{}: a quantitative trait, with {} values", column.place, values.iter().flatten().count());
+    info!("{}: a quantitative trait, with {} values", column.location, values.iter().flatten().count());
     Ok(values)
 }
 

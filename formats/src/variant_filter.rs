@@ -22,10 +22,10 @@ impl<'a> VariantFilter<'a> {
         let read = |role, path: Option<&Path>| path.map(|path| VariantList::read(role, path)).transpose();
         Ok(Self {
             selection,
-            extract: read("extract", selection.extract.as_deref())?,
-            exclude: read("exclude", selection.exclude.as_deref())?,
-            set_a: read("set-a", selection.set_a.as_deref())?,
-            set_b: read("set-b", selection.set_b.as_deref())?,
+            extract: read("extract", selection.options.extract.as_deref())?,
+            exclude: read("exclude", selection.options.exclude.as_deref())?,
+            set_a: read("set-a", selection.options.set_a.as_deref())?,
+            set_b: read("set-b", selection.options.set_b.as_deref())?,
         })
     }
 

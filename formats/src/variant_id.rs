@@ -1,7 +1,10 @@
 //! The IDs by which variants are reported.
 
 use rayon::prelude::*;
-use shared::study::{Excluded, Study, Text, Variant};
+use shared::{
+    index::Row,
+    study::{Excluded, Study, Text, Variant},
+};
 use tracing::warn;
 
 /// The variant's ID or, if it has none, its chromosome, position and alleles.
@@ -29,19 +32,19 @@ pub fn without_number(id: &str) -> &str {
 
 /// Adds their numbers to the variants that share an ID, whether they are analysed or left out. `excluded_rows` has the
 /// row of each variant among the study's exclusions.
-pub fn number_duplicates(study: &mut Study, excluded_rows: &[u32]) {
+pub fn number_duplicates(study: &mut Study, excluded_rows: &[Row]) {
     let kept_ids = study.variants.iter_mut().map(|variant| &mut variant.id);
     let excluded_ids = study.exclusions.iter_mut().filter_map(|exclusion| match &mut exclusion.what {
         Excluded::Variant(id, _) => Some(id),
         Excluded::Sample(_) => None,
     });
-    let mut ids: Vec<(&mut Text, &u32)> = kept_ids.zip(&study.rows).chain(excluded_ids.zip(excluded_rows)).collect();
+    let mut ids: Vec<(&mut Text, &Row)> = kept_ids.zip(&study.rows).chain(excluded_ids.zip(excluded_rows)).collect();
     ids.par_sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
     let mut count = 0;
     for duplicates in ids.chunk_by_mut(|(a, _), (b, _)| a == b).filter(|group| group.len() > 1) {
         count += duplicates.len();
         for (id, row) in duplicates {
-            **id = with_number(id, **row as usize);
+            **id = with_number(id, row.index());
         }
     }
     if count > 0 {

@@ -6,17 +6,17 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use shared::study::{Input, Text, Variant};
+use shared::study::{InputFile, Text, Variant};
 use tracing::{info, warn};
 
 use crate::{
-    error::{Error, Place, listed},
+    error::{Error, Location, listed},
     text, variant_id,
 };
 
 pub struct VariantList {
-    pub input: Input,
-    place: Place,
+    pub input: InputFile,
+    location: Location,
     /// Each ID, and whether it has matched a variant yet.
     ids: HashMap<Text, AtomicBool>,
 }
@@ -30,7 +30,7 @@ impl VariantList {
             .map(|id| id.trim_matches(['"', ';']))
             .filter(|id| id.contains(';'));
         let ids = joined_names.chain(text::ids(&text)).map(|id| (id.into(), AtomicBool::new(false))).collect();
-        Ok(Self { input, place: Place::file(path), ids })
+        Ok(Self { input, location: Location::file(path), ids })
     }
 
     /// Whether the list names a variant. The IDs that match are noted for [`Self::check`]. An ID that several variants
@@ -54,15 +54,15 @@ impl VariantList {
         unmatched.sort_unstable();
         let matched = self.ids.len() - unmatched.len();
         if must_match && matched == 0 {
-            return Err(self.place.error(format!(
+            return Err(self.location.error(format!(
                 "names no variant of the genotype file: it has {}, and the genotypes have {examples}",
                 listed(unmatched, 3)
             )));
         }
         if !unmatched.is_empty() {
-            warn!("{}: these are not in the genotype file: {}", self.place, listed(unmatched, 5));
+            warn!("{}: these are not in the genotype file: {}", self.location, listed(unmatched, 5));
         }
-        info!("{}: {matched} IDs of variants", self.place);
+        info!("{}: {matched} IDs of variants", self.location);
         Ok(())
     }
 }

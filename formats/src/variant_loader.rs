@@ -5,7 +5,8 @@ mod chromosome_numbers;
 use rayon::prelude::*;
 use shared::{
     chunk::{Builder, Calls},
-    quality::{self, Excuse},
+    index::Row,
+    quality::{self, Reason},
     study::{Excluded, Exclusion, Study, Variant},
 };
 use tracing::info;
@@ -36,11 +37,11 @@ enum Verdict<'a> {
 
 /// What the pass has found so far, other than what it has put in the study.
 #[derive(Default)]
-struct Findings {
+struct Seen {
     chromosomes: ChromosomeNumbers,
     /// The membership of each variant that was kept.
     memberships: Vec<Membership>,
-    excluded_rows: Vec<u32>,
+    excluded_rows: Vec<Row>,
     /// The first few IDs, for an error about a list that matches none.
     example_ids: String,
     doubtful_calls: u64,
@@ -49,40 +50,40 @@ struct Findings {
 impl VariantLoader<'_> {
     /// If there is a `builder`, it receives the calls of the variants that are kept.
     pub fn load(&self, study: &mut Study, mut builder: Option<&mut Builder>) -> Result<(), Error> {
-        let mut findings = Findings::default();
+        let mut seen = Seen::default();
         let wants = |row, variant: &Variant| self.filter.accepts(row, variant);
-        let add = |batch: Batch| self.add_batch(&batch, study, builder.as_deref_mut(), &mut findings);
+        let add = |batch: Batch| self.add_batch(&batch, study, builder.as_deref_mut(), &mut seen);
         let read = || self.fileset.pass(self.samples, |_| true, wants, add);
         let (outcome, digests) = rayon::join(read, || self.fileset.digests());
         outcome?;
         study.inputs.extend(digests?);
-        self.finish(study, findings)
+        self.finish(study, seen)
     }
 
-    fn add_batch(&self, batch: &Batch, study: &mut Study, mut builder: Option<&mut Builder>, findings: &mut Findings) {
-        if findings.example_ids.is_empty() {
-            findings.example_ids = listed(batch.records.iter().take(3).map(|record| record.variant.id.as_str()), 3);
+    fn add_batch(&self, batch: &Batch, study: &mut Study, mut builder: Option<&mut Builder>, seen: &mut Seen) {
+        if seen.example_ids.is_empty() {
+            seen.example_ids = listed(batch.records.iter().take(3).map(|record| record.variant.id.as_str()), 3);
         }
         for (offset, (record, verdict)) in batch.records.iter().zip(self.verdicts(batch)).enumerate() {
             if let Content::Calls(_, doubtful) = record.content {
-                findings.doubtful_calls += u64::from(doubtful);
+                seen.doubtful_calls += u64::from(doubtful);
             }
-            let row = (batch.first_row + offset) as u32;
+            let row = Row((batch.first_row + offset) as u32);
             let id = variant_id::id_of(&record.variant);
-            let chromosome = findings.chromosomes.number(&record.variant.chromosome, self.filter.selection.karyotype);
+            let chromosome = seen.chromosomes.number(&record.variant.chromosome, self.filter.selection.karyotype);
             match verdict {
                 Verdict::Keep { calls, membership } => {
                     study.variants.push(Variant { id, ..record.variant.clone() });
                     study.rows.push(row);
                     study.chromosomes.push(chromosome);
-                    findings.memberships.push(membership);
+                    seen.memberships.push(membership);
                     if let Some(builder) = &mut builder {
                         builder.push(calls);
                     }
                 }
                 Verdict::Exclude { reason, detail } => {
                     study.exclusions.push(Exclusion { what: Excluded::Variant(id, chromosome), reason, detail });
-                    findings.excluded_rows.push(row);
+                    seen.excluded_rows.push(row);
                 }
             }
         }
@@ -103,51 +104,54 @@ impl VariantLoader<'_> {
         let Some(calls) = calls else {
             return Verdict::Exclude { reason: "more than two alleles".into(), detail: None };
         };
-        let excuse = self.filter.selection.filters.excuse(calls, self.samples.len());
-        match excuse.or_else(|| self.hardy_weinberg_excuse(variant, calls)) {
-            Some((reason, detail)) => Verdict::Exclude { reason, detail },
+        let filtered = self.filter.selection.options.filters().reason_to_exclude(calls, self.samples.len());
+        match filtered.or_else(|| self.departure_from_equilibrium(variant, calls)) {
+            Some(Reason { reason, detail }) => Verdict::Exclude { reason, detail },
             None => Verdict::Keep { calls, membership },
         }
     }
 
     /// Only autosomes are tested.
-    fn hardy_weinberg_excuse(&self, variant: &Variant, calls: Calls) -> Excuse {
-        let Selection { hwe, karyotype, .. } = self.filter.selection;
-        let threshold = (*hwe)?;
+    fn departure_from_equilibrium(&self, variant: &Variant, calls: Calls) -> Option<Reason> {
+        let Selection { options, karyotype, .. } = self.filter.selection;
+        let threshold = options.hwe?;
         if !karyotype.is_autosome(&karyotype.chromosome(&variant.chromosome)) {
             return None;
         }
         let p = quality::hardy_weinberg(calls.counts_within(&self.unaffected_founders));
         if p < threshold {
-            Some((format!("out of Hardy-Weinberg equilibrium at --hwe {threshold:e}"), Some(format!("{p:.6e}"))))
+            Some(Reason {
+                reason: format!("out of Hardy-Weinberg equilibrium at --hwe {threshold:e}"),
+                detail: Some(format!("{p:.6e}")),
+            })
         } else {
             None
         }
     }
 
     /// Makes the checks that need every variant to have been seen, and completes the study.
-    fn finish(&self, study: &mut Study, findings: Findings) -> Result<(), Error> {
+    fn finish(&self, study: &mut Study, seen: Seen) -> Result<(), Error> {
         let selection = self.filter.selection;
-        let place = self.fileset.variants_place();
-        info!("{place}: {} variants", study.variants.len() + findings.excluded_rows.len());
-        if findings.doubtful_calls > 0 {
+        let location = self.fileset.variants_location();
+        info!("{location}: {} variants", study.variants.len() + seen.excluded_rows.len());
+        if seen.doubtful_calls > 0 {
             info!(
-                "{place}: {} calls are made missing, because they are dosages more than 0.1 from a whole number, \
+                "{location}: {} calls are made missing, because they are dosages more than 0.1 from a whole number, \
                  half calls, or calls of more than two alleles",
-                findings.doubtful_calls
+                seen.doubtful_calls
             );
         }
-        findings.chromosomes.check(selection, &place)?;
+        seen.chromosomes.check(selection, &location)?;
         for list in self.filter.lists() {
             let must_match = list.input.role != "exclude";
-            list.check(must_match, &findings.example_ids)?;
+            list.check(must_match, &seen.example_ids)?;
             study.inputs.push(list.input.clone());
         }
-        study.not_autosomes = findings.chromosomes.not_autosomes(selection.karyotype);
-        if selection.set_a.is_some() {
-            study.lists = Some(findings.memberships);
+        study.not_autosomes = seen.chromosomes.not_autosomes(selection.karyotype);
+        if selection.options.set_a.is_some() {
+            study.lists = Some(seen.memberships);
         }
-        variant_id::number_duplicates(study, &findings.excluded_rows);
+        variant_id::number_duplicates(study, &seen.excluded_rows);
         Ok(())
     }
 }

@@ -10,9 +10,11 @@ use std::{
 };
 
 use formats::{
-    Cohort, Error, Folds, Format, Request, Selection, Source, TraitRequest,
+    Cohort, Error, Format, GroupColumns, Input, Request, Source,
     genotypes::{Content, Record, code_of},
+    options::{SelectionOptions, TraitOptions},
 };
+use shared::folds::Folds;
 
 const FILE_SEPARATOR: &[u8] = b"\n@@next@@\n";
 
@@ -61,43 +63,21 @@ pub fn traits(data: &[u8]) {
     let paths = write_files(&["pheno", "keep", "extract"], data);
     let [pheno, keep, extract] = &paths[..] else { unreachable!("there is a path for each extension") };
     allow_refusal(formats::read_penetrances(pheno));
-    let request = Request {
-        genotypes: Source {
-            format: Format::Bed,
-            path: Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/formats/small"),
-            samples: None,
-        },
-        selection: Selection { keep: unless_empty(keep), extract: unless_empty(extract), ..Selection::default() },
-        pheno: Some(pheno.clone()),
-        target: trait_request(data),
-        covar: None,
-        covar_names: vec!["age-sex".into()],
-        covar_factors: Vec::new(),
-        fold_name: None,
-        strata: None,
-    };
+    let input = Input::bfile(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/formats/small"));
+    let selection = SelectionOptions { keep: unless_empty(keep), extract: unless_empty(extract), ..Default::default() };
+    let traits = TraitOptions { pheno: Some(pheno.clone()), covar_name: vec!["age-sex".into()], ..trait_columns(data) };
+    let request = Request::new(&input, &traits, &selection, GroupColumns::default()).expect("the options go together");
     if let Ok(cohort) = Cohort::read(&request) {
         allow_refusal(cohort.into_study(Folds::Drawn { count: 2, seed: 1 }, true));
     }
 }
 
 /// The input's length chooses between a survival, a case-control and a quantitative trait.
-fn trait_request(data: &[u8]) -> TraitRequest {
-    let column = |name: &str| TraitRequest::Column {
-        name: Some(name.into()),
-        case_value: None,
-        control_value: None,
-        quantitative: false,
-    };
+fn trait_columns(data: &[u8]) -> TraitOptions {
     match data.len() % 3 {
-        0 => TraitRequest::Survival {
-            time: "years".into(),
-            event: "died".into(),
-            event_value: None,
-            censored_values: Vec::new(),
-        },
-        1 => column("disease"),
-        _ => column("level"),
+        0 => TraitOptions { time: Some("years".into()), event: Some("died".into()), ..Default::default() },
+        1 => TraitOptions { pheno_name: Some("disease".into()), ..Default::default() },
+        _ => TraitOptions { pheno_name: Some("level".into()), ..Default::default() },
     }
 }
 

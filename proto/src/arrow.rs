@@ -8,7 +8,8 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, FixedSizeListArray, RecordBatch, UInt64Array, cast::AsArray, types::UInt64Type};
 use arrow_ipc::{reader::StreamReader, writer::StreamWriter};
 use arrow_schema::{ArrowError, DataType, Field};
-use shared::{bits, chunk::Chunk};
+use shared::chunk::Chunk;
+use stats::bits;
 
 use crate::{Malformed, present, require};
 

@@ -1,96 +1,96 @@
 //! The job on the wire.
 
-use shared::{
-    job::{Job, MAX_FOLDS, Outcome, Panel},
-    method::Method,
-    model::MAX_ORDER,
-    separation::Separation,
-    space::ModelSpace,
+use methods::{
+    job::{Job, Panel},
+    null_fit::NullFits,
+    options::MethodOptions,
 };
+use shared::{folds::MAX_FOLDS, index::Place, model::MAX_ORDER, separation::Locus, space::ModelSpace};
+use stats::outcome::Outcome;
 
 use crate::{Malformed, present, require, wire};
 
 pub fn encode(job: &Job) -> wire::Job {
+    let space = wire::Space {
+        order: job.space.order() as u32,
+        places: job.space.places().iter().map(|place| place.0).collect(),
+        head_slots: job.space.head_slots().end,
+        first_tail: job.space.tail_slots().start,
+    };
+    let values = match &job.outcome {
+        Outcome::Binary(_) => Vec::new(),
+        Outcome::Quantitative(values) | Outcome::Survival { times: values, .. } => values.clone(),
+    };
+    let encode_panel = |Panel { variants, head_slots, first_tail }| wire::Panel { variants, head_slots, first_tail };
     wire::Job {
-        method: job.method.name.into(),
-        space: Some(wire::Space {
-            order: job.space.order() as u32,
-            places: job.space.places().to_vec(),
-            head_slots: job.space.head_slots().end,
-            first_tail: job.space.tail_slots().start,
-        }),
+        options: serde_json::json!(job.options).to_string(),
+        space: Some(space),
         status: job.outcome.status().unwrap_or_default().to_vec(),
-        values: match &job.outcome {
-            Outcome::Binary(_) => Vec::new(),
-            Outcome::Quantitative(values) | Outcome::Survival { times: values, .. } => values.clone(),
-        },
+        values,
         covariates: job.covariates.iter().map(|values| wire::Covariate { values: values.clone() }).collect(),
         folds: job.folds.clone(),
-        top: job.top as u32,
-        seed: job.seed,
-        adjust_main: job.adjust_main,
-        aft: job.aft,
-        null_permutations: job.null_permutations,
-        panel: job.panel.map(|Panel { variants, head_slots, first_tail }| wire::Panel {
-            variants,
-            head_slots,
-            first_tail,
-        }),
-        screen: job.screen,
         strata: job.strata.clone(),
-        max_r2: job.separation.max_r2,
-        min_distance: job.separation.min_distance,
-        chromosomes: job.separation.loci.iter().map(|locus| locus.0).collect(),
-        positions: job.separation.loci.iter().map(|locus| locus.1).collect(),
+        chromosomes: job.loci.iter().map(|locus| locus.chromosome).collect(),
+        positions: job.loci.iter().map(|locus| locus.position).collect(),
+        panel: job.panel.map(encode_panel),
+        labelling_fit: job.null_fits.labelling.clone(),
+        testing_fit: job.null_fits.testing.clone(),
+    }
+}
+
+fn decode_space(space: wire::Space) -> Result<ModelSpace, Malformed> {
+    let order = space.order as usize;
+    require((1..=MAX_ORDER).contains(&order), "order")?;
+    let places = space.places.into_iter().map(Place).collect();
+    present(ModelSpace::new(order, places, space.head_slots, space.first_tail), "model space")
+}
+
+fn decode_outcome(status: Vec<bool>, values: Vec<f64>) -> Result<Outcome, Malformed> {
+    if values.is_empty() {
+        Ok(Outcome::Binary(status))
+    } else if status.is_empty() {
+        Ok(Outcome::Quantitative(values))
+    } else {
+        require(status.len() == values.len(), "number of events")?;
+        Ok(Outcome::Survival { times: values, events: status })
     }
 }
 
 pub fn decode(job: wire::Job) -> Result<Job, Malformed> {
-    let method = present(Method::named(&job.method), "method")?;
-    let space = present(job.space, "model space")?;
-    require((1..=MAX_ORDER).contains(&(space.order as usize)), "order")?;
-    let loci: Vec<_> = job.chromosomes.into_iter().zip(job.positions).collect();
-    require([0, space.places.len()].contains(&loci.len()), "number of positions")?;
-    let space = ModelSpace::new(space.order as usize, space.places, space.head_slots, space.first_tail);
-    let outcome = match (job.status.len(), job.values.len()) {
-        (_, 0) => Outcome::Binary(job.status),
-        (0, _) => Outcome::Quantitative(job.values),
-        (events, times) => {
-            require(events == times, "number of events")?;
-            Outcome::Survival { times: job.values, events: job.status }
-        }
-    };
+    let options: MethodOptions = present(serde_json::from_str(&job.options).ok(), "options")?;
+    let method = present(options.method, "method")?;
+    let space = decode_space(present(job.space, "model space")?)?;
+    let outcome = decode_outcome(job.status, job.values)?;
+    let loci = job.chromosomes.into_iter().zip(job.positions);
+    let loci: Vec<Locus> = loci.map(|(chromosome, position)| Locus { chromosome, position }).collect();
+
     let samples = outcome.samples();
+    require([0, space.places().len()].contains(&loci.len()), "number of positions")?;
     require(samples > 0 && method.traits.contains(&outcome.kind()), "trait")?;
     require(job.covariates.iter().all(|covariate| covariate.values.len() == samples), "covariate")?;
-    require(job.folds.len() == if method.is_unified() { 0 } else { samples }, "number of folds")?;
+    require(job.folds.len() == if method.has_folds() { samples } else { 0 }, "number of folds")?;
     require(job.folds.iter().all(|&fold| usize::from(fold) < MAX_FOLDS), "fold")?;
     require([0, samples].contains(&job.strata.len()), "number of strata")?;
+    let decode_panel = |wire::Panel { variants, head_slots, first_tail }| Panel { variants, head_slots, first_tail };
     Ok(Job {
-        strata: job.strata,
-        separation: Separation { max_r2: job.max_r2, min_distance: job.min_distance, loci },
         method,
-        space: present(space, "model space")?,
+        options,
+        space,
         outcome,
         covariates: job.covariates.into_iter().map(|covariate| covariate.values).collect(),
         folds: job.folds,
-        top: job.top as usize,
-        seed: job.seed,
-        adjust_main: job.adjust_main,
-        aft: job.aft,
-        null_permutations: job.null_permutations,
-        panel: job.panel.map(|wire::Panel { variants, head_slots, first_tail }| Panel {
-            variants,
-            head_slots,
-            first_tail,
-        }),
-        screen: job.screen,
+        strata: job.strata,
+        loci,
+        panel: job.panel.map(decode_panel),
+        null_fits: NullFits { labelling: job.labelling_fit, testing: job.testing_fit },
     })
 }
 
 #[cfg(test)]
 mod tests {
+    use methods::method::Method;
     use simulate::fixture::Design;
+    use stats::isa::Isa;
 
     use super::*;
 
@@ -99,16 +99,14 @@ mod tests {
         let cohort = Design::new(1, 40, 6).cohort();
         for method in Method::ALL {
             for &kind in method.traits {
-                let panel = Some(Panel { variants: 5, head_slots: 3, first_tail: 1 });
-                let separation = Separation { max_r2: Some(0.2), min_distance: 9, loci: vec![(1, 5); 6] };
-                let job = Job {
-                    panel,
-                    separation,
-                    strata: vec![3; 40],
-                    adjust_main: true,
-                    null_permutations: 7,
-                    ..cohort.job(method, kind, 3).0
-                };
+                let mut job = cohort.job(method, kind, 3).0.with_null_fits(Isa::best()).unwrap();
+                job.panel = Some(Panel { variants: 5, head_slots: 3, first_tail: 1 });
+                job.loci = vec![Locus { chromosome: 1, position: 5 }; 6];
+                job.strata = vec![3; 40];
+                job.options.seed = u64::MAX;
+                job.options.max_r2 = Some(0.1 + 0.2);
+                job.options.unified.adjust_main = true;
+                job.options.unified.null_permutations = Some(7);
                 assert_eq!(decode(encode(&job)), Ok(job));
             }
         }

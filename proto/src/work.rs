@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use methods::job::Job;
 use shared::{
-    job::Job,
+    index::Place,
     margin::{Allowances, Excess, Grade, NomineeGroup, Ranking, Step},
     model::Model,
     pareto::Point,
@@ -92,7 +93,7 @@ pub fn encode_lease(Lease { id, shard, cutoffs, allowances }: Lease) -> wire::Le
 
 pub fn decode_lease(lease: wire::Lease, job: &Job) -> Result<Lease, Malformed> {
     let decode_tile = |tile: wire::Tile| {
-        let heads = decode_range(tile.heads, job.space.heads_below(job.space.variants()))?;
+        let heads = decode_range(tile.heads, job.space.heads())?;
         Ok(Tile { heads, tail_chunks: decode_range(tile.tail_chunks, job.study_chunks())? })
     };
     let shard = match (lease.tile.map(decode_tile).transpose()?, present(lease.over, "shard")?) {
@@ -100,7 +101,7 @@ pub fn decode_lease(lease: wire::Lease, job: &Job) -> Result<Lease, Malformed> {
             Shard::Scan(present(tile, "tile")?, decode_range(Some(views), job.fold_count() + 1)?)
         }
         (Some(tile), Over::Permutations(range)) => Shard::Permuted(tile, decode_range(Some(range), u32::MAX)?),
-        (None, Over::Permutations(range)) => Shard::Null(decode_range(Some(range), job.null_permutations)?),
+        (None, Over::Permutations(range)) => Shard::Null(decode_range(Some(range), job.pooled_permutations())?),
     };
     require(lease.leaders.len() == job.fold_count(), "number of folds")?;
     let leaders =
@@ -112,7 +113,7 @@ pub fn decode_lease(lease: wire::Lease, job: &Job) -> Result<Lease, Malformed> {
 
 pub fn encode_partial(partial: &Partial) -> wire::Partial {
     let entry = |(point, model): (Point, Model)| wire::Entry {
-        variants: model.variants().to_vec(),
+        variants: model.variants().iter().map(|place| place.0).collect(),
         point: Some(encode_point(point)),
     };
     wire::Partial {
@@ -128,22 +129,23 @@ pub fn encode_partial(partial: &Partial) -> wire::Partial {
 }
 
 /// `cuts` has the cut of each lease that the results answer.
-pub fn decode_results(message: wire::Results, cuts: &[&wire::Cut]) -> Result<Vec<Partial>, Malformed> {
-    require(message.partials.len() == cuts.len(), "number of results")?;
-    message.partials.into_iter().zip(cuts).map(|(partial, cut)| decode_partial(partial, cut)).collect()
+pub fn decode_results(message: wire::Results, shardings: &[&wire::Sharding]) -> Result<Vec<Partial>, Malformed> {
+    require(message.partials.len() == shardings.len(), "number of results")?;
+    message.partials.into_iter().zip(shardings).map(|(partial, sharding)| decode_partial(partial, sharding)).collect()
 }
 
-pub fn decode_partial(message: wire::Partial, cut: &wire::Cut) -> Result<Partial, Malformed> {
+pub fn decode_partial(message: wire::Partial, sharding: &wire::Sharding) -> Result<Partial, Malformed> {
     let decode_entry = |entry: wire::Entry| {
         let variants = entry.variants;
-        let in_space = variants.len() == cut.order as usize && variants.last() < Some(&cut.variants);
+        let in_space = variants.len() == sharding.order as usize && variants.last() < Some(&sharding.variants);
         require(in_space && variants.is_sorted_by(|a, b| a < b), "model")?;
         let point = present(entry.point.filter(|point| point.first.is_finite() && point.second.is_finite()), "score")?;
-        Ok((Point(point.first, point.second), Model::new(variants)))
+        Ok((Point(point.first, point.second), Model::new(variants.into_iter().map(Place))))
     };
     let null = NullSum { millionths: message.null_millionths, count: message.null_count };
     require(message.maxima.values().all(|score| score.is_finite()), "score")?;
-    let (maxima, empty) = (message.maxima.into_iter().collect(), Partial::empty(cut.folds as usize, cut.top as usize));
+    let (maxima, empty) =
+        (message.maxima.into_iter().collect(), Partial::empty(sharding.folds as usize, sharding.top as usize));
     let mut partial = Partial { null, maxima, scanned: message.scanned, scored: message.scored, ..empty };
     require(message.fronts.len() == partial.fronts.len(), "number of folds")?;
     for (front, message) in partial.fronts.iter_mut().zip(message.fronts) {
@@ -165,8 +167,9 @@ pub fn decode_partial(message: wire::Partial, cut: &wire::Cut) -> Result<Partial
 
 #[cfg(test)]
 mod tests {
-    use shared::method::{Method, TraitKind};
+    use methods::{method::Method, unified::Noncentrality};
     use simulate::fixture::Design;
+    use stats::outcome::TraitKind;
 
     use super::*;
 
@@ -174,14 +177,14 @@ mod tests {
         Design::new(1, 40, 6).cohort().job(Method::ALL[0], TraitKind::Binary, 2).0
     }
 
-    fn cut() -> wire::Cut {
-        wire::Cut { order: 2, variants: 6, folds: 5, top: 1000, ..Default::default() }
+    fn sharding() -> wire::Sharding {
+        wire::Sharding { order: 2, variants: 6, folds: 5, top: 1000, ..Default::default() }
     }
 
     fn partial(variants: [u32; 2]) -> Partial {
-        let mut partial = Partial { scanned: 9, scored: 4, ..Partial::new(&job()) };
-        partial.fronts[2].insert(Point(0.6, 12.5), Model::new(variants));
-        partial.top.insert(Scored { score: 12.5, model: Model::new([0, 1]) });
+        let mut partial = Partial { scanned: 9, scored: 4, ..job().empty_result() };
+        partial.fronts[2].insert(Point(0.6, 12.5), Model::new(variants.map(Place)));
+        partial.top.insert(Scored { score: 12.5, model: Model::new([0, 1].map(Place)) });
         partial.null.add(3.25);
         partial.maxima.insert(4, 17.5);
         for (ranking, step) in [(Ranking::View(5), Step::Rough), (Ranking::Permutation(4), Step::Score)] {
@@ -193,20 +196,26 @@ mod tests {
 
     #[test]
     fn leases_and_results_survive_the_wire() {
+        let mut job = job();
+        job.options.unified.noncentrality = Some(Noncentrality::Pooled);
+        job.options.unified.null_permutations = Some(20);
         let tile = Tile { heads: 1..4, tail_chunks: 0..1 };
         for shard in [Shard::Scan(tile.clone(), 2..6), Shard::Permuted(tile, 3..9), Shard::Null(0..20)] {
             let cutoffs = partial([1, 5]).cutoffs(&shard);
             let allowances = Allowances { rough: 0.2, score: f64::INFINITY };
             let lease = Lease { id: ShardId { job: 2, number: 8 }, shard, cutoffs, allowances };
-            assert_eq!(decode_lease(encode_lease(lease.clone()), &Job { null_permutations: 20, ..job() }), Ok(lease));
+            assert_eq!(decode_lease(encode_lease(lease.clone()), &job), Ok(lease));
         }
-        assert_eq!(decode_partial(encode_partial(&partial([1, 5])), &cut()), Ok(partial([1, 5])));
+        assert_eq!(decode_partial(encode_partial(&partial([1, 5])), &sharding()), Ok(partial([1, 5])));
     }
 
     #[test]
     fn a_model_outside_the_job_is_refused() {
         for variants in [[1, 6], [3, 3]] {
-            assert_eq!(decode_partial(encode_partial(&partial(variants)), &cut()), Err(Malformed("bad model".into())));
+            assert_eq!(
+                decode_partial(encode_partial(&partial(variants)), &sharding()),
+                Err(Malformed("bad model".into()))
+            );
         }
     }
 }

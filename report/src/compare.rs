@@ -8,11 +8,11 @@ use std::{
 };
 
 use crate::{
-    Error, Manifest,
-    directory::MODELS,
+    error::Error,
+    manifest::Manifest,
+    names::MODELS,
     stored::Table,
-    summary::aligned,
-    tables,
+    table::{self, aligned},
     text::{self, NA},
 };
 
@@ -119,7 +119,7 @@ impl Comparison {
     /// Writes every model to a new file.
     pub fn write(&self, path: &Path) -> Result<(), Error> {
         let write = || -> io::Result<()> {
-            let mut writer = tables::writer(File::create_new(path)?);
+            let mut writer = table::writer(File::create_new(path)?);
             self.rows().try_for_each(|row| writer.write_record(row))?;
             writer.flush()
         };

@@ -7,22 +7,19 @@ use std::{
     time::Instant,
 };
 
+use findings::Findings;
 use shared::study::Study;
 
-use crate::{Error, Manifest, Report, file, page, tables};
+use crate::{
+    error::Error,
+    file::{self, write},
+    manifest::{Manifest, Timings},
+    names::{EXCLUDED, FIGURES, FOLDS, JOURNAL, LOG, MANIFEST, MODELS, PAGE, PART_LOGS, SAMPLES},
+    page, study_tables, table,
+};
 
-pub const MODELS: &str = "models.tsv";
-pub(crate) const MANIFEST: &str = "run.json";
-const FOLDS: &str = "folds.tsv";
-pub(crate) const SAMPLES: &str = "samples.tsv";
-pub(crate) const EXCLUDED: &str = "excluded.tsv";
-pub const PAGE: &str = "report.html";
-const FIGURES: &str = "figures";
-const LOG: &str = "run.log";
 /// In the order in which they are removed, the mark of a complete run first.
 const RESULTS: [&str; 5] = [MODELS, PAGE, FOLDS, SAMPLES, EXCLUDED];
-const JOURNAL: &str = "journal";
-const PART_LOGS: &str = "parts";
 
 /// How a process takes a directory.
 #[derive(Clone, Copy, Debug)]
@@ -90,14 +87,6 @@ fn clear(path: &Path) -> io::Result<()> {
 fn manifest_text(manifest: &Manifest, to: &mut dyn Write) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *to, manifest)?;
     writeln!(to)
-}
-
-pub(crate) fn write(
-    folder: &Path,
-    name: &str,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Error> {
-    file::replace(&folder.join(name), fill).map_err(|source| Error::Write { path: folder.join(name), source })
 }
 
 fn open_log(path: &Path) -> io::Result<File> {
@@ -173,50 +162,72 @@ impl RunDirectory {
         file.map_err(|source| Error::Write { path: path.unwrap_or(self.path.join(LOG)), source })
     }
 
-    /// The directory itself, or a chromosome's folder in it.
-    fn folder(&self, chromosome: Option<&str>) -> Result<PathBuf, Error> {
-        let path = chromosome.map_or(self.path.clone(), |name| self.path.join(name));
-        fs::create_dir_all(&path).map(|()| path.clone()).map_err(|source| Error::Write { path, source })
+    /// A chromosome's folder in the directory, which this makes if there is none.
+    fn folder(&self, name: &str) -> Result<PathBuf, Error> {
+        let path = self.path.join(name);
+        fs::create_dir_all(&path).map_err(|source| Error::Write { path: path.clone(), source })?;
+        Ok(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Writes what is known before the scan.
-    pub fn describe(&self, chromosome: Option<&str>, study: &Study) -> Result<(), Error> {
-        let folder = self.folder(chromosome)?;
-        write(&folder, SAMPLES, |to| tables::write_samples(study, to))?;
-        write(&folder, EXCLUDED, |to| tables::write_exclusions(study, to))
+    pub fn describe(&self, study: &Study) -> Result<(), Error> {
+        write_study(&self.path, study)
     }
 
-    pub fn record(&self, chromosome: Option<&str>, manifest: &Manifest) -> Result<(), Error> {
-        write(&self.folder(chromosome)?, MANIFEST, |to| manifest_text(manifest, to))
-    }
-
-    /// Writes the report and its figures, and returns its path.
-    pub fn illustrate(&self, chromosome: Option<&str>, manifest: &Manifest, report: Report) -> Result<PathBuf, Error> {
-        let (folder, page) = (self.folder(chromosome)?, page::Page::new(report, manifest));
-        let figures = folder.join(FIGURES);
-        let save = || {
-            remove_from(&figures, page::is_figure)?;
-            fs::create_dir_all(&figures)?;
-            page.figures.iter().try_for_each(|(name, svg)| fs::write(figures.join(name), svg))
-        };
-        save().map_err(|source| Error::Write { path: figures.clone(), source })?;
-        write(&folder, PAGE, |to| to.write_all(page.html.as_bytes()))?;
-        Ok(folder.join(PAGE))
-    }
-
-    /// Writes the results, `models.tsv` last, and returns its path.
-    pub fn complete(&self, chromosome: Option<&str>, mut manifest: Manifest, report: Report) -> Result<PathBuf, Error> {
-        let folder = self.folder(chromosome)?;
-        let started = Instant::now();
-        self.illustrate(chromosome, &manifest, report)?;
-        manifest.timings.iter_mut().for_each(|timings| timings.report = started.elapsed().as_secs_f64());
-        self.record(chromosome, &manifest)?;
-        if !report.job.method.is_unified() && report.chromosomes.is_none() {
-            write(&folder, FOLDS, |to| report.write_folds(to))?;
+    /// Writes the results, and those of each chromosome that was analysed by itself. `models.tsv` comes last.
+    pub fn complete(&self, manifest: &Manifest, findings: &Findings, timings: Timings) -> Result<(), Error> {
+        for (name, chromosome) in manifest.chromosomes.iter().zip(&findings.chromosomes) {
+            let folder = self.folder(name)?;
+            let manifest = manifest.of_chromosome(&chromosome.study);
+            write(&folder, MANIFEST, |to| manifest_text(&manifest.completed(chromosome, timings), to))?;
+            write_study(&folder, &chromosome.study)?;
+            write_results(&folder, &manifest, chromosome, timings)?;
         }
-        write(&folder, MODELS, |to| report.write_models(to))?;
-        Ok(folder.join(MODELS))
+        write_results(&self.path, manifest, findings, timings)
     }
+
+    /// Writes only the reports and their figures.
+    pub fn illustrate(&self, manifest: &Manifest, findings: &Findings) -> Result<(), Error> {
+        for (name, chromosome) in manifest.chromosomes.iter().zip(&findings.chromosomes) {
+            write_page(&self.folder(name)?, &manifest.of_chromosome(&chromosome.study), chromosome)?;
+        }
+        write_page(&self.path, manifest, findings)
+    }
+}
+
+fn write_study(folder: &Path, study: &Study) -> Result<(), Error> {
+    write(folder, SAMPLES, |to| study_tables::write_samples(study, to))?;
+    write(folder, EXCLUDED, |to| study_tables::write_exclusions(study, to))
+}
+
+fn write_page(folder: &Path, manifest: &Manifest, findings: &Findings) -> Result<(), Error> {
+    let page = page::Page::new(findings, manifest);
+    let figures = folder.join(FIGURES);
+    let save_figures = || {
+        remove_from(&figures, page::is_figure)?;
+        fs::create_dir_all(&figures)?;
+        for (name, svg) in &page.figures {
+            fs::write(figures.join(name), svg)?;
+        }
+        Ok(())
+    };
+    save_figures().map_err(|source| Error::Write { path: figures.clone(), source })?;
+    write(folder, PAGE, |to| to.write_all(page.html.as_bytes()))
+}
+
+fn write_results(folder: &Path, manifest: &Manifest, findings: &Findings, timings: Timings) -> Result<(), Error> {
+    let started = Instant::now();
+    write_page(folder, manifest, findings)?;
+    let timings = Timings { report: started.elapsed().as_secs_f64(), ..timings };
+    write(folder, MANIFEST, |to| manifest_text(&manifest.completed(findings, timings), to))?;
+    if let Some(columns) = findings::fold_columns(findings) {
+        write(folder, FOLDS, |to| table::write(&columns, &findings.winners, to))?;
+    }
+    write(folder, MODELS, |to| table::write(&findings::model_columns(findings), &findings.models, to))
 }
 
 /// The folder for a chromosome, given its label less any `chr`. Only letters, digits and a few marks stay as they are.

@@ -2,16 +2,17 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
+use findings::Findings;
+use methods::job::Job;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use shared::{
-    job::{Job, Outcome},
     margin::Margin,
-    method::TraitKind,
     study::{Excluded, Study},
 };
+use stats::outcome::{Outcome, TraitKind};
 
-use crate::{directory::MANIFEST, text::counted};
+use crate::{error::Error, names::MANIFEST, text::counted};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -21,11 +22,11 @@ pub struct Identity {
     /// Those that can change a table, by their names on the command line. One that was not given is absent.
     pub options: Map<String, Value>,
     /// By role.
-    pub inputs: BTreeMap<String, InputFile>,
+    pub inputs: BTreeMap<String, RecordedFile>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct InputFile {
+pub struct RecordedFile {
     /// Not part of the identity.
     pub path: String,
     pub blake3: String,
@@ -33,7 +34,7 @@ pub struct InputFile {
 
 impl Identity {
     pub fn new(options: Map<String, Value>, study: &Study) -> Self {
-        let file = |input: &shared::study::Input| InputFile {
+        let file = |input: &shared::study::InputFile| RecordedFile {
             path: input.path.display().to_string(),
             blake3: input.digest.clone(),
         };
@@ -181,13 +182,34 @@ impl Manifest {
             genotypes,
             chromosomes: Vec::new(),
             chromosome: None,
-            covariates: study.covariates.iter().map(|covariate| covariate.name.clone()).collect(),
+            covariates: study.covariate_names(),
             counts: Counts::of(study),
-            permutations: 0,
+            permutations: job.options.permutations(),
             screen: None,
             models_scanned: None,
             ncp: None,
             timings: None,
+        }
+    }
+
+    /// The manifest in the folder of one of this run's chromosomes.
+    pub(crate) fn of_chromosome(&self, study: &Study) -> Self {
+        Self {
+            chromosomes: Vec::new(),
+            chromosome: Some(study.chromosome_label().into()),
+            covariates: study.covariate_names(),
+            counts: Counts::of(study),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn completed(&self, findings: &Findings, timings: Timings) -> Self {
+        Self {
+            screen: findings.margin.map(ScreenRecord::from),
+            models_scanned: Some(findings.models_scanned),
+            ncp: findings.ncp,
+            timings: Some(timings),
+            ..self.clone()
         }
     }
 
@@ -203,8 +225,8 @@ impl Manifest {
         serde_json::from_value(value).map_err(not_ours)
     }
 
-    pub fn read(directory: &Path) -> Result<Self, crate::Error> {
-        let refuse = |problem| crate::Error::NoRun { directory: directory.into(), problem };
+    pub fn read(directory: &Path) -> Result<Self, Error> {
+        let refuse = |problem| Error::NoRun { directory: directory.into(), problem };
         let bytes = fs::read(directory.join(MANIFEST))
             .map_err(|error| refuse(format!("is not a run directory ({MANIFEST}: {error})")))?;
         Self::parse(&bytes).map_err(|what| refuse(format!("holds {what}")))

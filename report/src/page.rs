@@ -1,22 +1,25 @@
 //! `report.html`: one file that needs no network, and holds nothing about any one sample.
 
 mod charts;
+mod figures;
 mod grid;
 mod model;
 mod prose;
 
 use std::collections::BTreeMap;
 
+use findings::{Findings, Verdict};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use shared::{findings::Flag, study::Excluded};
+use shared::{column::Shown, study::Excluded};
 
+use self::figures::{DIGITS, Figures};
 use crate::{
-    Manifest, Report,
+    manifest::Manifest,
+    table,
     text::{self, count, counted, printable},
     verdict,
 };
 
-const DIGITS: usize = 3;
 /// The rows of the page's table. The rest are in `models.tsv`.
 const ROWS: usize = 1000;
 /// The page runs its own script, and can load nothing.
@@ -37,74 +40,60 @@ pub fn is_figure(name: &str) -> bool {
     })
 }
 
-#[derive(Default)]
-struct Figures(Vec<(String, String)>);
-
-impl Figures {
-    fn add(&mut self, stem: &str, svg: Markup, caption: &str) -> Markup {
-        let name = format!("{stem}.svg");
-        let figure = html! { figure { (svg) figcaption { (printable(caption)) " " span.file { "figures/" (name) } } } };
-        self.0.push((name, svg.0));
-        figure
-    }
-}
-
 /// What a reader should know before believing the verdict.
-fn doubts(report: Report) -> Vec<String> {
-    let findings = report.findings;
-    let notable: Vec<_> =
-        findings.models.iter().filter(|row| findings.is_significant(row) || findings.is_interaction(row)).collect();
+fn doubts(findings: &Findings) -> Vec<String> {
+    let Verdict { notable, flagged, .. } = Verdict::of(findings);
     let mut doubts = Vec::new();
-    for flag in Flag::ALL {
-        let flagged = notable.iter().filter(|row| findings.has(row, flag)).count();
-        let who = if notable.len() == 1 {
-            "This model".into()
-        } else {
-            format!("{} of these {}", count(flagged as u64), counted(notable.len(), "model"))
+    for (flag, models) in flagged {
+        let who = match notable {
+            1 => "This model".into(),
+            _ => format!("{} of these {}", count(models as u64), counted(notable, "model")),
         };
-        let wording = verdict::wording(flag);
-        doubts.extend((flagged > 0).then(|| {
-            format!("{who} {} the flag {}. {}", if flagged == 1 { "has" } else { "have" }, wording.name, wording.full)
-        }));
+        let verb = if models == 1 { "has" } else { "have" };
+        doubts.push(format!("{who} {verb} the flag {}. {}", flag.name(), verdict::wording(flag).full));
     }
-    doubts.push(match notable.len() {
-        0 => "A scan names best models even in pure noise, so those below are not findings. A small effect may still have been missed.".into(),
-        _ => "Effects and accuracies below are inflated, because the same samples chose the models. Only a second cohort gives honest ones: see mdrscan apply.".into(),
-    });
-    if !notable.is_empty() {
-        doubts.push("Relatives, ancestry and genotyping batches can all produce associations, unless covariates allow for them.".into());
-    }
-    if report.chromosomes.is_some() {
+    let general: &[&str] = match notable {
+        0 => {
+            &["A scan names best models even in pure noise, so those below are not findings. A small effect may still \
+                have been missed."]
+        }
+        _ => &[
+            "Effects and accuracies below are inflated, because the same samples chose the models. Only a second \
+             cohort gives honest ones: see mdrscan apply.",
+            "Relatives, ancestry and genotyping batches can all produce associations, unless covariates allow for them.",
+        ],
+    };
+    doubts.extend(general.iter().map(|&doubt| doubt.to_owned()));
+    if !findings.chromosomes.is_empty() {
         doubts.push("Models that span chromosomes were not scanned.".into());
     }
     doubts
 }
 
-fn table(report: Report) -> Markup {
-    let columns = report.model_columns(DIGITS);
-    let hidden = ["alleles", "high_risk", "lr_test", "chisq", "p_unadjusted", "p_noncentral", "ncp", "optimal"];
-    let shown: Vec<bool> = columns.names().map(|name| !hidden.iter().any(|stem| name.starts_with(stem))).collect();
-    let models = &report.findings.models;
+fn model_table(findings: &Findings) -> Markup {
+    let mut columns = findings::model_columns(findings);
+    columns.retain(|column| column.shown >= Shown::InReport);
+    let models = &findings.models;
     html! {
         p {
             @if models.len() > ROWS { "The first " (count(ROWS as u64)) " of " (counted(models.len(), "model")) ". " }
             "Select a heading to sort. models.tsv has every column, to ten digits."
-            @if report.criterion().is_some() { " Significant models are in bold." }
+            @if findings.criterion().is_some() { " Significant models are in bold." }
         }
         div.scroll tabindex="0" { table #models {
-            thead { tr { @for (name, _) in columns.names().zip(&shown).filter(|(_, shown)| **shown) { th scope="col" { button { (name) } } } } }
-            tbody { @for (index, row) in models.iter().enumerate().take(ROWS) {
-                tr.significant[report.findings.is_significant(row)] {
-                    @for (cell, _) in columns.cells(index, row).zip(&shown).filter(|(_, shown)| **shown) { td { (text::uncell(&cell)) } }
+            thead { tr { @for column in &columns { th scope="col" { button { (column.name) } } } } }
+            tbody { @for row in models.iter().take(ROWS) {
+                tr.significant[findings.is_significant(row)] {
+                    @for column in &columns { td { (text::uncell(&table::cell(column.value(row), DIGITS))) } }
                 }
             } }
         } }
     }
 }
 
-fn left_out(report: Report) -> Markup {
+fn left_out(findings: &Findings) -> Markup {
     let mut counts = BTreeMap::<(&str, &str), u64>::new();
-    for exclusion in &report.study.exclusions {
+    for exclusion in &findings.study.exclusions {
         let what = if matches!(exclusion.what, Excluded::Sample(_)) { "Samples" } else { "Variants" };
         *counts.entry((what, &exclusion.reason)).or_default() += 1;
     }
@@ -120,10 +109,11 @@ fn left_out(report: Report) -> Markup {
 }
 
 impl Page {
-    pub fn new(report: Report, manifest: &Manifest) -> Self {
-        let (mut figures, verdict, has_models) =
-            (Figures::default(), report.verdict(), !report.findings.models.is_empty());
-        let is_positive = report.findings.models.iter().any(|row| report.findings.is_significant(row));
+    pub fn new(findings: &Findings, manifest: &Manifest) -> Self {
+        let mut figures = Figures::default();
+        let verdict = verdict::sentences(findings);
+        let has_models = !findings.models.is_empty();
+        let is_positive = findings.models.iter().any(|row| findings.is_significant(row));
         let title = manifest
             .chromosome
             .as_ref()
@@ -143,25 +133,25 @@ impl Page {
                     h1 { (title) }
                     section #verdict .positive[is_positive] {
                         p.lead { (verdict.join(" ").replace("<=", "\u{2264}")) }
-                        p { (report.job.method.name) " scanned " (report.scanned()) ", for a " (report.job.outcome.kind().name()) " trait." }
+                        p { (findings.job.method.name) " scanned " (verdict::scanned(findings)) ", for a " (findings.job.outcome.kind().name()) " trait." }
                         h2 { "What to doubt" }
                         ul {
-                            @for doubt in doubts(report) { li { (doubt) } }
+                            @for doubt in doubts(findings) { li { (doubt) } }
                             @if manifest.chromosome.is_some() { li { "These p-values allow for this chromosome alone. The report in the folder above allows for all." } }
                         }
                     }
                     @if has_models {
                         h2 { "Leading models" }
-                        (model::cards(report, &mut figures))
+                        @for leading in &findings.leading { (model::card(findings, leading, &mut figures)) }
                         h2 { "Across the scan" }
-                        (charts::all(report, &mut figures))
+                        (charts::all(findings, &mut figures))
                         h2 { "All reported models" }
-                        (table(report))
+                        (model_table(findings))
                     }
                     h2 { "What was left out" }
-                    (left_out(report))
+                    (left_out(findings))
                     h2 { "Methods" }
-                    (prose::methods(report, manifest))
+                    (prose::methods(findings, manifest))
                     script { (PreEscaped(include_str!("page/sort.js"))) }
                 }
             }

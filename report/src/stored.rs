@@ -2,16 +2,16 @@
 
 use std::{fs::File, path::Path};
 
+use findings::StoredModel;
 use shared::{
     cells::Labels,
     model::MAX_ORDER,
-    study::{SampleId, Text, Variant},
+    study::{SampleId, Text, Variant, cell_name},
 };
 
 use crate::{
-    Error,
-    directory::{MODELS, SAMPLES},
-    tables,
+    error::Error,
+    names::{MODELS, SAMPLES},
     text::{self, NA},
 };
 
@@ -49,25 +49,18 @@ impl Table {
     }
 }
 
-/// A reported model, with its labels frozen.
-#[derive(Clone, Debug)]
-pub struct Frozen {
-    pub rank: usize,
-    pub variants: Vec<Variant>,
-    pub high_risk: String,
-}
-
-impl Frozen {
-    pub fn labels(&self) -> Labels {
-        let (variants, high): (Vec<_>, Vec<_>) = (self.variants.iter().collect(), self.high_risk.split(';').collect());
-        Labels::from_fn(3usize.pow(variants.len() as u32), |cell| {
-            high.contains(&text::printable(&tables::cell_name(&variants, cell)).as_str())
-        })
-    }
+/// The labels that the column `high_risk` names.
+fn labels(variants: &[Variant], high_risk: &str) -> Labels {
+    let variants: Vec<&Variant> = variants.iter().collect();
+    let is_high = |cell| {
+        let name = text::printable(&cell_name(&variants, cell));
+        high_risk.split(';').any(|listed| listed == name)
+    };
+    Labels::from_fn(3usize.pow(variants.len() as u32), is_high)
 }
 
 /// The run's best models, up to `most` of them.
-pub fn models(directory: &Path, most: usize) -> Result<Vec<Frozen>, Error> {
+pub fn models(directory: &Path, most: usize) -> Result<Vec<StoredModel>, Error> {
     let table = Table::of_models(directory)?;
     let order = (1..=MAX_ORDER).take_while(|k| table.names.iter().any(|name| name == format!("snp{k}"))).count();
     let model = |row| {
@@ -85,8 +78,8 @@ pub fn models(directory: &Path, most: usize) -> Result<Vec<Frozen>, Error> {
                 alleles,
             })
         };
-        let variants = (1..=order.max(1)).map(variant).collect::<Option<_>>()?;
-        Some(Frozen { rank: table.rank(row)?, variants, high_risk: table.cell(row, "high_risk")?.into() })
+        let variants: Vec<Variant> = (1..=order.max(1)).map(variant).collect::<Option<_>>()?;
+        Some(StoredModel { rank: table.rank(row)?, labels: labels(&variants, table.cell(row, "high_risk")?), variants })
     };
     let damaged = || Error::NoRun {
         directory: directory.into(),

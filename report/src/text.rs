@@ -1,6 +1,6 @@
 //! Numbers as text, and users' text made safe for a terminal or a spreadsheet.
 
-use shared::stats::tails::PValue;
+use stats::tails::PValue;
 
 pub const NA: &str = "NA";
 /// Significant digits in the tables.

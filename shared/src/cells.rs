@@ -1,11 +1,10 @@
 //! A model's cells: the samples with each combination of genotypes.
 
 use fearless_simd::dispatch;
+use stats::{bits, isa::Isa};
 
 use crate::{
-    bits,
     chunk::{Calls, MISSING},
-    isa::Isa,
     model::MAX_ORDER,
 };
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{
+use stats::{
     bits::{self, Values},
     isa::Isa,
 };

@@ -1,17 +1,19 @@
 //! A model: a set of variants.
 
+use crate::index::Place;
+
 pub const MAX_ORDER: usize = 4;
 
-/// Variants by their places in the input, ascending. The derived ordering is the model order that breaks every tie.
+/// Variants by their places in the study, ascending. The derived ordering is the model order that breaks every tie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Model {
-    places: [u32; MAX_ORDER],
+    places: [Place; MAX_ORDER],
     order: u8,
 }
 
 impl Model {
-    pub fn new(variants: impl IntoIterator<Item = u32>) -> Self {
-        let mut model = Self { places: [0; MAX_ORDER], order: 0 };
+    pub fn new(variants: impl IntoIterator<Item = Place>) -> Self {
+        let mut model = Self { places: [Place(0); MAX_ORDER], order: 0 };
         for place in variants {
             model.places[usize::from(model.order)] = place;
             model.order += 1;
@@ -20,7 +22,7 @@ impl Model {
         model
     }
 
-    pub fn variants(&self) -> &[u32] {
+    pub fn variants(&self) -> &[Place] {
         &self.places[..usize::from(self.order)]
     }
 }

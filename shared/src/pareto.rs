@@ -63,6 +63,7 @@ mod tests {
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
+    use crate::index::Place;
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
@@ -71,10 +72,10 @@ mod tests {
         fn holds_exactly_the_unbeaten_models(scores in vec((0u8..6, 0u8..6), 0..40)) {
             let mut front = Front::default();
             for (model, &(a, b)) in (0..).zip(&scores) {
-                front.insert(Point(a.into(), b.into()), Model::new([model]));
+                front.insert(Point(a.into(), b.into()), Model::new([Place(model)]));
             }
             let beaten = |s: &(u8, u8)| scores.iter().any(|o| o.0 >= s.0 && o.1 >= s.1 && o != s);
-            let expected: BTreeSet<_> = (0..).zip(&scores).filter(|(_, s)| !beaten(s)).map(|(m, _)| Model::new([m])).collect();
+            let expected: BTreeSet<_> = (0..).zip(&scores).filter(|(_, s)| !beaten(s)).map(|(m, _)| Model::new([Place(m)])).collect();
             prop_assert_eq!(front.iter().map(|(_, model)| model).collect::<BTreeSet<_>>(), expected);
         }
     }
@@ -82,7 +83,7 @@ mod tests {
     #[test]
     fn keeps_the_first_thousand_ties_in_model_order() {
         let mut front = Front::default();
-        (0..1500).rev().for_each(|model| _ = front.insert(Point(1.0, 2.0), Model::new([model])));
-        assert!(front.iter().map(|(_, model)| model.variants()[0]).eq(0..1000));
+        (0..1500).rev().for_each(|model| _ = front.insert(Point(1.0, 2.0), Model::new([Place(model)])));
+        assert!(front.iter().map(|(_, model)| model.variants()[0].0).eq(0..1000));
     }
 }

@@ -3,7 +3,6 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use crate::{
-    job::Job,
     margin::{Excesses, Ranking},
     pareto::{Front, Point},
     shard::Shard,
@@ -50,10 +49,6 @@ pub struct Partial {
 }
 
 impl Partial {
-    pub fn new(job: &Job) -> Self {
-        Self::empty(job.fold_count(), job.top)
-    }
-
     pub fn empty(folds: usize, top: usize) -> Self {
         Self {
             fronts: vec![Front::default(); folds],
@@ -158,13 +153,13 @@ mod tests {
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
-    use crate::{model::Model, top::Scored};
+    use crate::{index::Place, model::Model, top::Scored};
 
     fn partial_of<'a>(models: impl Iterator<Item = &'a (u32, u8, u8)>) -> Partial {
         let mut partial = Partial::empty(1, 5);
         for &(model, a, b) in models {
-            partial.fronts[0].insert(Point(a.into(), b.into()), Model::new([model]));
-            partial.top.insert(Scored { score: a.into(), model: Model::new([model]) });
+            partial.fronts[0].insert(Point(a.into(), b.into()), Model::new([Place(model)]));
+            partial.top.insert(Scored { score: a.into(), model: Model::new([Place(model)]) });
             partial.null.add(f64::from(b) / 7.0);
             let best = partial.maxima.entry(b.into()).or_insert(0.0);
             *best = best.max(a.into());

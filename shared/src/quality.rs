@@ -1,11 +1,18 @@
 //! What a variant's calls say without the trait: the filters, equilibrium, and linkage with another variant.
 
 use fearless_simd::dispatch;
+use stats::isa::Isa;
 
-use crate::{chunk::Calls, isa::Isa};
+use crate::chunk::Calls;
 
-/// A reason to leave a variant out, and the figure behind it.
-pub type Excuse = Option<(String, Option<String>)>;
+/// Why a variant is left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason {
+    /// The same words for all that are left out for one cause.
+    pub reason: String,
+    /// The figure behind the reason, where there is one.
+    pub detail: Option<String>,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Filters {
@@ -63,16 +70,22 @@ pub fn hardy_weinberg(counts: [u32; 3]) -> f64 {
 impl Filters {
     pub const DEFAULT: Self = Self { geno: 0.2, maf: 0.01 };
 
-    pub fn excuse(&self, calls: Calls, samples: usize) -> Excuse {
+    pub fn reason_to_exclude(&self, calls: Calls, samples: usize) -> Option<Reason> {
         let counts = calls.counts();
         let missing = (samples as f64 - f64::from(counts.iter().sum::<u32>())) / samples as f64;
         let frequency = minor_frequency(counts);
         if missing > self.geno {
-            Some((format!("more calls missing than --geno {}", self.geno), Some(format!("{missing:.6}"))))
+            Some(Reason {
+                reason: format!("more calls missing than --geno {}", self.geno),
+                detail: Some(format!("{missing:.6}")),
+            })
         } else if counts.iter().filter(|&&count| count > 0).count() < 2 {
-            Some(("only one genotype".into(), None))
+            Some(Reason { reason: "only one genotype".into(), detail: None })
         } else if frequency < self.maf {
-            Some((format!("minor allele frequency under --maf {}", self.maf), Some(format!("{frequency:.6}"))))
+            Some(Reason {
+                reason: format!("minor allele frequency under --maf {}", self.maf),
+                detail: Some(format!("{frequency:.6}")),
+            })
         } else {
             None
         }

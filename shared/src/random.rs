@@ -66,7 +66,7 @@ mod tests {
     fn a_permutation_keeps_to_the_strata_and_is_uniform_within_them() {
         let (strata, mut counts) = ([7, 0, 7, 0, 7], std::collections::BTreeMap::new());
         (0..6000).for_each(|index| *counts.entry(permutation(1, index, 5, &strata)).or_insert(0) += 1);
-        assert!(counts.keys().all(|sources| crate::job::select(&strata, sources) == strata));
+        assert!(counts.keys().all(|sources| stats::select(&strata, sources) == strata));
         assert!(counts.len() == 12 && counts.values().all(|count| (420..580).contains(count)), "{counts:?}");
     }
 

@@ -1,17 +1,24 @@
 //! Keeps models whose variants are near each other, or linked, out of a scan.
 
-use crate::{chunk::Calls, isa::Isa, model::Model, quality};
+use stats::isa::Isa;
 
-/// A variant's chromosome, by a number of no other meaning, and its position.
-pub type Locus = (u32, i64);
+use crate::{chunk::Calls, index::Place, model::Model, quality};
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Separation {
+/// Where a variant is in the genome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Locus {
+    /// A number that serves only to tell chromosomes apart.
+    pub chromosome: u32,
+    pub position: i64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Separation<'a> {
     pub max_r2: Option<f64>,
     /// In bases.
     pub min_distance: u64,
     /// By place. Empty where there is no least distance.
-    pub loci: Vec<Locus>,
+    pub loci: &'a [Locus],
 }
 
 /// Each pair of a model's variants, or of what is known about them.
@@ -21,7 +28,8 @@ pub fn pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
 
 /// `None` between chromosomes, and where a position is unknown, which PLINK writes as 0.
 pub fn distance(a: Locus, b: Locus) -> Option<u64> {
-    (a.0 == b.0 && a.1 > 0 && b.1 > 0).then(|| a.1.abs_diff(b.1))
+    let is_known = a.chromosome == b.chromosome && a.position > 0 && b.position > 0;
+    is_known.then(|| a.position.abs_diff(b.position))
 }
 
 /// The largest squared correlation between any two variants' allele counts.
@@ -29,10 +37,10 @@ pub fn largest_r2(isa: Isa, variants: &[Calls]) -> Option<f64> {
     pairs(variants).map(|(&a, &b)| quality::correlation(isa, a, b).powi(2)).reduce(f64::max)
 }
 
-impl Separation {
+impl Separation<'_> {
     pub fn allows(&self, isa: Isa, model: Model, variants: &[Calls]) -> bool {
-        let is_near = |(&a, &b): (&u32, &u32)| {
-            distance(self.loci[a as usize], self.loci[b as usize]).is_some_and(|bases| bases < self.min_distance)
+        let is_near = |(a, b): (&Place, &Place)| {
+            distance(self.loci[a.index()], self.loci[b.index()]).is_some_and(|bases| bases < self.min_distance)
         };
         (self.loci.is_empty() || !pairs(model.variants()).any(is_near))
             && self.max_r2.is_none_or(|most| largest_r2(isa, variants).is_none_or(|r2| r2 <= most))

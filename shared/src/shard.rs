@@ -3,8 +3,6 @@
 use std::{collections::BTreeSet, fmt, ops::Range};
 
 use crate::{
-    chunk::CHUNK,
-    job::Job,
     margin::{Allowances, Widening},
     partial::Cutoffs,
     space::ModelSpace,
@@ -63,17 +61,17 @@ pub struct Tile {
 }
 
 impl Shard {
-    /// The chunks that the work reads.
-    pub fn chunks(&self, job: &Job) -> BTreeSet<u32> {
+    /// The chunks that the work reads. `panel_chunks` are those of the variants set aside for the non-centrality.
+    pub fn chunks(&self, space: &ModelSpace, panel_chunks: Range<u32>) -> BTreeSet<u32> {
         match self {
-            Self::Null(_) => job.panel_chunks().collect(),
-            Self::Scan(tile, _) | Self::Permuted(tile, _) => tile.chunks(&job.space),
+            Self::Null(_) => panel_chunks.collect(),
+            Self::Scan(tile, _) | Self::Permuted(tile, _) => tile.chunks(space),
         }
     }
 
     /// The same work, in pieces that each read at most `most` chunks, or as many as a model has variants.
-    pub fn pieces(&self, job: &Job, most: usize) -> Vec<Self> {
-        let tiles = |tile: &Tile| tile.pieces(&job.space, most).into_iter();
+    pub fn pieces(&self, space: &ModelSpace, most: usize) -> Vec<Self> {
+        let tiles = |tile: &Tile| tile.pieces(space, most).into_iter();
         match self {
             Self::Null(_) => vec![self.clone()],
             Self::Scan(tile, views) => tiles(tile).map(|tile| Self::Scan(tile, views.clone())).collect(),
@@ -85,11 +83,12 @@ impl Shard {
 impl Tile {
     fn chunks(&self, space: &ModelSpace) -> BTreeSet<u32> {
         let [first, last] = [self.heads.start, self.heads.end - 1].map(|number| space.head(number));
-        let (mut chunks, chunk): (BTreeSet<u32>, _) = (self.tail_chunks.clone().collect(), |slot| slot / CHUNK as u32);
+        let mut chunks: BTreeSet<u32> = self.tail_chunks.clone().collect();
         // Heads are ordered by their last slots. Once one of those varies, the slots before it may be any lower ones.
         for k in (0..first.len()).rev() {
             let varies = first[k] != last[k];
-            chunks.extend(chunk(if varies && k > 0 { 0 } else { first[k] })..=chunk(last[k]));
+            let lowest = if varies && k > 0 { 0 } else { first[k].chunk() };
+            chunks.extend(lowest..=last[k].chunk());
             if varies {
                 break;
             }
@@ -127,6 +126,7 @@ mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
+    use crate::chunk::CHUNK;
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
@@ -136,7 +136,7 @@ mod tests {
             order in 1usize..=4, share in 0.0..1.0, heads in 1u64..3000, first in 0u32..12, most in 1usize..9,
         ) {
             let space = ModelSpace::all(12 * CHUNK as u32, order);
-            let all = space.heads_below(space.variants());
+            let all = space.heads();
             let start = (share * all as f64) as u64;
             let tile = Tile { heads: start..all.min(start + heads), tail_chunks: first..12 };
             let cells = |tile: &Tile| -> Vec<_> {
@@ -146,7 +146,7 @@ mod tests {
             for piece in tile.pieces(&space, most) {
                 let chunks = piece.chunks(&space);
                 let mut slots = piece.heads.clone().flat_map(|number| space.head(number));
-                prop_assert!(chunks.len() <= most.max(order) && slots.all(|slot| chunks.contains(&(slot / CHUNK as u32))));
+                prop_assert!(chunks.len() <= most.max(order) && slots.all(|slot| chunks.contains(&slot.chunk())));
                 covered.extend(cells(&piece));
             }
             covered.sort_unstable();

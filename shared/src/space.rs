@@ -7,7 +7,11 @@ use std::ops::Range;
 
 use rand::{Rng, seq::index};
 
-use crate::model::Model;
+use crate::{
+    chunk::CHUNK,
+    index::{Place, Slot},
+    model::{MAX_ORDER, Model},
+};
 
 /// The most models in one job. Counts stay exact in the doubles of JSON readers and of the p-value corrections.
 pub const MAX_MODELS: u64 = 1 << 53;
@@ -16,9 +20,9 @@ pub const MAX_MODELS: u64 = 1 << 53;
 pub struct ModelSpace {
     order: usize,
     /// The input place of the variant in each slot.
-    places: Vec<u32>,
+    places: Vec<Place>,
     /// The inverse of `places`.
-    slots: Vec<u32>,
+    slots: Vec<Slot>,
     /// Heads are made of the slots below this.
     head_slots: u32,
     /// Tails are the slots from this on.
@@ -33,25 +37,26 @@ pub fn choose(n: u32, k: usize) -> u128 {
 impl ModelSpace {
     /// Every set of `order` variants.
     pub fn all(variants: u32, order: usize) -> Self {
-        Self::new(order, (0..variants).collect(), variants, 0).expect("the identity is a permutation")
+        Self::new(order, Place::all(variants as usize).collect(), variants, 0).expect("the identity is a permutation")
     }
 
     /// The pairs with one variant in list A and the other in list B, given each variant's membership of `[A, B]`.
     /// Laying the variants out as A only, both, B only makes these the pairs of a leading and a trailing range.
     pub fn between(members: &[[bool; 2]]) -> Self {
-        let mut places: Vec<u32> = (0..members.len() as u32).collect();
-        places.sort_by_key(|&place| (members[place as usize][1], !members[place as usize][0]));
+        let mut places: Vec<Place> = Place::all(members.len()).collect();
+        places.sort_by_key(|&place| (members[place.index()][1], !members[place.index()][0]));
         let count = |keep: fn(&&[bool; 2]) -> bool| members.iter().filter(keep).count() as u32;
         Self::new(2, places, count(|m| m[0]), count(|m| !m[1])).expect("sorting permutes")
     }
 
     /// `None` unless `places` is a permutation and the ranges lie within it.
-    pub fn new(order: usize, places: Vec<u32>, head_slots: u32, first_tail: u32) -> Option<Self> {
-        let mut slots = vec![u32::MAX; places.len()];
+    pub fn new(order: usize, places: Vec<Place>, head_slots: u32, first_tail: u32) -> Option<Self> {
+        const UNFILLED: Slot = Slot(u32::MAX);
+        let mut slots = vec![UNFILLED; places.len()];
         for (slot, &place) in places.iter().enumerate() {
-            *slots.get_mut(place as usize)? = slot as u32;
+            *slots.get_mut(place.index())? = Slot(slot as u32);
         }
-        let valid = !slots.contains(&u32::MAX) && head_slots.max(first_tail) as usize <= places.len();
+        let valid = !slots.contains(&UNFILLED) && head_slots.max(first_tail) as usize <= places.len();
         valid.then_some(Self { order, places, slots, head_slots, first_tail })
     }
 
@@ -63,12 +68,27 @@ impl ModelSpace {
         self.places.len() as u32
     }
 
-    pub fn places(&self) -> &[u32] {
+    pub fn places(&self) -> &[Place] {
         &self.places
     }
 
-    pub fn slot_of(&self, place: u32) -> u32 {
-        self.slots[place as usize]
+    /// The places of the variants in a model's slots, in the same order. The rest of the array is padding.
+    #[inline]
+    pub fn places_in(&self, slots: &[Slot]) -> [Place; MAX_ORDER] {
+        let mut places = [Place::default(); MAX_ORDER];
+        for (place, &slot) in places.iter_mut().zip(slots) {
+            *place = self.place_in(slot);
+        }
+        places
+    }
+
+    #[inline]
+    pub fn place_in(&self, slot: Slot) -> Place {
+        self.places[slot.index()]
+    }
+
+    pub fn slot_of(&self, place: Place) -> Slot {
+        self.slots[place.index()]
     }
 
     pub fn head_slots(&self) -> Range<u32> {
@@ -85,22 +105,22 @@ impl ModelSpace {
     }
 
     /// Draws up to `most` slots, ascending. Between two lists, each gets half of them, so that a short list is not missed.
-    pub fn draw_slots(&self, random: &mut impl Rng, most: usize) -> Vec<u32> {
+    pub fn draw_slots(&self, random: &mut impl Rng, most: usize) -> Vec<Slot> {
         let mut sides = vec![self.head_slots(), self.tail_slots()];
         sides.dedup();
         let mut slots = Vec::new();
         for side in &sides {
             let drawn = index::sample(random, side.len(), side.len().min(most / sides.len()));
-            slots.extend(drawn.iter().map(|offset| side.start + offset as u32));
+            slots.extend(drawn.iter().map(|offset| Slot(side.start + offset as u32)));
         }
         slots.sort_unstable();
         slots.dedup();
         slots
     }
 
-    pub fn swap(&mut self, a: u32, b: u32) {
-        self.slots.swap(self.places[a as usize] as usize, self.places[b as usize] as usize);
-        self.places.swap(a as usize, b as usize);
+    pub fn swap(&mut self, a: Slot, b: Slot) {
+        self.slots.swap(self.places[a.index()].index(), self.places[b.index()].index());
+        self.places.swap(a.index(), b.index());
     }
 
     pub fn models(&self) -> u128 {
@@ -112,30 +132,57 @@ impl ModelSpace {
         choose(slot.min(self.head_slots), self.order - 1) as u64
     }
 
+    /// The number of heads.
+    pub fn heads(&self) -> u64 {
+        self.heads_below(self.variants())
+    }
+
     /// The slots of a head, ascending.
-    pub fn head(&self, number: u64) -> Vec<u32> {
+    pub fn head(&self, number: u64) -> Vec<Slot> {
         let mut rest = u128::from(number);
-        let mut slots = vec![0; self.order - 1];
+        let mut slots = vec![Slot(0); self.order - 1];
         for k in (1..self.order).rev() {
-            let (mut low, mut high) = (0, self.head_slots);
-            while high - low > 1 {
-                let middle = low.midpoint(high);
-                if choose(middle, k) <= rest { low = middle } else { high = middle }
+            let mut range = 0..self.head_slots;
+            while range.len() > 1 {
+                let middle = range.start.midpoint(range.end);
+                range = if choose(middle, k) <= rest { middle..range.end } else { range.start..middle };
             }
-            slots[k - 1] = low;
-            rest -= choose(low, k);
+            slots[k - 1] = Slot(range.start);
+            rest -= choose(range.start, k);
         }
         slots
     }
 
-    /// Those of `slots` that can be the tail of `head`.
-    pub fn tails_of(&self, head: &[u32], slots: Range<u32>) -> Range<u32> {
-        let first = head.last().map_or(0, |last| last + 1).max(self.first_tail).max(slots.start);
-        first.min(slots.end)..slots.end
+    /// The number of chunks that the slots fill.
+    pub fn chunks(&self) -> u32 {
+        self.variants().div_ceil(CHUNK as u32)
     }
 
-    pub fn model(&self, head: &[u32], tail: u32) -> Model {
-        Model::new(head.iter().chain([&tail]).map(|&slot| self.places[slot as usize]))
+    /// The lanes of a chunk whose variants can be the tail of `head`.
+    #[inline]
+    pub fn tail_lanes(&self, head: &[Slot], chunk: u32) -> Range<usize> {
+        let first_tail = head.last().map_or(0, |last| last.0 + 1).max(self.first_tail);
+        let lanes_below = |slot: u32| (slot.saturating_sub(Slot::at(chunk, 0).0) as usize).min(CHUNK);
+        lanes_below(first_tail)..lanes_below(self.variants())
+    }
+
+    /// The slots in some chunks whose variants can be the tail of `head`.
+    pub fn tails_of(&self, head: &[Slot], chunks: Range<u32>) -> impl DoubleEndedIterator<Item = Slot> {
+        chunks.flat_map(move |chunk| self.tail_lanes(head, chunk).map(move |lane| Slot::at(chunk, lane)))
+    }
+
+    pub fn model(&self, head: &[Slot], tail: Slot) -> Model {
+        Model::new(head.iter().chain([&tail]).map(|&slot| self.place_in(slot)))
+    }
+
+    /// Every model, by its head's number and then by its tail.
+    pub fn all_models(&self) -> Vec<Model> {
+        let mut models = Vec::new();
+        for number in 0..self.heads() {
+            let head = self.head(number);
+            models.extend(self.tails_of(&head, 0..self.chunks()).map(|tail| self.model(&head, tail)));
+        }
+        models
     }
 }
 
@@ -145,16 +192,11 @@ mod tests {
 
     use super::*;
 
-    fn models(space: &ModelSpace) -> Vec<Model> {
-        let heads = (0..space.heads_below(space.variants())).map(|number| space.head(number));
-        heads.flat_map(|head| space.tails_of(&head, space.tail_slots()).map(move |t| space.model(&head, t))).collect()
-    }
-
     #[test]
     fn heads_and_tails_name_each_model_once() {
         for (order, expected) in [(1, 11), (2, 55), (3, 165), (4, 330)] {
             let space = ModelSpace::all(11, order);
-            let models = models(&space);
+            let models = space.all_models();
             assert_eq!((models.len(), space.models()), (expected, expected as u128));
             assert_eq!(models.iter().collect::<BTreeSet<_>>().len(), expected);
             assert!(models.iter().all(|m| m.variants().len() == order && m.variants().is_sorted_by(|a, b| a < b)));
@@ -164,10 +206,10 @@ mod tests {
     #[test]
     fn overlapping_lists_give_each_pair_between_them_once() {
         let space = ModelSpace::between(&[[false, true], [true, true], [true, false], [true, true], [true, false]]);
-        let mut found = models(&space);
+        let mut found = space.all_models();
         found.sort();
         let expected = [[0, 1], [0, 2], [0, 3], [0, 4], [1, 2], [1, 3], [1, 4], [2, 3], [3, 4]];
-        assert_eq!((found, space.models()), (expected.map(Model::new).to_vec(), 9));
+        assert_eq!((found, space.models()), (expected.map(|pair| Model::new(pair.map(Place))).to_vec(), 9));
     }
 
     #[test]

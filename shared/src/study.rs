@@ -1,16 +1,18 @@
 //! A study: the samples and variants that an analysis keeps, checked and ready to scan.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 pub use compact_str::CompactString as Text;
+use stats::outcome::Outcome;
 
 use crate::{
+    cells::{Cells, genotypes_of},
     chunk::Calls,
-    job::{Outcome, select},
-    library::Holding,
+    index::{Place, Row, at_places},
     model::Model,
-    quality::Excuse,
+    quality::Reason,
     separation::Locus,
+    source::LoadedGenotypes,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +28,35 @@ pub struct Variant {
     pub position: i64,
     /// Calls count the first.
     pub alleles: [Text; 2],
+}
+
+impl Variant {
+    /// The genotype that has `count` copies of the first allele, as in `A/G`. Where the file names no alleles, it is
+    /// the count itself.
+    pub fn genotype_name(&self, count: usize) -> String {
+        let [counted, other] = &self.alleles;
+        match count {
+            _ if counted.is_empty() => count.to_string(),
+            0 => format!("{other}/{other}"),
+            1 => format!("{counted}/{other}"),
+            _ => format!("{counted}/{counted}"),
+        }
+    }
+}
+
+/// The label without any `chr` prefix.
+pub fn bare_label(label: &str) -> &str {
+    match label.split_at_checked(3) {
+        Some((prefix, rest)) if prefix.eq_ignore_ascii_case("chr") => rest,
+        _ => label,
+    }
+}
+
+/// The genotypes that make up one of a model's cells, as in `A/G+C/C`.
+pub fn cell_name(variants: &[&Variant], cell: usize) -> String {
+    let counts = genotypes_of(cell, variants.len());
+    let names: Vec<String> = variants.iter().zip(counts).map(|(variant, count)| variant.genotype_name(count)).collect();
+    names.join("+")
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +83,7 @@ pub struct Exclusion {
 
 /// A file that the study was read from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Input {
+pub struct InputFile {
     pub role: String,
     pub path: PathBuf,
     /// BLAKE3 of its contents, in hexadecimal.
@@ -73,8 +104,8 @@ pub struct Study {
     pub strata: Vec<u32>,
     /// In the input's order.
     pub variants: Vec<Variant>,
-    /// Each variant's number in the genotype files.
-    pub rows: Vec<u32>,
+    /// Each variant's row in the genotype files.
+    pub rows: Vec<Row>,
     /// Each variant's chromosome, numbered so that spellings of one label agree.
     pub chromosomes: Vec<u32>,
     /// The numbers of those that are X, Y, XY or MT.
@@ -82,7 +113,7 @@ pub struct Study {
     /// For a scan between two lists, whether each variant is in list A and in list B.
     pub lists: Option<Vec<[bool; 2]>>,
     pub exclusions: Vec<Exclusion>,
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<InputFile>,
 }
 
 impl Study {
@@ -90,22 +121,67 @@ impl Study {
         self.covariates.iter().map(|covariate| covariate.values.clone()).collect()
     }
 
-    /// A model's calls, from a holding that has its variants.
-    pub fn calls<'a>(&self, genotypes: &'a Holding, model: Model) -> Vec<Calls<'a>> {
-        model.variants().iter().map(|&place| genotypes.calls(self.rows[place as usize])).collect()
+    pub fn covariate_names(&self) -> Vec<String> {
+        self.covariates.iter().map(|covariate| covariate.name.clone()).collect()
     }
 
-    pub fn locus(&self, place: usize) -> Locus {
-        (self.chromosomes[place], self.variants[place].position)
+    /// For the study of one chromosome, its label less any `chr`.
+    pub fn chromosome_label(&self) -> &str {
+        bare_label(&self.variants[0].chromosome)
+    }
+
+    /// For each of `samples`, its position in the job's order.
+    pub fn job_positions(&self) -> Vec<usize> {
+        let mut positions = vec![0; self.samples.len()];
+        for (position, &sample) in self.job_order.iter().enumerate() {
+            positions[sample as usize] = position;
+        }
+        positions
+    }
+
+    pub fn variant(&self, place: Place) -> &Variant {
+        &self.variants[place.index()]
+    }
+
+    pub fn row(&self, place: Place) -> Row {
+        self.rows[place.index()]
+    }
+
+    /// The place of the variant in a row of the genotype files, unless it was left out.
+    pub fn place_of(&self, row: Row) -> Option<Place> {
+        self.rows.binary_search(&row).ok().map(|index| Place(index as u32))
+    }
+
+    /// A model's calls. Its variants must be among the loaded genotypes.
+    pub fn calls<'a>(&self, genotypes: &'a LoadedGenotypes, model: Model) -> Vec<Calls<'a>> {
+        model.variants().iter().map(|&place| genotypes.calls(self.row(place))).collect()
+    }
+
+    /// A model's cells. Its variants must be among the loaded genotypes.
+    pub fn cells(&self, genotypes: &LoadedGenotypes, model: Model) -> Cells {
+        Cells::new(self.samples.len(), &self.calls(genotypes, model))
+    }
+
+    pub fn locus(&self, place: Place) -> Locus {
+        Locus { chromosome: self.chromosomes[place.index()], position: self.variant(place).position }
+    }
+
+    pub fn is_on_autosome(&self, place: Place) -> bool {
+        !self.not_autosomes.contains(&self.chromosomes[place.index()])
+    }
+
+    pub fn variants_of(&self, model: Model) -> Vec<&Variant> {
+        model.variants().iter().map(|&place| self.variant(place)).collect()
     }
 
     /// A model's variants, as in `rs1+rs2`.
     pub fn name_of(&self, model: Model) -> String {
-        model.variants().iter().map(|&place| self.variants[place as usize].id.as_str()).collect::<Vec<_>>().join("+")
+        let ids: Vec<&str> = self.variants_of(model).iter().map(|variant| variant.id.as_str()).collect();
+        ids.join("+")
     }
 
     /// The same samples with some of the variants, and the exclusions that concern them.
-    pub fn narrowed(&self, places: &[u32], exclusions: Vec<Exclusion>) -> Self {
+    fn narrowed(&self, places: &[Place], exclusions: Vec<Exclusion>) -> Self {
         Self {
             samples: self.samples.clone(),
             job_order: self.job_order.clone(),
@@ -113,11 +189,11 @@ impl Study {
             covariates: self.covariates.clone(),
             folds: self.folds.clone(),
             strata: self.strata.clone(),
-            variants: select(&self.variants, places),
-            rows: select(&self.rows, places),
-            chromosomes: select(&self.chromosomes, places),
+            variants: at_places(&self.variants, places),
+            rows: at_places(&self.rows, places),
+            chromosomes: at_places(&self.chromosomes, places),
             not_autosomes: self.not_autosomes.clone(),
-            lists: self.lists.as_ref().map(|lists| select(lists, places)),
+            lists: self.lists.as_ref().map(|lists| at_places(lists, places)),
             exclusions,
             inputs: self.inputs.clone(),
         }
@@ -125,33 +201,40 @@ impl Study {
 
     /// The study of each chromosome, in the order in which they first occur.
     pub fn by_chromosome(&self) -> Vec<Self> {
-        let mut parts = std::collections::BTreeMap::<u32, (Vec<u32>, Vec<Exclusion>)>::new();
-        (0..)
-            .zip(&self.chromosomes)
-            .for_each(|(place, &chromosome)| parts.entry(chromosome).or_default().0.push(place));
-        for exclusion in &self.exclusions {
-            let concerned = if let Excluded::Variant(_, chromosome) = exclusion.what {
-                chromosome..=chromosome
-            } else {
-                0..=u32::MAX
-            };
-            parts.range_mut(concerned).for_each(|(_, (_, own))| own.push(exclusion.clone()));
+        #[derive(Default)]
+        struct Chromosome {
+            places: Vec<Place>,
+            exclusions: Vec<Exclusion>,
         }
-        parts.into_values().map(|(places, exclusions)| self.narrowed(&places, exclusions)).collect()
+        let mut chromosomes = BTreeMap::<u32, Chromosome>::new();
+        for place in Place::all(self.variants.len()) {
+            chromosomes.entry(self.chromosomes[place.index()]).or_default().places.push(place);
+        }
+        for exclusion in &self.exclusions {
+            let concerned = match exclusion.what {
+                Excluded::Variant(_, number) => number..=number,
+                Excluded::Sample(_) => 0..=u32::MAX,
+            };
+            for (_, chromosome) in chromosomes.range_mut(concerned) {
+                chromosome.exclusions.push(exclusion.clone());
+            }
+        }
+        chromosomes.into_values().map(|chromosome| self.narrowed(&chromosome.places, chromosome.exclusions)).collect()
     }
 
-    /// Leaves out the variants for which `excuse` gives a reason and a detail.
-    pub fn exclude_variants(&mut self, mut excuse: impl FnMut(usize) -> Excuse) {
-        let (mut kept, mut exclusions) = (Vec::new(), std::mem::take(&mut self.exclusions));
-        for (place, variant) in self.variants.iter().enumerate() {
-            match excuse(place) {
-                None => kept.push(place as u32),
-                Some((reason, detail)) => {
-                    let what = Excluded::Variant(variant.id.clone(), self.chromosomes[place]);
+    /// The study without the variants for which `reason_to_exclude` gives a reason.
+    pub fn without(&self, reason_to_exclude: impl Fn(Place) -> Option<Reason>) -> Self {
+        let mut kept = Vec::new();
+        let mut exclusions = self.exclusions.clone();
+        for place in Place::all(self.variants.len()) {
+            match reason_to_exclude(place) {
+                None => kept.push(place),
+                Some(Reason { reason, detail }) => {
+                    let what = Excluded::Variant(self.variant(place).id.clone(), self.chromosomes[place.index()]);
                     exclusions.push(Exclusion { what, reason, detail });
                 }
             }
         }
-        *self = self.narrowed(&kept, exclusions);
+        self.narrowed(&kept, exclusions)
     }
 }

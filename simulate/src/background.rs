@@ -2,10 +2,10 @@
 
 use rand::{Rng, RngExt};
 use shared::{
-    bits,
     random::{self, Purpose},
     study::Variant,
 };
+use stats::bits;
 
 use crate::{draws::bernoulli_bits, variant::simulated_variant};
 

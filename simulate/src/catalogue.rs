@@ -2,7 +2,7 @@
 
 use shared::cells;
 
-use crate::{Error, Penetrance, bisection::bisect};
+use crate::{bisection::bisect, error::Error, penetrance::Penetrance};
 
 pub const VELEZ_MODELS: usize = 70;
 

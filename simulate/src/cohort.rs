@@ -5,14 +5,20 @@ use std::sync::Arc;
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
 use shared::{
-    bits, cells,
+    cells,
     chunk::{self, Chunk, Genotypes},
     random::{self, Purpose},
     study::Variant,
 };
+use stats::bits;
 
 use crate::{
-    Error, People, Planted, Simulation, background::CausalVariant, draws::weighted, penetrance::genotype_frequencies,
+    background::CausalVariant,
+    draws::weighted,
+    error::Error,
+    penetrance::genotype_frequencies,
+    people::People,
+    simulation::{Planted, Simulation},
 };
 
 /// About this many words of genotypes are made at a time.

@@ -64,7 +64,7 @@ mod tests {
         assert_eq!(bernoulli_bits(random, 1.0), u64::MAX);
         for chance in [0.001, 0.05, 1.0 / 3.0, 0.5, 0.9] {
             let counts: Vec<f64> = (0..40_000).map(|_| bernoulli_bits(random, chance).count_ones().into()).collect();
-            let (mean, spread) = shared::stats::mean_and_spread(&counts);
+            let (mean, spread) = stats::mean_and_spread(&counts);
             let expected_spread = (64.0 * chance * (1.0 - chance)).sqrt();
             let standard_error = expected_spread / (counts.len() as f64).sqrt();
             assert!((mean - 64.0 * chance).abs() < 4.0 * standard_error, "{mean} at {chance}");

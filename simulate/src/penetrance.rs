@@ -2,7 +2,7 @@
 
 use shared::{cells, model::MAX_ORDER};
 
-use crate::Error;
+use crate::error::Error;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Penetrance {

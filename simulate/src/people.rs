@@ -2,13 +2,15 @@
 
 use std::{ops::Range, sync::Arc};
 
+use methods::{method::Method, options::DEFAULT_SEED};
 use shared::{
     chunk::{Chunk, Genotypes},
-    job::{self, DEFAULT_FOLDS, DEFAULT_SEED, Outcome},
-    method::{Method, TraitKind},
+    folds::DEFAULT_FOLDS,
+    index::Row,
     random,
     study::{Covariate, SampleId, Study, Variant},
 };
+use stats::outcome::{Outcome, TraitKind};
 
 /// A covariate of this name is written in years, as a real study would have it.
 pub const AGE: &str = "age";
@@ -46,20 +48,17 @@ impl People {
         genotypes: &Genotypes,
     ) -> (Study, Genotypes) {
         let outcome = self.outcome(kind);
-        let folds = if method.is_unified() {
-            None
-        } else {
-            Some(random::folds(DEFAULT_SEED, outcome.samples(), outcome.status(), DEFAULT_FOLDS))
-        };
+        let folds =
+            method.has_folds().then(|| random::folds(DEFAULT_SEED, outcome.samples(), outcome.status(), DEFAULT_FOLDS));
         let job_order = outcome.job_order(folds.as_deref().unwrap_or_default());
         let genotypes = reorder_samples(genotypes, &job_order);
         let study = Study {
             samples: self.ids().collect(),
             outcome: outcome.select(&job_order),
             covariates: if method.takes_covariates() { self.reordered_covariates(&job_order) } else { Vec::new() },
-            folds: folds.map(|folds| job::select(&folds, &job_order)).unwrap_or_default(),
+            folds: folds.map(|folds| stats::select(&folds, &job_order)).unwrap_or_default(),
             strata: Vec::new(),
-            rows: (0..variants.len() as u32).collect(),
+            rows: (0..variants.len() as u32).map(Row).collect(),
             chromosomes: variants.iter().map(|variant| variant.chromosome.parse().unwrap_or(0)).collect(),
             variants,
             not_autosomes: Vec::new(),
@@ -82,7 +81,7 @@ impl People {
     fn reordered_covariates(&self, job_order: &[u32]) -> Vec<Covariate> {
         let reorder = |covariate: &Covariate| Covariate {
             name: covariate.name.clone(),
-            values: job::select(&covariate.values, job_order),
+            values: stats::select(&covariate.values, job_order),
         };
         self.covariates.iter().map(reorder).collect()
     }

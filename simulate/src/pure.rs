@@ -3,7 +3,7 @@
 use rand::{Rng, RngExt};
 use shared::random::{self, Purpose};
 
-use crate::{Error, Penetrance};
+use crate::{error::Error, penetrance::Penetrance};
 
 /// A model is chosen from this many candidates, as in Yang, Chuang and Lin's third study.
 const CANDIDATES: usize = 100_000;

@@ -4,12 +4,10 @@
 mod tests;
 
 use rand::RngExt;
-use shared::{
-    method::TraitKind,
-    random::{self, Purpose},
-};
+use shared::random::{self, Purpose};
+use stats::outcome::TraitKind;
 
-use crate::{Background, Error, Penetrance, TraitDesign};
+use crate::{background::Background, error::Error, penetrance::Penetrance, traits::TraitDesign};
 
 #[derive(Clone, Debug)]
 pub struct Simulation {

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use rand::{Rng, RngExt};
-use shared::{method::TraitKind, study::Covariate};
+use shared::study::Covariate;
+use stats::outcome::TraitKind;
 
 use crate::{
-    Penetrance,
     bisection::bisect,
     draws::{exponential, logistic, normal, weighted},
+    penetrance::Penetrance,
     people::{People, SEX},
 };
 

@@ -265,7 +265,8 @@ impl Finished {
 
 /// The options for each method on each kind of trait that it takes.
 pub fn every_method() -> Vec<String> {
-    use shared::method::{Method, TraitKind};
+    use methods::method::Method;
+    use stats::outcome::TraitKind;
     let options = |method: Method, kind: &TraitKind| {
         let target = match kind {
             TraitKind::Binary => format!("{TABLE} --pheno-name disease"),
@@ -273,7 +274,7 @@ pub fn every_method() -> Vec<String> {
             TraitKind::Survival => SURVIVAL.into(),
         };
         let covariates = if method.takes_covariates() { "--covar-name age,sex" } else { "" };
-        let null = if method.is_unified() { "--null-permutations 50" } else { "" };
+        let null = if !method.has_folds() { "--null-permutations 50" } else { "" };
         format!("--method {} {target} {covariates} {null}", method.name)
     };
     Method::ALL.into_iter().flat_map(|method| method.traits.iter().map(move |kind| options(method, kind))).collect()

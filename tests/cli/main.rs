@@ -1,4 +1,4 @@
-//! Tests of the real program.
+//! Tests of the real program, and of the library beside it.
 
 mod against_r;
 mod apply;
@@ -11,6 +11,7 @@ mod follow_up;
 mod forms;
 mod genotypes;
 mod harness;
+mod library;
 mod memory;
 mod monitoring;
 mod parts;

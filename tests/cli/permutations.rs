@@ -12,7 +12,7 @@ fn p_fwer_counts_the_scans_of_cohorts_that_were_permuted_by_hand() {
     for (option, strata) in [("", &[][..]), ("--strata sex", &sexes)] {
         let best = |index| {
             let sources = shared::random::permutation(7, index, 120, strata);
-            let codes = cohort.codes.iter().map(|codes| shared::job::select(codes, &sources)).collect();
+            let codes = cohort.codes.iter().map(|codes| stats::select(codes, &sources)).collect();
             let bench = Bench::new(&Cohort { codes, ..cohort.clone() });
             bench.run(&format!("{analysis} --top 1"));
             number(&bench.table("out/models.tsv")[0], "statistic")

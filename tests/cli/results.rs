@@ -214,7 +214,7 @@ fn the_noncentrality_is_the_null_mean_less_one() {
     );
     let own = estimates(&three_genotypes, "--noncentrality per-model");
     assert!(
-        own[0] != own[1] && pooled[0] > 2.0 && (shared::stats::mean(&own) - pooled[0]).abs() < 0.2,
+        own[0] != own[1] && pooled[0] > 2.0 && (stats::mean(&own) - pooled[0]).abs() < 0.2,
         "{own:?} against {}",
         pooled[0]
     );

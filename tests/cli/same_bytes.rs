@@ -1,7 +1,7 @@
 //! The tables do not depend on how the work is done.
 
-use shared::isa::Isa;
 use simulate::fixture::{Cohort, Design};
+use stats::isa::Isa;
 
 use crate::harness::{Bench, SURVIVAL, every_method};
 

@@ -4,16 +4,16 @@ use std::{fs, sync::mpsc};
 
 use coordinator::{
     journal::{Journal, Writer},
-    plan::Cut,
+    plan::Sharding,
 };
 use rand::RngExt;
 use report::Manifest;
 use shared::{
     chunk::MISSING,
-    method::TraitKind,
     random::{Purpose, stream},
 };
 use simulate::fixture::{Cohort, Design};
+use stats::outcome::TraitKind;
 
 use crate::{
     harness::{Bench, SURVIVAL, TABLE, events, model, number},
@@ -229,16 +229,18 @@ fn many_awkward_cohorts_lose_no_model_with_any_method() {
 }
 
 /// Leaves a run in `out` that has scanned nothing, after changing what its pilot measured.
-fn begin_with(bench: &Bench, out: &str, options: &str, change: impl Fn(&mut Cut)) {
+fn begin_with(bench: &Bench, out: &str, options: &str, change: impl Fn(&mut Sharding)) {
     bench.does(&format!("run --bfile data --out {out} --part 1/3 {options}"));
     let directory = bench.path(out);
     let digest = Manifest::read(&directory).unwrap().identity.digest();
     let journal = Journal::open(&directory, &digest).unwrap();
-    let mut cuts = journal.cuts().unwrap().to_vec();
-    change(&mut cuts[0]);
+    let mut shardings = journal.shardings().unwrap().to_vec();
+    change(&mut shardings[0]);
     fs::remove_dir_all(directory.join("journal")).unwrap();
     let (_, no_results) = mpsc::channel();
-    Writer::new(&directory, &digest, &cuts, journal.permutations().unwrap(), None).write(&no_results, |_| {}).unwrap();
+    Writer::new(&directory, &digest, &shardings, journal.permutations().unwrap(), None)
+        .write(&no_results, |_| {})
+        .unwrap();
 }
 
 #[test]
@@ -287,7 +289,7 @@ fn a_floor_spares_fits_and_one_that_is_too_high_is_dropped() {
     assert_eq!(compare_with_no_screen(&bench, &options), Outcome::Screened);
     let last = number(&bench.table("all/models.tsv")[4], "statistic");
     let digest = Manifest::read(&bench.path("out")).unwrap().identity.digest();
-    let floor = Journal::open(&bench.path("out"), &digest).unwrap().cuts().unwrap()[0].floor.unwrap();
+    let floor = Journal::open(&bench.path("out"), &digest).unwrap().shardings().unwrap()[0].floor.unwrap();
     assert!(last - 8.0 < floor && floor < last, "{floor} for a list that ends at {last}");
     assert_eq!(bench.manifest("out")["screen"]["widenings"], 0);
 

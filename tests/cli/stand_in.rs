@@ -6,7 +6,7 @@ use proto::{
 };
 use tokio::runtime::Runtime;
 use worker::{
-    pull::{Coordinator, Seat},
+    pull::{Channel, Coordinator},
     remote::Link,
 };
 
@@ -34,11 +34,11 @@ pub fn hello(version: &str) -> wire::Hello {
 /// Takes a lease and holds it, for as long as the returned value lives.
 pub fn hold_a_lease(bench: &Bench) -> Runtime {
     let (runtime, ticket) = (Runtime::new().unwrap(), ticket(bench, "remote/access.json"));
-    let mut seat = runtime.block_on(async {
-        Link::open(&ticket, &ticket.addresses[0], hello(proto::VERSION)).await.unwrap().seat().await.unwrap()
+    let mut channel = runtime.block_on(async {
+        Link::open(&ticket, &ticket.addresses[0], hello(proto::VERSION)).await.unwrap().channel().await.unwrap()
     });
-    assert_eq!(runtime.block_on(seat.next(Vec::new())).unwrap().len(), 1);
-    runtime.spawn(async move { seat.next(Vec::new()).await });
+    assert_eq!(runtime.block_on(channel.next(Vec::new())).unwrap().len(), 1);
+    runtime.spawn(async move { channel.next(Vec::new()).await });
     runtime
 }
 

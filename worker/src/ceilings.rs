@@ -1,13 +1,14 @@
 //! The highest scores at which the checked screen lets a model be ranked, and the record of how near it came to them.
 //! [`shared::margin`] explains the design.
 
-use shared::{
-    analysis::{Contrast, Inflation, Moments, ScoreTest},
+use methods::{
     job::Job,
-    margin::{Allowances, Excess, Excesses, Grade, NomineeGroup, Ranking, Step, THIN_SHARE},
-    method::ScoreKind,
-    stats::rounded,
+    method::Family,
+    score_kind::ScoreKind,
+    score_test::{Contrast, Inflation, Moments, ScoreTest},
 };
+use shared::margin::{Allowances, Excess, Excesses, Grade, NomineeGroup, Ranking, Step, THIN_SHARE};
+use stats::rounded;
 
 /// Whether a method's score is a chi-square, or the signed root of one.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +19,10 @@ pub enum Scale {
 
 impl Scale {
     pub fn of(job: &Job) -> Self {
-        if job.method.score == ScoreKind::T { Self::Root } else { Self::ChiSquare }
+        match job.method.family {
+            Family::CrossValidated(definition) if definition.score == ScoreKind::T => Self::Root,
+            Family::CrossValidated(_) | Family::Unified(_) => Self::ChiSquare,
+        }
     }
 
     pub fn score(self, chi_square: f64) -> f64 {

@@ -5,9 +5,10 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use methods::score_test::Inflation;
 use shared::{
-    analysis::Inflation,
-    chunk::{CHUNK, Calls, Chunk},
+    chunk::{Calls, Chunk},
+    index::Slot,
     model::Model,
     space::ModelSpace,
 };
@@ -40,12 +41,12 @@ impl CachedChunk {
 pub struct Chunks(pub BTreeMap<u32, Arc<CachedChunk>>);
 
 impl Chunks {
-    pub(crate) fn holding(&self, slot: u32) -> &CachedChunk {
-        &self.0[&(slot / CHUNK as u32)]
+    pub(crate) fn get(&self, number: u32) -> &CachedChunk {
+        &self.0[&number]
     }
 
-    pub(crate) fn calls(&self, slot: u32) -> Calls<'_> {
-        self.holding(slot).chunk.calls(slot as usize % CHUNK)
+    pub(crate) fn calls(&self, slot: Slot) -> Calls<'_> {
+        self.get(slot.chunk()).chunk.calls(slot.lane())
     }
 
     /// The calls of a model's variants, in model order.
@@ -54,13 +55,13 @@ impl Chunks {
     }
 
     /// The sum of the rough inflations of the variants in some slots.
-    pub(crate) fn rough_inflation(&self, screen: &RoughScreen, slots: &[u32]) -> f32 {
-        slots.iter().map(|&slot| self.holding(slot).inflations(screen).rough[slot as usize % CHUNK]).sum()
+    pub(crate) fn rough_inflation(&self, screen: &RoughScreen, slots: &[Slot]) -> f32 {
+        slots.iter().map(|&slot| self.get(slot.chunk()).inflations(screen).rough[slot.lane()]).sum()
     }
 
     pub(crate) fn inflation(&self, screen: &RoughScreen, space: &ModelSpace, model: Model) -> Inflation {
         let slots = model.variants().iter().map(|&place| space.slot_of(place));
-        let of_slot = |slot: u32| self.holding(slot).inflations(screen).variants[slot as usize % CHUNK];
+        let of_slot = |slot: Slot| self.get(slot.chunk()).inflations(screen).variants[slot.lane()];
         slots.map(of_slot).fold(Inflation::default(), Inflation::plus)
     }
 

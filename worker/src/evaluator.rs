@@ -2,19 +2,20 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use methods::{analysis::Analysis, cross_validated::CrossValidated, job::Job};
 use shared::{
-    analysis::{Analysis, Validated},
     cells::{Cells, Labels},
     chunk::Calls,
-    isa::Isa,
-    job::Job,
     margin::Excesses,
     model::Model,
     pareto::Point,
     partial::{Cutoffs, Partial},
-    regression::{LANES, Precision, Subject},
-    stats::rounded,
     top::Scored,
+};
+use stats::{
+    isa::Isa,
+    regression::{LANES, ModelTerms, Precision},
+    rounded,
 };
 
 use crate::{ceilings::Nomination, chunks::Chunks};
@@ -37,7 +38,7 @@ impl<'a> Genotyped<'a> {
     /// `None` where the job keeps the model's variants apart.
     pub fn new(isa: Isa, job: &Job, chunks: &'a Chunks, model: Model) -> Option<Self> {
         let variants = chunks.calls_of(&job.space, model);
-        if !job.separation.allows(isa, model, &variants) {
+        if !job.separation().allows(isa, model, &variants) {
             return None;
         }
         Some(Self { model, cells: Cells::new(job.samples(), &variants), variants })
@@ -51,12 +52,12 @@ pub struct Evaluator<'a> {
     shared: &'a SharedCutoff,
     /// The models that wait for a full batch of regressions.
     waiting: Vec<(Model, Option<Nomination>)>,
-    waiting_subjects: Vec<Subject>,
+    waiting_subjects: Vec<ModelTerms>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(job: &Job, analysis: &'a Analysis, cutoffs: Cutoffs, shared: &'a SharedCutoff) -> Self {
-        let partial = Partial::new(job);
+        let partial = job.empty_result();
         Self { analysis, partial, cutoffs, shared, waiting: Vec::new(), waiting_subjects: Vec::new() }
     }
 
@@ -96,7 +97,7 @@ impl<'a> Evaluator<'a> {
     pub fn evaluate(&mut self, model: &Genotyped, view: usize, labels: Labels, nomination: Option<Nomination>) {
         self.partial.scored += 1;
         match self.analysis {
-            Analysis::Validated(validated) => {
+            Analysis::CrossValidated(validated) => {
                 let point = validated.point(validated.train(&model.cells, view, labels));
                 let first = self.limited(point.map(|point| point.0), nomination);
                 if let (Some(first), Some(Point(_, second))) = (first, point) {
@@ -105,7 +106,7 @@ impl<'a> Evaluator<'a> {
             }
             Analysis::Unified(unified) => {
                 self.waiting.push((model.model, nomination));
-                self.waiting_subjects.push(unified.subject(&model.variants, &model.cells, labels));
+                self.waiting_subjects.push(unified.terms(&model.variants, &model.cells, labels));
                 if self.waiting.len() == WAITING {
                     self.fit_waiting();
                 }
@@ -120,7 +121,7 @@ impl<'a> Evaluator<'a> {
         Some(score?.min(nomination.ceiling()))
     }
 
-    fn enter(&mut self, validated: &Validated, model: Model, view: usize, point: Point) {
+    fn enter(&mut self, validated: &CrossValidated, model: Model, view: usize, point: Point) {
         let Some(leader) = self.cutoffs.leaders.get_mut(view) else {
             return self.rank(model, validated.ranking(point));
         };

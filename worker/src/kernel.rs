@@ -21,7 +21,8 @@ pub use counters::{Strip, Tallies, VECTORS};
 use fearless_simd::dispatch;
 pub use head::Head;
 pub use pairs::{PairGrid, PairTable};
-use shared::{chunk::Chunk, isa::Isa};
+use shared::chunk::Chunk;
+use stats::isa::Isa;
 pub use tables::{Counted, Shape, Table, TableBuffer};
 pub use weights::Weights;
 

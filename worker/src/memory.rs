@@ -1,11 +1,8 @@
 //! What scanning needs of memory, and how it fits under a ceiling.
 
-use shared::{
-    bits,
-    chunk::CHUNK,
-    job::Job,
-    method::{ScoreKind, TraitKind},
-};
+use methods::{job::Job, method::Family};
+use shared::chunk::CHUNK;
+use stats::bits;
 
 /// In bytes. The constants are measured peaks, rounded up.
 #[derive(Clone, Copy, Debug)]
@@ -37,8 +34,10 @@ pub struct Shortfall(pub usize);
 impl Needs {
     pub fn of(job: &Job) -> Self {
         let (samples, order) = (job.samples(), job.space.order());
-        let counts_only = job.outcome.kind() == TraitKind::Binary
-            && matches!(job.method.score, ScoreKind::Ccr | ScoreKind::Lr | ScoreKind::CcrAndLr);
+        let counts_only = match job.method.family {
+            Family::CrossValidated(definition) => definition.is_case_control(),
+            Family::Unified(_) => false,
+        };
         let (terms, views) = (2 + job.covariates.len() + order, 1 + job.fold_count());
         // A head's sums are a kilobyte for each of its cells, each plane and each tally.
         let tallies = if counts_only { 2 * views + samples / 30_000 } else { 4 * views + samples / 1000 };

@@ -5,15 +5,14 @@
 
 use std::{cmp::Reverse, collections::HashSet, ops::Range};
 
+use methods::job::Job;
 use shared::{
-    bits,
     cells::{self, Labels},
-    isa::Isa,
-    job::Job,
+    index::Slot,
     margin::{Allowances, Grade},
-    model::{MAX_ORDER, Model},
-    regression::LANES,
+    model::Model,
 };
+use stats::{bits, isa::Isa, regression::LANES};
 
 use crate::{
     ceilings::{Ceilings, InflatedTest, Nomination, Scale},
@@ -69,12 +68,12 @@ impl<'a> Nominees<'a> {
 
     /// A list that one batch of fits fills has its cutoff soon enough.
     pub fn is_worth_scouting(&self, evaluator: &mut Evaluator) -> bool {
-        self.job.method.is_unified() && self.job.top > LANES && evaluator.cutoffs().top.is_none()
+        !self.job.method.has_folds() && self.job.options.top > LANES && evaluator.cutoffs().top.is_none()
     }
 
     /// While scouting, drops all but the best nominees once there are twice as many, and asks as much of later ones.
     pub fn keep_best_if_many(&mut self) {
-        let kept = (SCOUTED_PER_PLACE * self.job.top).min(GATHERED_BYTES / self.gathered.bytes_per_model() / 2);
+        let kept = (SCOUTED_PER_PLACE * self.job.options.top).min(GATHERED_BYTES / self.gathered.bytes_per_model() / 2);
         if self.gathered.models.len() < 2 * kept {
             return;
         }
@@ -116,11 +115,8 @@ impl<'a> Nominees<'a> {
     }
 
     /// Takes the model of the variants in `slots`, by which its cells are numbered.
-    pub fn offer(&mut self, slots: &[u32], view: usize, inflation: f32, cells: &[[i32; 2]]) {
-        let mut places = [0; MAX_ORDER];
-        for (place, &slot) in places.iter_mut().zip(slots) {
-            *place = self.job.space.places()[slot as usize];
-        }
+    pub fn offer(&mut self, slots: &[Slot], view: usize, inflation: f32, cells: &[[i32; 2]]) {
+        let places = self.job.space.places_in(slots);
         if self.grader.push(&places[..slots.len()], view, inflation, cells) {
             self.grade_waiting();
         }

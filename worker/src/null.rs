@@ -2,18 +2,20 @@
 
 use std::ops::Range;
 
+use methods::{
+    job::{Job, Panel},
+    unified::{Mean, PermutedModels},
+};
 use rand::RngExt;
 use shared::{
-    analysis::{Mean, PermutedModels},
     chunk::Calls,
-    job::{Job, Panel},
     partial::NullSum,
     random::{self, Purpose},
 };
 
 const MODELS_PER_PERMUTATION: usize = 20;
 
-/// Sums the statistics of freshly drawn models under each permutation. `calls` gives a variant by its slot in the panel.
+/// Sums the statistics of freshly drawn models under each permutation. `calls` gives a variant by its index in the panel.
 pub fn sum<'a>(
     job: &Job,
     panel: Panel,
@@ -22,7 +24,7 @@ pub fn sum<'a>(
     calls: impl Fn(u32) -> Calls<'a>,
 ) -> NullSum {
     let variants = |permutation| {
-        let mut random = random::stream(job.seed, Purpose::NullModels, permutation);
+        let mut random = random::stream(job.options.seed, Purpose::NullModels, permutation);
         let slots = (0..MODELS_PER_PERMUTATION).flat_map(|_| draw(&mut random, panel, job.space.order()));
         slots.map(&calls).collect()
     };

@@ -8,18 +8,17 @@ use std::{
     },
 };
 
-use rayon::ThreadPool;
-use shared::{chunk::Chunk, isa::Isa, job::Job, partial::Partial, regression::PerfectFit, shard::Lease};
-use tokio::{
-    sync::{Mutex, oneshot},
-    task::JoinSet,
-};
+use methods::job::Job;
+use shared::{chunk::Chunk, partial::Partial, shard::Lease};
+use stats::isa::Isa;
+use tokio::{sync::Mutex, task::JoinSet};
 use tracing::warn;
 
 use crate::{
     cache::Cache,
     chunks::{CachedChunk, Chunks},
     memory::{Capacity, Needs, Shortfall},
+    pool::Threads,
     scan::Scanner,
 };
 
@@ -30,8 +29,6 @@ pub enum Error {
     #[error("the coordinator sent {0}")]
     Malformed(#[from] proto::Malformed),
     #[error(transparent)]
-    Analysis(#[from] PerfectFit),
-    #[error(transparent)]
     Memory(#[from] Shortfall),
     #[error("cannot start the scanning threads: {0}")]
     Threads(#[from] std::io::Error),
@@ -41,15 +38,15 @@ pub enum Error {
 
 /// Where work comes from: a coordinator in this process, or one across the network.
 pub trait Coordinator: Send + Sync + 'static {
-    type Seat: Seat;
+    type Channel: Channel;
 
-    fn seat(&self) -> impl Future<Output = Result<Self::Seat, Error>> + Send;
+    fn channel(&self) -> impl Future<Output = Result<Self::Channel, Error>> + Send;
     fn job(&self, job: u32) -> impl Future<Output = Result<Arc<Job>, Error>> + Send;
     fn chunk(&self, job: u32, number: u32) -> impl Future<Output = Result<Arc<Chunk>, Error>> + Send;
 }
 
 /// One thread's place at the coordinator. Dropping it gives back the leases that it holds.
-pub trait Seat: Send {
+pub trait Channel: Send {
     /// Hands in a result for each of the last leases, and waits for more. It gets none once the run is done.
     fn next(&mut self, results: Vec<Partial>) -> impl Future<Output = Result<Vec<Lease>, Error>> + Send;
 }
@@ -57,7 +54,7 @@ pub trait Seat: Send {
 struct Worker<C> {
     coordinator: C,
     isa: Isa,
-    pool: Arc<ThreadPool>,
+    threads: Threads,
     capacity: Capacity,
     /// A job is forgotten, chunks and all, once no thread is working on it.
     scanners: Mutex<HashMap<u32, Weak<Scanner>>>,
@@ -65,10 +62,10 @@ struct Worker<C> {
     shards: AtomicU64,
 }
 
-/// Works on the pool's threads until the run is done, and returns the number of shards scanned. It takes at most `room`
+/// Works on the given threads until the run is done, and returns the number of shards scanned. It takes at most `room`
 /// bytes.
-pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, pool: Arc<ThreadPool>, room: usize) -> Result<u64, Error> {
-    let all_threads = pool.current_num_threads();
+pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, threads: Threads, room: usize) -> Result<u64, Error> {
+    let all_threads = threads.count();
     // A run's jobs have the same samples, and so about the same needs.
     let capacity = Needs::of(&*coordinator.job(0).await?).within(room, all_threads)?;
     if capacity.threads < all_threads {
@@ -77,7 +74,7 @@ pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, pool: Arc<ThreadPool
     let worker = Arc::new(Worker {
         coordinator,
         isa,
-        pool: crate::pool::at_most(&pool, capacity.threads)?,
+        threads: threads.at_most(capacity.threads)?,
         capacity,
         scanners: Mutex::default(),
         cache: Mutex::default(),
@@ -99,16 +96,16 @@ impl<C: Coordinator> Worker<C> {
         self.cache.lock().await.keep_jobs(|job| scanners.contains_key(&job));
         let job = self.coordinator.job(number).await?;
         let isa = self.isa;
-        let scanner = Arc::new(on_pool(&self.pool, move || Scanner::new(isa, job)).await??);
+        let scanner = Arc::new(self.threads.compute(move || Scanner::new(isa, job)).await.ok_or(Error::Panicked)?);
         scanners.insert(number, Arc::downgrade(&scanner));
         Ok(scanner)
     }
 
     async fn scan(&self, scanner: &Arc<Scanner>, mut lease: Lease) -> Result<Partial, Error> {
         let job = lease.id.job;
-        let mut result = Partial::new(scanner.job());
-        for shard in lease.shard.pieces(scanner.job(), self.capacity.chunks / self.capacity.threads) {
-            let entries = self.cache.lock().await.take(job, shard.chunks(scanner.job()), self.capacity.chunks);
+        let mut result = scanner.job().empty_result();
+        for shard in lease.shard.pieces(&scanner.job().space, self.capacity.chunks / self.capacity.threads) {
+            let entries = self.cache.lock().await.take(job, scanner.job().chunks_of(&shard), self.capacity.chunks);
             let mut chunks = Chunks::default();
             for (number, entry) in &entries {
                 let fetch = async || self.coordinator.chunk(job, *number).await.map(CachedChunk::new).map(Arc::new);
@@ -116,16 +113,16 @@ impl<C: Coordinator> Worker<C> {
             }
             let piece = Lease { shard, ..lease.clone() };
             let scanner = scanner.clone();
-            result.merge(on_pool(&self.pool, move || scanner.work(piece, &chunks)).await?);
+            result.merge(self.threads.compute(move || scanner.work(piece, &chunks)).await.ok_or(Error::Panicked)?);
             lease.cutoffs.raise_by(&result);
         }
         Ok(result)
     }
 
     async fn pull(self: Arc<Self>) -> Result<(), Error> {
-        let mut seat = self.coordinator.seat().await?;
-        let mut leases = seat.next(Vec::new()).await?;
-        // Holding the last scanner keeps its job's chunks from being forgotten between shards.
+        let mut channel = self.coordinator.channel().await?;
+        let mut leases = channel.next(Vec::new()).await?;
+        // LoadedGenotypes the last scanner keeps its job's chunks from being forgotten between shards.
         let mut last_scanner = None;
         while !leases.is_empty() {
             let mut results = Vec::new();
@@ -141,21 +138,8 @@ impl<C: Coordinator> Worker<C> {
                 results.push(result);
                 self.shards.fetch_add(1, Relaxed);
             }
-            leases = seat.next(results).await?;
+            leases = channel.next(results).await?;
         }
         Ok(())
     }
-}
-
-/// Runs a computation on the pool, leaving the network's thread free.
-pub async fn on_pool<T: Send + 'static>(
-    pool: &ThreadPool,
-    compute: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Error> {
-    let (sender, receiver) = oneshot::channel();
-    pool.spawn(move || {
-        // Nobody waits for the value once the coordinator is lost.
-        sender.send(compute()).ok();
-    });
-    receiver.await.map_err(|_| Error::Panicked)
 }

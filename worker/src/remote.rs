@@ -15,12 +15,12 @@ use proto::{
     wire,
 };
 use rayon::ThreadPool;
-use shared::isa::Isa;
+use stats::isa::Isa;
 use tonic::Code;
 use tracing::{info, warn};
 
 pub use self::link::Link;
-use crate::pull;
+use crate::{pool::Threads, pull};
 
 const POLL: Duration = Duration::from_millis(100);
 /// How long a file that says "finished", or keys that are refused, may be left over from an earlier job that is
@@ -78,7 +78,7 @@ impl Worker<'_> {
             let threads = self.pool.current_num_threads();
             info!(event = "joined", threads, "joined a job, with {threads} threads and {} vectors", self.isa.name());
             // The work outlives the farewell, so that the coordinator does not first see its streams break.
-            let mut work = pin!(pull::work(link.clone(), self.isa, self.pool.clone(), self.room));
+            let mut work = pin!(pull::work(link.clone(), self.isa, Threads::Pool(self.pool.clone()), self.room));
             let outcome = tokio::select! {
                 outcome = &mut work => outcome,
                 () = &mut stop => {

@@ -10,19 +10,17 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use methods::{analysis::Analysis, job::Job, unified::PermutedModels};
 pub(crate) use on_cpu::heads_together;
 pub use pilot::{PilotResult, pilot_places, run_pilot};
 use shared::{
-    analysis::{Analysis, PermutedModels},
-    chunk::CHUNK,
-    isa::Isa,
-    job::Job,
+    index::Slot,
     margin::{Allowances, NomineeGroup, Ranking},
     partial::{Cutoffs, Partial},
     random,
-    regression::PerfectFit,
     shard::{Lease, Shard, Tile},
 };
+use stats::isa::Isa;
 
 use self::tile::TileScan;
 use crate::{
@@ -55,9 +53,9 @@ struct Task<'a> {
 }
 
 impl Scanner {
-    pub fn new(isa: Isa, job: Arc<Job>) -> Result<Self, PerfectFit> {
-        Ok(Self {
-            analysis: Analysis::new(isa, &job)?,
+    pub fn new(isa: Isa, job: Arc<Job>) -> Self {
+        Self {
+            analysis: Analysis::new(isa, &job),
             isa,
             job,
             first_cutoff: SharedCutoff::default(),
@@ -65,7 +63,7 @@ impl Scanner {
             screen: OnceLock::new(),
             permuted_models: OnceLock::new(),
             for_permutations: OnceLock::new(),
-        })
+        }
     }
 
     pub fn job(&self) -> &Job {
@@ -89,7 +87,8 @@ impl Scanner {
         let Task { scan, cutoffs, shared_cutoff, allowances } = task;
         let mut evaluator = Evaluator::new(&self.job, &self.analysis, cutoffs, shared_cutoff);
         let views = scan.views.len() as u64;
-        let is_screened = self.job.screen && (allowances.are_limited() || !self.job.method.has_checked_screen());
+        let is_screened =
+            !self.job.options.no_screen && (allowances.are_limited() || !self.job.method.has_checked_screen());
         let models =
             if is_screened { self.screened(scan, allowances, &mut evaluator) } else { scan.exhaustive(&mut evaluator) };
         Partial { scanned: models * views, ..evaluator.finish() }
@@ -97,7 +96,7 @@ impl Scanner {
 
     /// Returns the number of models.
     fn screened(&self, scan: TileScan, allowances: Allowances, evaluator: &mut Evaluator) -> u64 {
-        let screen = self.screen.get_or_init(|| Screen::new(self.isa, &self.job, &self.analysis));
+        let screen = self.screen.get_or_init(|| Screen::new(&self.job, &self.analysis));
         match screen {
             Screen::Table(table) => scan.by_table(table, evaluator),
             Screen::Rough(rough) => scan.by_nomination(rough, allowances, evaluator),
@@ -116,12 +115,13 @@ impl Scanner {
     ) -> Partial {
         let scanner = self.for_permutations.get_or_init(|| {
             let job = Arc::new(self.job.for_permutations());
-            Box::new(Self::new(self.isa, job).expect("the same fits succeeded before"))
+            Box::new(Self::new(self.isa, job))
         });
         let job = &scanner.job;
-        let mut result = Partial::new(&self.job);
+        let mut result = self.job.empty_result();
         for permutation in permutations {
-            let chunks = chunks.permuted(&random::permutation(job.seed, permutation, job.samples(), &job.strata));
+            let chunks =
+                chunks.permuted(&random::permutation(job.options.seed, permutation, job.samples(), &job.strata));
             let found = scanner.scan(Task {
                 scan: TileScan { isa: self.isa, job, tile, views: 0..1, chunks: &chunks },
                 cutoffs: Cutoffs { top: cutoffs.maxima.get(&permutation).copied(), ..Cutoffs::default() },
@@ -140,14 +140,11 @@ impl Scanner {
 
     fn null(&self, permutations: Range<u32>, chunks: &Chunks) -> Partial {
         let job = &self.job;
-        let Some(panel) = job.panel else { return Partial::new(job) };
-        let prepare =
-            || PermutedModels::of_draw(self.isa, job, permutations.start).expect("the same fits succeeded before");
-        let first_slot = job.panel_chunks().start * CHUNK as u32;
-        let calls = |slot| chunks.calls(first_slot + slot);
-        let models =
-            if PermutedModels::are_sampled(job) { &prepare() } else { self.permuted_models.get_or_init(prepare) };
+        let (Some(panel), Some(design)) = (job.panel, job.null_design()) else { return job.empty_result() };
+        let prepare = || PermutedModels::new(self.isa, design, permutations.start);
+        let calls = |index: u32| chunks.calls(Slot::at(job.panel_chunks().start, index as usize));
+        let models = if design.is_sampled() { &prepare() } else { self.permuted_models.get_or_init(prepare) };
         let null = null::sum(job, panel, models, permutations, calls);
-        Partial { null, ..Partial::new(job) }
+        Partial { null, ..job.empty_result() }
     }
 }

@@ -1,6 +1,6 @@
 //! Screens, which rule out nearly every model from the kernel's sums without evaluating it.
 //!
-//! A screen only chooses candidates. Every reported number comes from [`shared::analysis`].
+//! A screen only chooses candidates. Every reported number comes from [`methods::analysis`].
 
 mod accuracy;
 mod batch;
@@ -15,9 +15,9 @@ mod tests;
 
 pub use batch::{Batch, Search};
 pub use grader::{Graded, GradedList, Grader, LANES as GRADED_TOGETHER};
+use methods::{analysis::Analysis, job::Job, screening::Screening};
 pub use pass::LaneInflations;
 pub use rough::{Inflations, RoughScreen, Threshold};
-use shared::{analysis::Analysis, isa::Isa, job::Job};
 pub use table::TableScreen;
 
 #[derive(Debug)]
@@ -29,8 +29,10 @@ pub enum Screen {
 }
 
 impl Screen {
-    pub fn new(isa: Isa, job: &Job, analysis: &Analysis) -> Self {
-        let rough = || RoughScreen::new(isa, job, analysis).expect("a method without a table has a score test");
-        TableScreen::new(job, analysis).map_or_else(|| Self::Rough(Box::new(rough())), Self::Table)
+    pub fn new(job: &Job, analysis: &Analysis) -> Self {
+        match analysis.screening(job) {
+            Screening::Table { score, values } => Self::Table(TableScreen::new(job, score, &values)),
+            Screening::Checked(tests) => Self::Rough(Box::new(RoughScreen::new(job, analysis, tests))),
+        }
     }
 }

@@ -1,19 +1,39 @@
 //! The score test, and the non-centrality that rests on it, against the exact statistics.
 
+use methods::{
+    analysis::Analysis,
+    job::Job,
+    method::Method,
+    score_test::ScoreTest,
+    unified::{Mean, PermutedModels, StepTwoRegression, Unified},
+};
 use shared::{
-    analysis::{Analysis, Mean, PermutedModels},
     cells::{Cells, Labels},
     chunk::{Calls, Genotypes},
-    isa::Isa,
-    job::Job,
-    method::{Method, TraitKind},
-    regression::Precision,
-    stats,
 };
 use simulate::fixture::{Cohort, Design};
+use stats::{self, isa::Isa, outcome::TraitKind, regression::Precision};
 
 fn job(cohort: &Cohort, method: &str, kind: TraitKind) -> (Job, Genotypes) {
     cohort.job(Method::named(method).unwrap(), kind, 2)
+}
+
+fn with_options(mut job: Job, adjust_main: bool, aft: bool) -> Job {
+    job.options.unified.adjust_main = adjust_main;
+    job.options.unified.regression = aft.then_some(StepTwoRegression::Aft);
+    job
+}
+
+fn fitted(job: Job) -> (Box<Unified>, ScoreTest) {
+    let job = job.with_null_fits(Isa::best()).unwrap();
+    let Analysis::Unified(unified) = Analysis::new(Isa::best(), &job) else { panic!("the method is unified") };
+    let test = unified.score_test(&job.outcome);
+    (unified, test)
+}
+
+fn permuted_models(job: &Job, draw: u32) -> PermutedModels {
+    let job = job.clone().with_null_fits(Isa::best()).unwrap();
+    PermutedModels::new(Isa::best(), job.null_design().unwrap(), draw)
 }
 
 #[test]
@@ -23,7 +43,7 @@ fn a_table_worked_by_hand_has_pearsons_statistic_with_its_allowance_for_separati
     cohort.cases = (0..100).map(|sample| sample < 30 || (50..70).contains(&sample)).collect();
     cohort.codes[0] = (0..100).map(|sample| u8::from(sample < 50)).collect();
     let (job, genotypes) = job(&cohort, "ummdr", TraitKind::Binary);
-    let test = Analysis::new(Isa::best(), &job).unwrap().score_test(Isa::best(), &job, 0).unwrap();
+    let (_, test) = fitted(job);
     let cells = Cells::new(100, &[genotypes.calls(0)]);
     let contrast = test.contrast(&cells, Labels(0b010)).unwrap();
     assert!((test.adjusted(&contrast) - 4.0).abs() < 1e-5);
@@ -43,15 +63,12 @@ fn in_a_large_cohort_the_score_test_is_close_to_walds_even_beside_a_confounder()
     for (method, kind, aft) in analyses {
         for adjust_main in [false, true] {
             let (job, genotypes) = job(&cohort, method, kind);
-            let job = Job { aft, adjust_main, ..job };
-            let analysis = Analysis::new(Isa::best(), &job).unwrap();
-            let Analysis::Unified(unified) = &analysis else { panic!("{method} is unified") };
-            let test = analysis.score_test(Isa::best(), &job, 0).unwrap();
+            let (unified, test) = fitted(with_options(job, adjust_main, aft));
             // The confounder follows variant 1.
             for other in 2..8 {
                 let variants = [genotypes.calls(1), genotypes.calls(other)];
                 let (cells, labels) = unified.label(&variants);
-                let subject = unified.subject(&variants, &cells, labels);
+                let subject = unified.terms(&variants, &cells, labels);
                 let Some(exact) = unified.regression().test(&[subject], false, Precision::Full)[0] else { continue };
                 let found = test.adjusted(&test.contrast(&cells, labels).unwrap());
                 let difference = found.sqrt() - exact.statistic.sqrt();
@@ -77,15 +94,12 @@ fn beside_main_effects_the_score_test_is_close_to_walds_where_a_covariate_follow
         [("ummdr", TraitKind::Binary), ("ummdr", TraitKind::Quantitative), ("cox-ummdr", TraitKind::Survival)]
     {
         let (job, genotypes) = job(&cohort, method, kind);
-        let job = Job { adjust_main: true, ..job };
-        let analysis = Analysis::new(Isa::best(), &job).unwrap();
-        let Analysis::Unified(unified) = &analysis else { panic!("{method} is unified") };
-        let test = analysis.score_test(Isa::best(), &job, 0).unwrap();
+        let (unified, test) = fitted(with_options(job, true, false));
         let variants = [genotypes.calls(6), genotypes.calls(7)];
         let cells = Cells::new(6000, &variants);
         // Both variants are carried, or neither is.
         let labels = Labels(0b110_110_001);
-        let subject = unified.subject(&variants, &cells, labels);
+        let subject = unified.terms(&variants, &cells, labels);
         let exact = unified.regression().test(&[subject], false, Precision::Full)[0].unwrap().statistic;
         let found = test.adjusted(&test.contrast(&cells, labels).unwrap());
         // Main effects move Cox's weights but not the loadings, an error that the pilot measures. A linear model's weights
@@ -110,7 +124,7 @@ fn score_tests_move_the_null_mean_by_less_than_the_permutations_own_error() {
         let cohort = Design { missing: 0.02, frequencies: 0.02..0.5, ..Design::new(seed, samples, 40) }.cohort();
         for (method, kind) in [("cox-ummdr", TraitKind::Survival), ("ummdr", TraitKind::Binary)] {
             let (job, genotypes) = job(&cohort, method, kind);
-            let models = PermutedModels::new(Isa::best(), &job).unwrap();
+            let models = permuted_models(&job, 0);
             let variants = |_| genotypes.0[0].variants().collect::<Vec<Calls>>();
             let (mean, _) = moments(models.statistics(0..100, Mean::Pooled, variants));
             let (fitted, spread) = moments(models.fitted(0..100, variants));
@@ -126,10 +140,10 @@ fn only_a_cohort_with_many_events_has_a_sample_of_its_own_for_each_draw() {
     for (samples, is_sampled) in [(8192, false), (12_000, true)] {
         let (job, genotypes) = job(&Design::new(1, samples, 8).cohort(), "ummdr", TraitKind::Quantitative);
         let statistics = |draw| {
-            let models = PermutedModels::of_draw(Isa::best(), &job, draw).unwrap();
+            let models = permuted_models(&job, draw);
             models.fitted(0..1, |_| genotypes.0[0].variants().collect())
         };
-        assert_eq!(PermutedModels::are_sampled(&job), is_sampled);
+        assert_eq!(job.null_design().unwrap().is_sampled(), is_sampled);
         assert_eq!(statistics(0) != statistics(20), is_sampled);
     }
 }

@@ -13,7 +13,7 @@ use proto::wire::{JournalEntry, JournalHeader};
 use shared::{partial::Partial, shard::ShardId};
 
 use super::{EXTENSION, Error, FOLDER, frame};
-use crate::{part::Part, plan::Cut, schedule::Amount};
+use crate::{part::Part, plan::Sharding, schedule::Workload};
 
 pub struct Writer {
     folder: PathBuf,
@@ -21,12 +21,18 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(directory: &Path, analysis: &str, cuts: &[Cut], permutations: u32, part: Option<Part>) -> Self {
+    pub fn new(
+        directory: &Path,
+        analysis: &str,
+        shardings: &[Sharding],
+        permutations: u32,
+        part: Option<Part>,
+    ) -> Self {
         let (part, parts) = part.map_or((0, 0), |part| (part.index, part.count));
         let started_unix_millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
         let header = JournalHeader {
             analysis: analysis.into(),
-            cuts: cuts.to_vec(),
+            shardings: shardings.to_vec(),
             part,
             parts,
             permutations,
@@ -54,14 +60,14 @@ impl Writer {
     /// Writes until the channel closes, and acknowledges each batch once it is synced. The first batch is empty.
     pub fn write(
         &self,
-        results: &Receiver<(ShardId, Partial, Amount)>,
-        acknowledge: impl Fn(Amount),
+        results: &Receiver<(ShardId, Partial, Workload)>,
+        acknowledge: impl Fn(Workload),
     ) -> Result<(), Error> {
         let write = || {
             let mut file = self.create()?;
-            acknowledge(Amount::default());
+            acknowledge(Workload::default());
             while let Ok(first) = results.recv() {
-                let (mut bytes, mut total) = (Vec::new(), Amount::default());
+                let (mut bytes, mut total) = (Vec::new(), Workload::default());
                 for (ShardId { job, number }, result, amount) in [first].into_iter().chain(results.try_iter()) {
                     let entry = JournalEntry { job, number, result: Some(proto::work::encode_partial(&result)) };
                     frame::append(&mut bytes, &entry.encode_to_vec());

@@ -1,5 +1,5 @@
 use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
-use shared::{model::Model, space::ModelSpace, top::Scored};
+use shared::{index::Place, model::Model, space::ModelSpace, top::Scored};
 
 use super::*;
 use crate::plan::{self, Sharing, tests::job};
@@ -9,7 +9,7 @@ fn plans() -> Vec<Plan> {
     let sharing = Sharing { folds_per_shard: Some(1), parts: None };
     let plan = |variants, permutations| {
         Plan::new(
-            plan::Cut { top: 3, ..plan::cut(&job(ModelSpace::all(variants, 2)), sharing, Vec::new()) },
+            plan::Sharding { top: 3, ..plan::sharding(&job(ModelSpace::all(variants, 2)), sharing, Vec::new()) },
             permutations,
         )
     };
@@ -19,7 +19,10 @@ fn plans() -> Vec<Plan> {
 /// Each shard's count is its own power of 4, so the sum shows how often each was merged.
 fn result(shard: ShardId) -> Partial {
     let mut result = Partial { scanned: 1 << (2 * shard.number), ..Partial::empty(5, 3) };
-    result.top.insert(Scored { score: (shard.number * 7 % 5) as f64, model: Model::new([0, 1 + shard.number as u32]) });
+    result.top.insert(Scored {
+        score: (shard.number * 7 % 5) as f64,
+        model: Model::new([0, 1 + shard.number as u32].map(Place)),
+    });
     result
 }
 
@@ -31,7 +34,7 @@ fn seconds(seconds: u64) -> Duration {
 struct Run {
     schedule: Schedule,
     synced: Vec<(ShardId, Partial)>,
-    unsynced: Vec<(ShardId, Partial, Amount)>,
+    unsynced: Vec<(ShardId, Partial, Workload)>,
 }
 
 impl Run {

@@ -9,7 +9,7 @@ use tonic::{Request, Response, Status, Streaming};
 use tracing::{info, warn};
 
 use crate::{
-    hub::{Hub, Seat},
+    dispatcher::{Channel, Dispatcher},
     schedule::WorkerId,
 };
 
@@ -17,8 +17,8 @@ const PIECE_BYTES: usize = 1 << 20;
 
 type Assignments = mpsc::Sender<Result<wire::Assignment, Status>>;
 
-/// The hub, and a permit for each chunk that may be on its way to a worker.
-pub struct Service(pub Arc<Hub>, pub Arc<Semaphore>);
+/// The dispatcher, and a permit for each chunk that may be on its way to a worker.
+pub struct Service(pub Arc<Dispatcher>, pub Arc<Semaphore>);
 
 fn stranger() -> Status {
     Status::not_found("it has given this worker up, or has restarted")
@@ -49,7 +49,7 @@ impl wire::coordinator_server::Coordinator for Service {
             return Err(Status::failed_precondition(problem));
         }
         info!(event = "worker_joined", worker, threads, "a worker joined from {worker}, with {threads} threads");
-        Ok(Response::new(wire::Welcome { worker: self.0.join(worker), jobs: self.0.cuts().len() as u32 }))
+        Ok(Response::new(wire::Welcome { worker: self.0.join(worker), jobs: self.0.shardings().len() as u32 }))
     }
 
     async fn get_analysis(&self, request: Request<wire::AnalysisRequest>) -> Result<Response<wire::Job>, Status> {
@@ -73,21 +73,21 @@ impl wire::coordinator_server::Coordinator for Service {
     }
 
     async fn work(&self, request: Request<Streaming<wire::Results>>) -> Result<Response<Self::WorkStream>, Status> {
-        let (hub, (assignments, stream)) = (self.0.clone(), mpsc::channel(2));
-        let mut seat = hub.seat(self.worker(&request)?).ok_or_else(stranger)?;
+        let (dispatcher, (assignments, stream)) = (self.0.clone(), mpsc::channel(2));
+        let mut channel = dispatcher.channel(self.worker(&request)?).ok_or_else(stranger)?;
         tokio::spawn(async move {
             // A thread that is still on a spare copy of a shard hears of the end when it next asks.
             let outcome = tokio::select! {
                 biased;
-                is_complete = hub.ended() => Ok(is_complete),
+                is_complete = dispatcher.ended() => Ok(is_complete),
                 () = assignments.closed() => Err(silent()),
-                status = serve(&hub, &mut seat, request.into_inner(), &assignments) => Err(status),
+                status = serve(&dispatcher, &mut channel, request.into_inner(), &assignments) => Err(status),
             };
             let last = match outcome {
                 Ok(true) => Ok(wire::Assignment::default()),
                 Ok(false) => Err(Status::aborted("the run has failed")),
                 Err(status) => {
-                    seat.lose(status.message());
+                    channel.lose(status.message());
                     Err(status)
                 }
             };
@@ -107,18 +107,23 @@ fn silent() -> Status {
 }
 
 /// Trades leases for results. It returns only if the worker's thread is lost.
-async fn serve(hub: &Hub, seat: &mut Seat, mut results: Streaming<wire::Results>, assignments: &Assignments) -> Status {
+async fn serve(
+    dispatcher: &Dispatcher,
+    channel: &mut Channel,
+    mut results: Streaming<wire::Results>,
+    assignments: &Assignments,
+) -> Status {
     let mut partials = Vec::new();
     loop {
-        let leases = seat.exchange(partials).await;
+        let leases = channel.exchange(partials).await;
         if leases.is_empty() {
             return std::future::pending().await;
         }
-        let cuts: Vec<_> = leases.iter().map(|lease| &hub.cuts()[lease.id.job as usize]).collect();
+        let shardings: Vec<_> = leases.iter().map(|lease| &dispatcher.shardings()[lease.id.job as usize]).collect();
         let leases = leases.into_iter().map(proto::work::encode_lease).collect();
         assignments.send(Ok(wire::Assignment { leases })).await.ok();
         let Ok(Some(message)) = results.message().await else { return silent() };
-        partials = match proto::work::decode_results(message, &cuts) {
+        partials = match proto::work::decode_results(message, &shardings) {
             Ok(partials) => partials,
             Err(error) => return Status::invalid_argument(format!("it sent {error}")),
         };

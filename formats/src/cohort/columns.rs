@@ -52,14 +52,14 @@ impl<'a> Columns<'a> {
 
 fn read_trait(request: &Request, files: &SampleFiles, sample_list: &SampleList) -> Result<Trait, Error> {
     let Some(pheno) = &files.pheno else {
-        return Trait::from_column(sample_list.phenotypes()?, &request.target, sample_list.has_plink_codes);
+        return Trait::from_column(sample_list.phenotypes()?, &request.traits.target(), sample_list.has_plink_codes);
     };
-    let target = Trait::from_table(&pheno.table, &pheno.join.sample_rows, &request.target)?;
+    let target = Trait::from_table(&pheno.table, &pheno.join.sample_rows, &request.traits.target())?;
     let disagreements = target.disagreements(sample_list.cases());
     if disagreements > 0 {
         warn!(
             "{}: gives {disagreements} samples another status than {} does; the table's status is used",
-            target.place, sample_list.place
+            target.location, sample_list.location
         );
     }
     Ok(target)
@@ -68,16 +68,16 @@ fn read_trait(request: &Request, files: &SampleFiles, sample_list: &SampleList) 
 fn read_covariates<'a>(request: &Request, files: &'a SampleFiles) -> Result<Vec<CovariateColumn<'a>>, Error> {
     let Some(source) = files.covar.as_ref().or(files.pheno.as_ref()) else { return Ok(Vec::new()) };
     let table = &source.table;
-    let mut names: Vec<&str> = request.covar_names.iter().flat_map(|name| table.expand_range(name)).collect();
+    let mut names: Vec<&str> = request.traits.covar_name.iter().flat_map(|name| table.expand_range(name)).collect();
     if names.is_empty() && files.covar.is_some() {
         names = table.data_columns();
     }
-    let factor_names: Vec<&str> = request.covar_factors.iter().map(String::as_str).collect();
+    let factor_names: Vec<&str> = request.traits.covar_factor.iter().map(String::as_str).collect();
     let factors = table.indices_of(&factor_names)?;
     names.extend(factor_names);
     // The same table may have been given as both --pheno and --covar.
     let holds_trait = files.pheno.as_ref().is_some_and(|pheno| pheno.input.digest == source.input.digest);
-    let trait_columns = if holds_trait { trait_columns(table, &request.target)? } else { Vec::new() };
+    let trait_columns = if holds_trait { trait_columns(table, &request.traits.target())? } else { Vec::new() };
 
     let mut seen = HashSet::new();
     let mut covariates = Vec::new();
@@ -89,7 +89,7 @@ fn read_covariates<'a>(request: &Request, files: &'a SampleFiles) -> Result<Vec<
         if trait_columns.contains(&index) {
             let problem =
                 "is part of the trait, and cannot also be a covariate; choose the covariates with --covar-name";
-            return Err(column.place.error(problem));
+            return Err(column.location.error(problem));
         }
         let is_factor = factors.contains(&index) || table.is_discrete(index);
         covariates.push(CovariateColumn::new(column, is_factor)?);
@@ -105,7 +105,7 @@ fn trait_columns(table: &Table, target: &TraitRequest) -> Result<Vec<usize>, Err
 }
 
 fn read_folds<'a>(request: &Request, files: &'a SampleFiles) -> Result<Option<Column<'a>>, Error> {
-    match (&files.pheno, &request.fold_name) {
+    match (&files.pheno, &request.groups.folds) {
         (Some(pheno), Some(name)) => Ok(Some(group_labels(pheno, name)?)),
         _ => Ok(None),
     }
@@ -113,7 +113,7 @@ fn read_folds<'a>(request: &Request, files: &'a SampleFiles) -> Result<Option<Co
 
 /// Takes the column from the first table that has it. If neither has, the error is about the last.
 fn read_strata<'a>(request: &Request, files: &'a SampleFiles) -> Result<Option<Column<'a>>, Error> {
-    let Some(name) = &request.strata else { return Ok(None) };
+    let Some(name) = &request.groups.strata else { return Ok(None) };
     let attempts = files.tables().map(|table| group_labels(table, name));
     attempts.reduce(Result::or).transpose()
 }

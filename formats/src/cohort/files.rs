@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use shared::study::Input;
+use shared::study::InputFile;
 
 use super::request::Request;
 use crate::{
-    error::{Error, Place},
+    error::{Error, Location},
     genotypes::SampleList,
     join::{Join, join},
     sample_set::SampleSet,
@@ -16,7 +16,7 @@ use crate::{
 
 pub struct JoinedTable {
     pub table: Table,
-    pub input: Input,
+    pub input: InputFile,
     pub join: Join,
 }
 
@@ -26,7 +26,11 @@ impl JoinedTable {
         let (text, input) = text::read_input(role, path)?;
         let is_eigenvec = path.extension().is_some_and(|extension| extension == "eigenvec");
         let column_prefix = if is_eigenvec { "PC".into() } else { role.to_uppercase() };
-        let table = Table::new(&text, &Place::file(path), &column_prefix, wanted)?;
+        let table = Table::new(&text, &Location::file(path), &column_prefix, wanted)?;
+        Self::new(table, input, sample_list)
+    }
+
+    fn new(table: Table, input: InputFile, sample_list: &SampleList) -> Result<Self, Error> {
         let join = join(&table, sample_list)?;
         Ok(Self { table, input, join })
     }
@@ -50,12 +54,19 @@ impl SampleFiles {
         };
         let read_set =
             |role, path: Option<&Path>| path.map(|path| SampleSet::read(role, path, sample_list)).transpose();
-        let covar_names: Vec<&str> = request.covar_names.iter().map(String::as_str).collect();
+        let covar_names: Vec<&str> = request.traits.covar_name.iter().map(String::as_str).collect();
+        let pheno = match request.input.arrays() {
+            Some(arrays) if arrays.has_columns() => {
+                let (table, input) = arrays.table();
+                Some(JoinedTable::new(table, input, sample_list)?)
+            }
+            _ => read_table("pheno", request.traits.pheno.as_deref(), &request.traits.target().columns())?,
+        };
         Ok(Self {
-            pheno: read_table("pheno", request.pheno.as_deref(), &request.target.columns())?,
-            covar: read_table("covar", request.covar.as_deref(), &covar_names)?,
-            keep: read_set("keep", request.selection.keep.as_deref())?,
-            remove: read_set("remove", request.selection.remove.as_deref())?,
+            pheno,
+            covar: read_table("covar", request.traits.covar.as_deref(), &covar_names)?,
+            keep: read_set("keep", request.selection.options.keep.as_deref())?,
+            remove: read_set("remove", request.selection.options.remove.as_deref())?,
         })
     }
 
@@ -63,7 +74,7 @@ impl SampleFiles {
         self.pheno.iter().chain(&self.covar)
     }
 
-    pub fn inputs(&self) -> Vec<Input> {
+    pub fn inputs(&self) -> Vec<InputFile> {
         let of_tables = self.tables().map(|table| &table.input);
         let of_sets = self.keep.iter().chain(&self.remove).map(|set| &set.input);
         of_tables.chain(of_sets).cloned().collect()

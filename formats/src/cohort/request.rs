@@ -1,23 +1,50 @@
-//! The files, columns and filters that the user has named.
+//! The genotypes, tables, columns and filters that the user has named.
 
-use std::path::PathBuf;
+use shared::options::{OptionError, needs, refuse_if};
 
-use crate::{genotypes::Source, selection::Selection, traits::TraitRequest};
+use crate::{
+    input::Input,
+    options::{SelectionOptions, TraitOptions},
+    selection::Selection,
+};
 
+/// The options have been checked, and their lists are in their one spelling.
 #[derive(Clone, Debug)]
 pub struct Request {
-    pub genotypes: Source,
+    pub(crate) input: Input,
     pub selection: Selection,
-    pub pheno: Option<PathBuf>,
-    pub target: TraitRequest,
-    /// The table of covariates. If it is `None`, they come from `pheno`.
-    pub covar: Option<PathBuf>,
-    /// If there are no names and there is a `covar` table, all its columns are covariates.
-    pub covar_names: Vec<String>,
-    /// Covariates to be taken as factors, whether or not `covar_names` lists them.
-    pub covar_factors: Vec<String>,
-    /// The column of `pheno` that gives each sample's fold.
-    pub fold_name: Option<String>,
-    /// The column of `pheno`, or else of `covar`, that gives each sample's stratum.
+    pub traits: TraitOptions,
+    pub(crate) groups: GroupColumns,
+}
+
+/// The columns that divide the samples into groups.
+#[derive(Clone, Debug, Default)]
+pub struct GroupColumns {
+    /// The column of the table of phenotypes that gives each sample's fold.
+    pub folds: Option<String>,
+    /// The column of that table, or else of the covariates' table, that gives each sample's stratum.
     pub strata: Option<String>,
+}
+
+impl Request {
+    pub fn new(
+        input: &Input,
+        traits: &TraitOptions,
+        selection: &SelectionOptions,
+        groups: GroupColumns,
+    ) -> Result<Self, OptionError> {
+        let has_columns = input.arrays().is_some_and(|arrays| arrays.has_columns());
+        refuse_if(
+            has_columns && traits.pheno.is_some(),
+            "--pheno cannot be used with arrays that have their own columns",
+        )?;
+        let has_table = has_columns || traits.pheno.is_some();
+        traits.check(has_table)?;
+        needs(("--fold-name", groups.folds.is_some()), ("--pheno", has_table))?;
+        refuse_if(
+            groups.strata.is_some() && !has_table && traits.covar.is_none(),
+            "--strata names a column of the --pheno or the --covar table, and there is neither",
+        )?;
+        Ok(Self { input: input.clone(), selection: Selection::new(selection)?, traits: traits.normalised(), groups })
+    }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use shared::{
-    bits,
     chunk::MISSING,
     study::{Excluded, Exclusion, SampleId, Variant},
 };
+use stats::bits;
 
 use super::{columns::Columns, files::SampleFiles};
 use crate::{
@@ -28,7 +28,7 @@ pub fn apply(
     columns: &Columns,
 ) -> Result<FilteredSamples, Error> {
     let samples = &fileset.sample_list().samples;
-    let mind = variant_filter.selection.mind;
+    let mind = variant_filter.selection.options.mind;
     let missing_rates = if mind.is_some() { missing_rates(fileset, variant_filter)? } else { Vec::new() };
     let mut kept = Vec::new();
     let mut exclusions = Vec::new();
@@ -47,7 +47,7 @@ pub fn apply(
     if kept.is_empty() {
         let lacks_trait = files.pheno.is_none() && !columns.target.is_known(0);
         let hint = if lacks_trait { "; give a table of traits with --pheno" } else { "" };
-        return Err(columns.target.place.error(format!(
+        return Err(columns.target.location.error(format!(
             "no sample is left to analyse (the first, {}: {}){hint}",
             quoted(&samples[0].individual),
             exclusions[0].reason

@@ -1,7 +1,8 @@
 //! A batch of variants, with their calls rearranged into the bit planes that a scan reads.
 
 use rayon::prelude::*;
-use shared::{bits, chunk::Calls};
+use shared::chunk::Calls;
+use stats::bits;
 
 use crate::genotypes::Record;
 

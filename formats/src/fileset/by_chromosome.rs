@@ -9,7 +9,7 @@ use tracing::{info, warn};
 
 use crate::{
     chromosomes::Chromosome,
-    error::{Error, Place},
+    error::{Error, Location},
     genotypes::Source,
     selection::Selection,
 };
@@ -28,20 +28,20 @@ pub fn is_pattern(path: &Path) -> bool {
 
 /// The sources of the chromosomes that are to be scanned and that have files, in the chromosomes' order.
 pub fn expand(pattern: &Source, selection: &Selection) -> Result<Vec<ChromosomeSource>, Error> {
-    let place = Place::file(&pattern.main_file());
+    let location = Location::file(&pattern.main_file());
     let mut found = existing_sources(pattern, selection);
-    selection.check_species(&labels(&found), &place)?;
+    selection.check_species(&labels(&found), &location)?;
     found.retain(|chromosome, _| selection.reason_to_skip(chromosome).is_none());
     if found.is_empty() {
-        return Err(place.error(format!(
+        return Err(location.error(format!(
             "there is no such file for any chromosome to scan; {PLACEHOLDER} stands for 1, 2, X and so on"
         )));
     }
-    info!("{place}: files for the chromosomes {}", labels(&found).join(", "));
+    info!("{location}: files for the chromosomes {}", labels(&found).join(", "));
     let gaps = (1..=selection.karyotype.autosomes).filter(|&number| !found.contains_key(&Chromosome::Number(number)));
     let gaps: Vec<String> = gaps.map(|number| number.to_string()).collect();
     if selection.chromosomes.is_none() && !gaps.is_empty() {
-        warn!("{place}: there is no file for chromosome {}", gaps.join(", "));
+        warn!("{location}: there is no file for chromosome {}", gaps.join(", "));
     }
     Ok(found.into_values().collect())
 }

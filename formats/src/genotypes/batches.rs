@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::reader::{Record, Sink};
 use crate::{
-    error::{Error, Place, Problem},
+    error::{Error, Location, Problem},
     lines::Lines,
 };
 
@@ -35,11 +35,11 @@ pub fn pass_lines(
     sink: &mut Sink,
     parse: impl Fn(usize, &[u8]) -> Result<Record, Problem> + Sync,
 ) -> Result<(), Error> {
-    let place = lines.place.clone();
+    let location = lines.location.clone();
     let mut first = 0;
     lines.for_each_block(|block| {
         let records = try_map_in_order(block.par_iter().enumerate(), |(offset, line)| {
-            parse(first + offset, line.text).map_err(|problem| place.line(line.number).error(problem))
+            parse(first + offset, line.text).map_err(|problem| location.line(line.number).error(problem))
         })?;
         first += records.len();
         sink(records)
@@ -49,18 +49,18 @@ pub fn pass_lines(
 /// Makes a pass over a binary file. `next` reads a variant's bytes, or gives `None` at the end, and `parse` decodes
 /// them. Each batch is decoded while the following one is read.
 pub fn pass_records(
-    place: &Place,
+    location: &Location,
     sink: &mut Sink,
     mut next: impl FnMut() -> io::Result<Option<Vec<u8>>> + Send,
     parse: impl Fn(usize, &[u8]) -> Result<Record, Problem> + Sync,
 ) -> Result<(), Error> {
-    let mut read = || read_batch(&mut next).map_err(|error| place.unreadable(error));
+    let mut read = || read_batch(&mut next).map_err(|error| location.unreadable(error));
     let mut batch = read()?;
     let mut first = 0;
     while !batch.is_empty() {
         let decode = || {
             let records = try_map_in_order(batch.par_iter().enumerate(), |(offset, bytes)| {
-                parse(first + offset, bytes).map_err(|problem| at_variant(place, first + offset, &problem))
+                parse(first + offset, bytes).map_err(|problem| at_variant(location, first + offset, &problem))
             })?;
             sink(records)
         };
@@ -85,6 +85,6 @@ fn read_batch(mut next: impl FnMut() -> io::Result<Option<Vec<u8>>>) -> io::Resu
 }
 
 /// An error in a binary file, which has no line numbers.
-pub fn at_variant(place: &Place, index: usize, problem: &str) -> Error {
-    place.error(format!("variant {} {problem}", index + 1))
+pub fn at_variant(location: &Location, index: usize, problem: &str) -> Error {
+    location.error(format!("variant {} {problem}", index + 1))
 }

@@ -21,7 +21,7 @@ use super::{
     vcf_samples,
 };
 use crate::{
-    error::{Error, Place, Problem},
+    error::{Error, Location, Problem},
     lines::{Line, string},
     text,
     unpack::{self, Stream},
@@ -36,7 +36,7 @@ struct Bcf {
 
 /// Whether the file starts as a BCF does, whatever it is called.
 pub fn is_bcf(path: &Path) -> Result<bool, Error> {
-    let unreadable = |error| Place::file(path).unreadable(error);
+    let unreadable = |error| Location::file(path).unreadable(error);
     let source = unpack::open(path).map_err(unreadable)?;
     let mut start = Vec::new();
     source.take(3).read_to_end(&mut start).map_err(unreadable)?;
@@ -44,10 +44,10 @@ pub fn is_bcf(path: &Path) -> Result<bool, Error> {
 }
 
 pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
-    let place = Place::file(path);
-    let (header, _records) = open_stream(path).map_err(|error| place.unreadable(error))?;
+    let location = Location::file(path);
+    let (header, _records) = open_stream(path).map_err(|error| location.unreadable(error))?;
     let (number, last_line) = text::lines(&header).last().unwrap_or((1, ""));
-    let sample_list = vcf_samples::parse(&place, Line { number, text: last_line.as_bytes() })?;
+    let sample_list = vcf_samples::parse(&location, Line { number, text: last_line.as_bytes() })?;
     let reader = Bcf {
         path: path.into(),
         samples: sample_list.samples.len(),
@@ -84,10 +84,10 @@ fn read_text(site: &mut Bytes) -> Result<Text, Problem> {
 
 impl Reader for Bcf {
     fn pass(&self, wants: &Wants, sink: &mut Sink) -> Result<(), Error> {
-        let place = Place::file(&self.path);
-        let (_header, mut records) = open_stream(&self.path).map_err(|error| place.unreadable(error))?;
+        let location = Location::file(&self.path);
+        let (_header, mut records) = open_stream(&self.path).map_err(|error| location.unreadable(error))?;
         let next = || read_record(&mut records);
-        batches::pass_records(&place, sink, next, |index, record| self.record(index, record, wants))
+        batches::pass_records(&location, sink, next, |index, record| self.record(index, record, wants))
     }
 }
 

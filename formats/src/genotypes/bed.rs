@@ -18,7 +18,7 @@ use super::{
     reader::{Content, GenotypeFile, Reader, Record, Sink, Wants},
 };
 use crate::{
-    error::{Error, Place},
+    error::{Error, Location},
     text, unpack,
 };
 
@@ -48,17 +48,17 @@ pub fn open(prefix: &Path) -> Result<GenotypeFile, Error> {
 
 impl Reader for Bed {
     fn pass(&self, wants: &Wants, sink: &mut Sink) -> Result<(), Error> {
-        let place = Place::file(&self.path);
+        let location = Location::file(&self.path);
         let bim_text = text::read(&self.bim)?;
-        let bim_place = Place::file(&self.bim);
-        let count = plink::count_variants(&bim_text, &bim_place)?;
-        let variants = plink::variants(&bim_text, &bim_place, VariantFile::Bim);
-        let mut file = unpack::open_file(&self.path).map_err(|error| place.unreadable(error))?;
+        let bim_location = Location::file(&self.bim);
+        let count = plink::count_variants(&bim_text, &bim_location)?;
+        let variants = plink::variants(&bim_text, &bim_location, VariantFile::Bim);
+        let mut file = unpack::open_file(&self.path).map_err(|error| location.unreadable(error))?;
         match self.read_header(&mut file, count)? {
             Order::VariantMajor => self.pass_variant_major(file, variants, count, wants, sink),
             Order::SampleMajor => {
                 let variants = variants.collect::<Result<_, _>>()?;
-                let rows = self.read_sample_rows(file, count).map_err(|error| place.unreadable(error))?;
+                let rows = self.read_sample_rows(file, count).map_err(|error| location.unreadable(error))?;
                 Matrix { variants, rows, ..Matrix::default() }.pass(wants, sink)
             }
         }
@@ -68,15 +68,15 @@ impl Reader for Bed {
 impl Bed {
     /// Also checks the file's size against the numbers of samples and variants.
     fn read_header(&self, file: &mut File, variants: usize) -> Result<Order, Error> {
-        let place = Place::file(&self.path);
+        let location = Location::file(&self.path);
         let samples = self.samples;
-        let found = file.metadata().map_err(|error| place.unreadable(error))?.len();
+        let found = file.metadata().map_err(|error| location.unreadable(error))?.len();
         let mut header = [0; HEADER_BYTES];
-        file.read_exact(&mut header).map_err(|error| place.unreadable(error))?;
+        file.read_exact(&mut header).map_err(|error| location.unreadable(error))?;
         let order = match header.strip_prefix(&MAGIC) {
             Some([0]) => Order::SampleMajor,
             Some([1]) => Order::VariantMajor,
-            _ => return Err(place.error("does not start as a PLINK 1 binary genotype file does")),
+            _ => return Err(location.error("does not start as a PLINK 1 binary genotype file does")),
         };
         let call_bytes = match order {
             Order::SampleMajor => samples as u64 * variants.div_ceil(4) as u64,
@@ -85,7 +85,7 @@ impl Bed {
         let expected = HEADER_BYTES as u64 + call_bytes;
         if found != expected {
             let cause = if found < expected { "it is truncated, or does not" } else { "it does not" };
-            return Err(place.error(format!(
+            return Err(location.error(format!(
                 "has {found} bytes, but {variants} variants and {samples} samples need {expected}: \
                  {cause} belong with this .bim and .fam"
             )));
@@ -120,7 +120,7 @@ impl Bed {
             let parse = || variants.by_ref().take(batch_size).collect::<Result<Vec<Variant>, _>>();
             let (batch, read) = rayon::join(parse, || file.read_exact(&mut bytes));
             let batch = batch?;
-            read.map_err(|error| Place::file(&self.path).unreadable(error))?;
+            read.map_err(|error| Location::file(&self.path).unreadable(error))?;
             self.check_padding(&bytes, &mut first_padding)?;
 
             let rows = batch.into_par_iter().zip(bytes.par_chunks(row_bytes)).enumerate();
@@ -142,7 +142,7 @@ impl Bed {
         for row in rows.chunks(row_bytes) {
             let padding = row[row_bytes - 1].checked_shr(2 * samples_in_last_byte as u32).unwrap_or(0);
             if padding != *first_padding.get_or_insert(padding) {
-                return Err(Place::file(&self.path).error(format!(
+                return Err(Location::file(&self.path).error(format!(
                     "holds calls for more than the {} samples in the .fam, so they do not belong together",
                     self.samples
                 )));

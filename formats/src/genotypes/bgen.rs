@@ -22,7 +22,7 @@ use super::{
     sample_list::{SampleList, UNKNOWN},
 };
 use crate::{
-    error::{Error, Place, Problem, quoted},
+    error::{Error, Location, Problem, quoted},
     lines::string,
 };
 
@@ -32,23 +32,23 @@ struct Bgen {
 }
 
 pub fn open(path: &Path, sample_path: Option<&Path>) -> Result<GenotypeFile, Error> {
-    let place = Place::file(path);
-    let mut header = Header::read(path).map_err(|error| place.unreadable(error))?;
+    let location = Location::file(path);
+    let mut header = Header::read(path).map_err(|error| location.unreadable(error))?;
     let names = header.sample_names.take();
     let sample_list = match (sample_path, &names) {
         (Some(sample_path), _) => sample_file::read(sample_path)?,
-        (None, Some(names)) => list_of_names(names, &place)?,
-        (None, None) => return Err(place.error("does not name its samples; give its .sample file with --sample")),
+        (None, Some(names)) => list_of_names(names, &location)?,
+        (None, None) => return Err(location.error("does not name its samples; give its .sample file with --sample")),
     };
     if sample_list.samples.len() != header.samples {
-        return Err(sample_list.place.error(format!(
-            "has {} samples, and {place} has {}, so they do not belong together",
+        return Err(sample_list.location.error(format!(
+            "has {} samples, and {location} has {}, so they do not belong together",
             sample_list.samples.len(),
             header.samples
         )));
     }
     if let Some(names) = &names {
-        check_order(&sample_list, names, &place)?;
+        check_order(&sample_list, names, &location)?;
     }
     let mut files = vec![("bgen", path.into())];
     if let Some(sample_path) = sample_path {
@@ -57,8 +57,8 @@ pub fn open(path: &Path, sample_path: Option<&Path>) -> Result<GenotypeFile, Err
     Ok(GenotypeFile { sample_list, files, reader: Box::new(Bgen { path: path.into(), header }) })
 }
 
-fn list_of_names(names: &[Text], place: &Place) -> Result<SampleList, Error> {
-    let mut sample_list = SampleList::new(place.clone());
+fn list_of_names(names: &[Text], location: &Location) -> Result<SampleList, Error> {
+    let mut sample_list = SampleList::new(location.clone());
     for name in names {
         sample_list.add(1, [UNKNOWN, name], [UNKNOWN; 2], None)?;
     }
@@ -72,18 +72,21 @@ fn spellings(id: &SampleId) -> [Text; 3] {
 
 /// Refuses a .sample file that has the .bgen's samples in another order. If the .bgen has names that the .sample file
 /// lacks, they may be placeholders, so that is only a warning.
-fn check_order(sample_list: &SampleList, names: &[Text], bgen_place: &Place) -> Result<(), Error> {
+fn check_order(sample_list: &SampleList, names: &[Text], bgen_location: &Location) -> Result<(), Error> {
     let mismatch = sample_list.samples.iter().zip(names).find(|(id, name)| !spellings(id).contains(name));
     let Some((id, name)) = mismatch else { return Ok(()) };
     let known: HashSet<Text> = sample_list.samples.iter().flat_map(spellings).collect();
     if names.iter().all(|name| known.contains(name)) {
-        return Err(sample_list.place.error(format!(
-            "has {} where {bgen_place} has {}; its samples must be in the genotypes' order",
+        return Err(sample_list.location.error(format!(
+            "has {} where {bgen_location} has {}; its samples must be in the genotypes' order",
             quoted(&id.individual),
             quoted(name)
         )));
     }
-    warn!("{}: its IDs are not those in {bgen_place}, so the samples are matched by their order", sample_list.place);
+    warn!(
+        "{}: its IDs are not those in {bgen_location}, so the samples are matched by their order",
+        sample_list.location
+    );
     Ok(())
 }
 
@@ -104,10 +107,10 @@ fn read_variant(file: &mut impl Read) -> io::Result<Vec<u8>> {
 
 impl Reader for Bgen {
     fn pass(&self, wants: &Wants, sink: &mut Sink) -> Result<(), Error> {
-        let place = Place::file(&self.path);
-        let file = File::open(&self.path).map_err(|error| place.unreadable(error))?;
+        let location = Location::file(&self.path);
+        let file = File::open(&self.path).map_err(|error| location.unreadable(error))?;
         let mut file = BufReader::with_capacity(1 << 16, file);
-        file.seek(SeekFrom::Start(self.header.first_variant)).map_err(|error| place.unreadable(error))?;
+        file.seek(SeekFrom::Start(self.header.first_variant)).map_err(|error| location.unreadable(error))?;
         let variants = self.header.variants;
         let mut unread = variants;
         let next = || {
@@ -120,7 +123,7 @@ impl Reader for Bgen {
                 Err(io::Error::other(format!("it goes on after the {variants} variants that its header claims")))
             }
         };
-        batches::pass_records(&place, sink, next, |index, record| self.record(index, record, wants))
+        batches::pass_records(&location, sink, next, |index, record| self.record(index, record, wants))
     }
 }
 

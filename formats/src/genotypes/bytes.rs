@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crate::{MAX_LINE_BYTES, error::Problem};
+use crate::{error::Problem, limits::MAX_LINE_BYTES};
 
 /// The part of a record that has not been read yet.
 #[derive(Clone, Copy)]

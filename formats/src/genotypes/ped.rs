@@ -15,7 +15,7 @@ use super::{
     sample_list::SampleList,
 };
 use crate::{
-    error::{Error, Place, Problem},
+    error::{Error, Location, Problem},
     lines::{self, Line, Lines, string},
     text,
 };
@@ -34,7 +34,7 @@ pub fn open(prefix: &Path) -> Result<GenotypeFile, Error> {
     let ped = sibling(prefix, "ped");
     let map = sibling(prefix, "map");
     let mut matrix = empty_matrix(&map)?;
-    let mut samples = SampleList::new(Place::file(&ped));
+    let mut samples = SampleList::new(Location::file(&ped));
     Lines::open(&ped)?.for_each_block(|block| {
         let block: Vec<Line> = block.iter().copied().filter(|line| !line.text.starts_with(b"#")).collect();
         let serial_count = SERIAL_ROWS.saturating_sub(matrix.rows.len()).min(block.len());
@@ -54,15 +54,15 @@ pub fn open(prefix: &Path) -> Result<GenotypeFile, Error> {
 /// A matrix with the variants of a .map, and no samples yet.
 fn empty_matrix(map: &Path) -> Result<Matrix, Error> {
     let text = text::read(map)?;
-    let place = Place::file(map);
-    let count = plink::count_variants(&text, &place)?;
-    let variants = plink::variants(&text, &place, VariantFile::Map).collect::<Result<_, _>>()?;
+    let location = Location::file(map);
+    let count = plink::count_variants(&text, &location)?;
+    let variants = plink::variants(&text, &location, VariantFile::Map).collect::<Result<_, _>>()?;
     Ok(Matrix { variants, alleles: vec![Alleles::default(); count], ..Matrix::default() })
 }
 
 fn add_lines(lines: &[Line], samples: &mut SampleList, matrix: &mut Matrix) -> Result<(), Error> {
     let parsed = batches::try_map_in_order(lines.par_iter(), |&line| {
-        parse_line(line, &matrix.alleles).map_err(|problem| samples.place.line(line.number).error(problem))
+        parse_line(line, &matrix.alleles).map_err(|problem| samples.location.line(line.number).error(problem))
     })?;
     let mut rows = Vec::new();
     for line in parsed {

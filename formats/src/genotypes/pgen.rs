@@ -22,7 +22,7 @@ use super::{
     reader::{GenotypeFile, Reader, Record, Sink, Wants},
 };
 use crate::{
-    error::{Error, Place, Problem},
+    error::{Error, Location, Problem},
     unpack,
 };
 
@@ -59,9 +59,9 @@ struct Encoded {
 
 impl Reader for Pgen {
     fn pass(&self, wants: &Wants, sink: &mut Sink) -> Result<(), Error> {
-        let place = Place::file(&self.path);
-        let mut file = BufReader::new(unpack::open_file(&self.path).map_err(|error| place.unreadable(error))?);
-        let entries = index::read(&mut file, self.samples).map_err(|error| place.unreadable(error))?;
+        let location = Location::file(&self.path);
+        let mut file = BufReader::new(unpack::open_file(&self.path).map_err(|error| location.unreadable(error))?);
+        let entries = index::read(&mut file, self.samples).map_err(|error| location.unreadable(error))?;
         let mut pvar = Pvar::open(&self.pvar)?;
         let mut first = 0;
         let mut bytes = Vec::new();
@@ -69,8 +69,9 @@ impl Reader for Pgen {
         while first < entries.len() {
             let batch = self.next_batch(&entries, first, &mut pvar)?;
             bytes.resize(batch[batch.len() - 1].range.end, 0);
-            file.read_exact(&mut bytes).map_err(|error| place.unreadable(error))?;
-            let decoder = Decoder { place: &place, samples: self.samples, bytes: &bytes, earlier_base: &base, wants };
+            file.read_exact(&mut bytes).map_err(|error| location.unreadable(error))?;
+            let decoder =
+                Decoder { location: &location, samples: self.samples, bytes: &bytes, earlier_base: &base, wants };
             let decoded = decoder.decode_batch(&batch)?;
             base = decoded.base;
             first += batch.len();
@@ -101,7 +102,7 @@ impl Pgen {
     }
 
     fn count_mismatch(&self, variants: usize, more_or_fewer: &str) -> Error {
-        Place::file(&self.path).error(format!(
+        Location::file(&self.path).error(format!(
             "has {variants} variants, and the .pvar has {more_or_fewer}, so they do not belong together"
         ))
     }
@@ -110,7 +111,7 @@ impl Pgen {
 /// Decodes one batch. A *run* is a base record and the LD-compressed records after it, which depend on no other, so
 /// runs are decoded in parallel.
 struct Decoder<'a> {
-    place: &'a Place,
+    location: &'a Location,
     samples: usize,
     bytes: &'a [u8],
     /// The last base of the batches before, which is needed if this batch starts in the middle of a run.
@@ -145,14 +146,14 @@ impl Decoder<'_> {
         let base = if record::is_ld_compressed(first.record_type) {
             self.earlier_base.to_vec()
         } else if is_last || wanted.contains(&true) {
-            self.decode_calls(first, &[]).map_err(|problem| at_variant(self.place, first.index, &problem))?
+            self.decode_calls(first, &[]).map_err(|problem| at_variant(self.location, first.index, &problem))?
         } else {
             Packed::new()
         };
         let mut records = Vec::with_capacity(run.len());
         for (encoded, is_wanted) in run.iter().zip(wanted) {
             let record = self.record(encoded, is_wanted, &base);
-            records.push(record.map_err(|problem| at_variant(self.place, encoded.index, &problem))?);
+            records.push(record.map_err(|problem| at_variant(self.location, encoded.index, &problem))?);
         }
         Ok(Decoded { records, base: if is_last { base } else { Packed::new() } })
     }

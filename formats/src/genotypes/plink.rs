@@ -7,8 +7,8 @@ use shared::study::Variant;
 
 use super::sample_list::SampleList;
 use crate::{
-    MAX_VARIANTS,
-    error::{Error, Place, Problem, quoted},
+    error::{Error, Location, Problem, quoted},
+    limits::MAX_VARIANTS,
     text,
 };
 
@@ -31,7 +31,7 @@ pub struct Row<'a> {
 /// number that the format has with its optional column.
 pub fn rows<'a>(
     text: &'a str,
-    place: &'a Place,
+    location: &'a Location,
     fewest: usize,
     usual: usize,
 ) -> impl Iterator<Item = Result<Row<'a>, Error>> {
@@ -43,7 +43,7 @@ pub fn rows<'a>(
         if found < fewest || found != first_count {
             let expected = if first_count < fewest { usual } else { first_count };
             let problem = format!("has {found} fields where {expected} are expected, separated by spaces or tabs");
-            return Err(place.line(line).error(problem));
+            return Err(location.line(line).error(problem));
         }
         Ok(Row { line, fields })
     })
@@ -65,9 +65,9 @@ fn data_lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
 
 pub fn read_fam(path: &Path) -> Result<SampleList, Error> {
     let text = text::read(path)?;
-    let place = Place::file(path);
-    let mut sample_list = SampleList::new(place.clone());
-    for row in rows(&text, &place, 6, 6) {
+    let location = Location::file(path);
+    let mut sample_list = SampleList::new(location.clone());
+    for row in rows(&text, &location, 6, 6) {
         let Row { line, fields } = row?;
         let [family, individual, father, mother, _sex, phenotype, ..] = fields[..] else {
             unreachable!("a row has at least six fields");
@@ -86,10 +86,10 @@ pub fn position(text: &str) -> Result<i64, Problem> {
 }
 
 /// The number of variants in the text of a .bim or a .map.
-pub fn count_variants(text: &str, place: &Place) -> Result<usize, Error> {
+pub fn count_variants(text: &str, location: &Location) -> Result<usize, Error> {
     match data_lines(text).count() {
-        0 => Err(place.error("lists no variants")),
-        count if count > MAX_VARIANTS => Err(place.error(format!("is past the limit of {MAX_VARIANTS} variants"))),
+        0 => Err(location.error("lists no variants")),
+        count if count > MAX_VARIANTS => Err(location.error(format!("is past the limit of {MAX_VARIANTS} variants"))),
         count => Ok(count),
     }
 }
@@ -104,21 +104,21 @@ pub enum VariantFile {
 
 pub fn variants<'a>(
     text: &'a str,
-    place: &'a Place,
+    location: &'a Location,
     kind: VariantFile,
 ) -> impl Iterator<Item = Result<Variant, Error>> {
     let usual = match kind {
         VariantFile::Bim => 6,
         VariantFile::Map => 4,
     };
-    rows(text, place, usual - 1, usual).map(move |row| {
+    rows(text, location, usual - 1, usual).map(move |row| {
         let Row { line, fields } = row?;
         let position_column = if fields.len() < usual { 2 } else { 3 };
         let alleles = match kind {
             VariantFile::Bim => [fields[position_column + 1].into(), fields[position_column + 2].into()],
             VariantFile::Map => Default::default(),
         };
-        let position = position(fields[position_column]).map_err(|problem| place.line(line).error(problem))?;
+        let position = position(fields[position_column]).map_err(|problem| location.line(line).error(problem))?;
         Ok(Variant { id: fields[1].into(), chromosome: fields[0].into(), position, alleles })
     })
 }

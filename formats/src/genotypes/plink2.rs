@@ -9,7 +9,7 @@ use super::{
     sample_list::{SampleList, UNKNOWN},
 };
 use crate::{
-    error::{Error, Place, Problem},
+    error::{Error, Location, Problem},
     lines::{self, Line, Lines, string},
     text,
 };
@@ -20,19 +20,19 @@ const SAMPLE_COLUMNS: [&str; 6] = ["FID", "IID", "SID", "PAT", "MAT", "SEX"];
 /// A .psam that has no header is read as a .fam.
 pub fn read_psam(path: &Path) -> Result<SampleList, Error> {
     let text = text::read(path)?;
-    let place = Place::file(path);
+    let location = Location::file(path);
     let Some(header) = psam_header(&text) else { return plink::read_fam(path) };
     let names: Vec<&str> = header[1..].split_whitespace().collect();
     let column = |wanted| names.iter().position(|name| *name == wanted);
     let family = column("FID");
-    let individual = column("IID").ok_or_else(|| place.error("has no column IID"))?;
+    let individual = column("IID").ok_or_else(|| location.error("has no column IID"))?;
     let father = column("PAT");
     let mother = column("MAT");
     let traits: Vec<usize> = (0..names.len()).filter(|&index| !SAMPLE_COLUMNS.contains(&names[index])).collect();
 
-    let mut sample_list = SampleList::new(place.clone());
+    let mut sample_list = SampleList::new(location.clone());
     sample_list.phenotype_names = traits.iter().map(|&index| names[index].into()).collect();
-    for row in plink::rows(&text, &place, names.len(), names.len()) {
+    for row in plink::rows(&text, &location, names.len(), names.len()) {
         let plink::Row { line, fields } = row?;
         let optional = |column: Option<usize>| column.map_or(UNKNOWN, |index| fields[index]);
         let phenotype = traits.first().map(|&index| fields[index]);
@@ -92,7 +92,7 @@ impl Pvar {
                 return Ok(Self { lines, columns });
             }
             if line.text.starts_with(b"#CHROM") {
-                let columns = header_columns(line, &Place::file(path))?;
+                let columns = header_columns(line, &Location::file(path))?;
                 lines.skip();
                 return Ok(Self { lines, columns });
             }
@@ -104,16 +104,17 @@ impl Pvar {
 
     pub fn next(&mut self) -> Result<Option<Site>, Error> {
         let Some(Line { number, text }) = self.lines.peek()? else { return Ok(None) };
-        let site = parse_line(text, &self.columns).map_err(|problem| self.lines.place.line(number).error(problem))?;
+        let site =
+            parse_line(text, &self.columns).map_err(|problem| self.lines.location.line(number).error(problem))?;
         self.lines.skip();
         Ok(Some(site))
     }
 }
 
-fn header_columns(header: Line, place: &Place) -> Result<SiteColumns, Error> {
+fn header_columns(header: Line, location: &Location) -> Result<SiteColumns, Error> {
     let column = |name: &str| {
         let index = lines::words(header.text).position(|word| word == name.as_bytes());
-        index.ok_or_else(|| place.line(header.number).error("lacks one of the columns POS, ID, REF and ALT"))
+        index.ok_or_else(|| location.line(header.number).error("lacks one of the columns POS, ID, REF and ALT"))
     };
     Ok([column("#CHROM")?, column("POS")?, column("ID")?, column("REF")?, column("ALT")?])
 }

@@ -1,6 +1,6 @@
 //! What the reader of every genotype format provides.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use shared::study::Variant;
 
@@ -68,10 +68,16 @@ pub trait Reader: Send + Sync {
     fn pass(&self, wants: &Wants, sink: &mut Sink) -> Result<(), Error>;
 }
 
+impl<R: Reader> Reader for Arc<R> {
+    fn pass(&self, wants: &Wants, sink: &mut Sink) -> Result<(), Error> {
+        R::pass(self, wants, sink)
+    }
+}
+
 /// An opened genotype file, with any companions that list its samples and variants.
 pub struct GenotypeFile {
     pub sample_list: SampleList,
-    /// Each file's role, such as `bim`, and its path. The file that lists the variants comes first.
+    /// Each file's role, such as `bim`, and its path. The file that lists the variants comes first. Arrays have none.
     pub files: Vec<(&'static str, PathBuf)>,
     pub reader: Box<dyn Reader>,
 }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use shared::study::{SampleId, Text};
 
 use crate::{
-    MAX_SAMPLES,
-    error::{Error, Place, listed, quoted},
+    error::{Error, Location, listed, quoted},
+    limits::MAX_SAMPLES,
     table::{Cell, Column},
 };
 
@@ -16,7 +16,7 @@ const NO_PARENT: [&str; 4] = [UNKNOWN, "NA", "-9", "."];
 
 #[derive(Debug)]
 pub struct SampleList {
-    pub place: Place,
+    pub location: Location,
     pub samples: Vec<SampleId>,
     /// Each sample's value of the file's first trait. It is empty if the file has no trait.
     phenotypes: Vec<Phenotype>,
@@ -44,9 +44,9 @@ struct Child {
 }
 
 impl SampleList {
-    pub fn new(place: Place) -> Self {
+    pub fn new(location: Location) -> Self {
         Self {
-            place,
+            location,
             samples: Vec::new(),
             phenotypes: Vec::new(),
             phenotype_names: vec!["phenotype".into()],
@@ -64,14 +64,14 @@ impl SampleList {
         phenotype: Option<&str>,
     ) -> Result<(), Error> {
         if self.samples.len() == MAX_SAMPLES {
-            return Err(self.place.line(line).error(format!("is past the limit of {MAX_SAMPLES} samples")));
+            return Err(self.location.line(line).error(format!("is past the limit of {MAX_SAMPLES} samples")));
         }
         let id = SampleId { family: family.into(), individual: individual.into() };
         if let Some(earlier_line) = self.lines.insert(id.clone(), line) {
             let name = if family == UNKNOWN { individual.into() } else { format!("{family} {individual}") };
             let origin = if earlier_line == line { String::new() } else { format!(" from line {earlier_line}") };
             let problem = format!("repeats the sample {}{origin}; give each its own ID", quoted(&name));
-            return Err(self.place.line(line).error(problem));
+            return Err(self.location.line(line).error(problem));
         }
         if parents.iter().any(|parent| !NO_PARENT.contains(parent)) {
             self.children.push(Child { sample: self.samples.len(), parents: parents.map(Text::from) });
@@ -85,7 +85,7 @@ impl SampleList {
 
     pub fn finish(self) -> Result<Self, Error> {
         if self.samples.is_empty() {
-            return Err(self.place.error("lists no samples"));
+            return Err(self.location.error("lists no samples"));
         }
         Ok(Self { lines: HashMap::new(), ..self })
     }
@@ -98,16 +98,16 @@ impl SampleList {
     pub fn phenotypes(&self) -> Result<Column<'_>, Error> {
         let name = match &self.phenotype_names[..] {
             [name] if !self.phenotypes.is_empty() => name,
-            [] | [_] => return Err(self.place.error("holds no trait; give a table of traits with --pheno")),
+            [] | [_] => return Err(self.location.error("holds no trait; give a table of traits with --pheno")),
             names => {
                 let names = listed(names.iter().map(Text::as_str), 30);
-                return Err(self.place.error(format!(
+                return Err(self.location.error(format!(
                     "has the traits {names}; give this file as --pheno too, and choose one with --pheno-name"
                 )));
             }
         };
         let cells = self.phenotypes.iter().map(|phenotype| Cell { line: phenotype.line, text: &phenotype.text });
-        Column::plain(self.place.column(name), name, cells)
+        Column::plain(self.location.column(name), name, cells)
     }
 
     /// Whether each sample is a case, where the file says so in PLINK's coding.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{bcf, bed, bgen, ped, pgen, plink::sibling, reader::GenotypeFile, text_table, tped, vcf};
-use crate::error::{Error, Place};
+use crate::error::{Error, Location};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -69,7 +69,7 @@ impl Source {
             let option = self.format.option();
             let prefix = self.path.with_extension("");
             let problem = format!("--{option} takes the files' common prefix, here {}", prefix.display());
-            return Err(Place::file(&self.path).error(problem));
+            return Err(Location::file(&self.path).error(problem));
         }
         match self.format {
             Format::Bed => bed::open(&self.path),

@@ -20,15 +20,15 @@ use super::{
     sample_list::{SampleList, UNKNOWN},
 };
 use crate::{
-    MAX_VARIANTS,
-    error::{Error, Place, Problem, quoted},
+    error::{Error, Location, Problem, quoted},
+    limits::MAX_VARIANTS,
     lines::{Line, Lines, string},
 };
 
 pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
     let mut lines = Lines::open(path)?;
     let header = Header::find(&mut lines)?;
-    let mut parser = Parser::new(header, Place::file(path))?;
+    let mut parser = Parser::new(header, Location::file(path))?;
     lines.for_each_block(|block| parser.add_block(block))?;
     parser.check_spelling()?;
     let files = vec![("table", path.into())];
@@ -37,7 +37,7 @@ pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
 
 /// Gathers the samples and the calls of a table, a block of lines at a time.
 struct Parser {
-    place: Place,
+    location: Location,
     header: Header,
     sample_list: SampleList,
     matrix: Matrix,
@@ -46,7 +46,7 @@ struct Parser {
 }
 
 /// One sample's line.
-struct Row<'a> {
+struct TableRow<'a> {
     line: u64,
     family: &'a [u8],
     individual: &'a [u8],
@@ -58,22 +58,22 @@ struct Row<'a> {
 
 /// What one thread made of some lines.
 struct Parsed<'a> {
-    rows: Vec<Row<'a>>,
+    rows: Vec<TableRow<'a>>,
     has_counts: Vec<bool>,
 }
 
 impl Parser {
-    fn new(header: Header, place: Place) -> Result<Self, Error> {
+    fn new(header: Header, location: Location) -> Result<Self, Error> {
         let count = header.names_with(Role::Calls).count();
         if count > MAX_VARIANTS {
-            return Err(place.error(format!("is past the limit of {MAX_VARIANTS} variants")));
+            return Err(location.error(format!("is past the limit of {MAX_VARIANTS} variants")));
         }
         let variants = header.names_with(Role::Calls).map(|name| header.variant(name)).collect();
         let matrix = Matrix { variants, alleles: vec![Alleles::default(); count], ..Matrix::default() };
-        let mut sample_list = SampleList::new(place.clone());
+        let mut sample_list = SampleList::new(location.clone());
         sample_list.has_plink_codes = header.is_plink;
         sample_list.phenotype_names = header.names_with(Role::Phenotype).cloned().collect();
-        Ok(Self { place, header, sample_list, matrix, has_counts: vec![false; count] })
+        Ok(Self { location, header, sample_list, matrix, has_counts: vec![false; count] })
     }
 
     fn add_block(&mut self, block: &[Line]) -> Result<(), Error> {
@@ -97,7 +97,7 @@ impl Parser {
     }
 
     /// The samples of a table without IDs are numbered from 1.
-    fn add_sample(&mut self, row: &Row, has_ids: bool) -> Result<(), Error> {
+    fn add_sample(&mut self, row: &TableRow, has_ids: bool) -> Result<(), Error> {
         let number = self.sample_list.samples.len() + 1;
         let individual = if has_ids { string(row.individual) } else { number.to_string().into() };
         self.sample_list.add(
@@ -113,7 +113,7 @@ impl Parser {
         let mut rows = Vec::with_capacity(lines.len());
         for &line in lines {
             let row = parse_row(line, &self.header, &self.matrix.alleles, &mut has_counts);
-            rows.push(row.map_err(|problem| self.place.line(line.number).error(problem))?);
+            rows.push(row.map_err(|problem| self.location.line(line.number).error(problem))?);
         }
         Ok(Parsed { rows, has_counts })
     }
@@ -128,8 +128,8 @@ impl Parser {
             } else {
                 continue;
             };
-            let place = self.place.column(&self.matrix.variants[index].id);
-            return Err(place.error(format!("{problem}; write all its calls one way")));
+            let location = self.location.column(&self.matrix.variants[index].id);
+            return Err(location.error(format!("{problem}; write all its calls one way")));
         }
         Ok(())
     }
@@ -140,9 +140,9 @@ fn parse_row<'a>(
     header: &Header,
     alleles: &[Alleles],
     has_counts: &mut [bool],
-) -> Result<Row<'a>, Problem> {
+) -> Result<TableRow<'a>, Problem> {
     let width = header.roles.len();
-    let mut row = Row {
+    let mut row = TableRow {
         line: line.number,
         family: UNKNOWN.as_bytes(),
         individual: b"",

@@ -15,7 +15,7 @@ use super::{
     vcf_samples::{self, FIXED_COLUMNS},
 };
 use crate::{
-    error::{Error, Place, Problem},
+    error::{Error, Location, Problem},
     lines::Lines,
 };
 
@@ -25,10 +25,10 @@ struct Vcf {
 }
 
 pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
-    let place = Place::file(path);
+    let location = Location::file(path);
     let mut lines = open_at_column_names(path)?;
-    let column_names = lines.peek()?.ok_or_else(|| place.error("has no #CHROM line"))?;
-    let sample_list = vcf_samples::parse(&place, column_names)?;
+    let column_names = lines.peek()?.ok_or_else(|| location.error("has no #CHROM line"))?;
+    let sample_list = vcf_samples::parse(&location, column_names)?;
     let reader = Vcf { path: path.into(), samples: sample_list.samples.len() };
     Ok(GenotypeFile { sample_list, files: vec![("vcf", path.into())], reader: Box::new(reader) })
 }

@@ -2,7 +2,7 @@
 
 use super::sample_list::{SampleList, UNKNOWN};
 use crate::{
-    error::{Error, Place},
+    error::{Error, Location},
     lines::{Line, string},
 };
 
@@ -10,11 +10,11 @@ use crate::{
 pub const FIXED_COLUMNS: usize = 9;
 
 /// Reads the `#CHROM` line.
-pub fn parse(place: &Place, line: Line) -> Result<SampleList, Error> {
+pub fn parse(location: &Location, line: Line) -> Result<SampleList, Error> {
     if !line.text.starts_with(b"#CHROM\t") {
-        return Err(place.line(line.number).error("is not a VCF's #CHROM line, with tabs between its columns"));
+        return Err(location.line(line.number).error("is not a VCF's #CHROM line, with tabs between its columns"));
     }
-    let mut sample_list = SampleList::new(place.clone());
+    let mut sample_list = SampleList::new(location.clone());
     for name in line.text.trim_ascii_end().split(|&byte| byte == b'\t').skip(FIXED_COLUMNS) {
         sample_list.add(line.number, [UNKNOWN, &string(name)], [UNKNOWN; 2], None)?;
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tracing::info;
 
 use crate::{
-    error::{Error, Place, quoted},
+    error::{Error, Location, quoted},
     text,
 };
 
@@ -64,7 +64,7 @@ pub fn has_decimal_comma(text: &str) -> bool {
 
 #[derive(Clone, Debug)]
 pub struct Column<'a> {
-    pub place: Place,
+    pub location: Location,
     pub name: &'a str,
     /// There is one for each sample of the genotype file. It is `None` if the sample has no row or no value.
     pub cells: Vec<Option<Cell<'a>>>,
@@ -73,13 +73,13 @@ pub struct Column<'a> {
 
 impl<'a> Column<'a> {
     pub fn new(
-        place: Place,
+        location: Location,
         name: &'a str,
         cells: impl Iterator<Item = Option<Cell<'a>>>,
         locale: Locale,
     ) -> Result<Self, Error> {
         let cells = cells.map(|cell| cell.filter(|cell| !is_missing(cell.text))).collect();
-        let column = Self { place, name, cells, locale };
+        let column = Self { location, name, cells, locale };
         if let Some(cell) = column.present().find(|cell| cell.text.contains(text::UNDECODED)) {
             return Err(column.refuse(cell, text::NOT_UTF8));
         }
@@ -87,8 +87,8 @@ impl<'a> Column<'a> {
     }
 
     /// A column of a genotype file, which has a cell for every sample.
-    pub fn plain(place: Place, name: &'a str, cells: impl Iterator<Item = Cell<'a>>) -> Result<Self, Error> {
-        Self::new(place, name, cells.map(Some), Locale::Unknown)
+    pub fn plain(location: Location, name: &'a str, cells: impl Iterator<Item = Cell<'a>>) -> Result<Self, Error> {
+        Self::new(location, name, cells.map(Some), Locale::Unknown)
     }
 
     /// The cells that are not missing.
@@ -98,7 +98,7 @@ impl<'a> Column<'a> {
 
     /// An error that quotes a cell, and continues with `problem`.
     pub fn refuse(&self, cell: Cell, problem: &str) -> Error {
-        self.place.line(cell.line).error(format!("{} {problem}", quoted(cell.text)))
+        self.location.line(cell.line).error(format!("{} {problem}", quoted(cell.text)))
     }
 
     /// Treats -9 as missing, and logs how often it occurs.
@@ -111,7 +111,7 @@ impl<'a> Column<'a> {
             }
         }
         if count > 0 {
-            info!("{}: {count} values of -9 are taken as missing", self.place);
+            info!("{}: {count} values of -9 are taken as missing", self.location);
         }
         self
     }

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use super::{
     column::is_missing,
     names::{IdColumns, may_name_ids, same_name},
-    separator::{Row, Separator},
+    separator::{Separator, TableRow},
 };
 use crate::{
-    error::{Error, Place, quoted},
+    error::{Error, Location, quoted},
     text,
 };
 
@@ -18,7 +18,7 @@ pub const TITLE_LINES: usize = 100;
 pub struct Layout {
     pub separator: Separator,
     pub names: Vec<String>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<TableRow>,
 }
 
 /// A line that could be the header. A title may hold the word "sample" too, but it is unlikely also to have the wanted
@@ -44,12 +44,12 @@ impl Layout {
 
     /// PLINK's own layout has no header, and has a number or a missing value in its third column. The columns after
     /// the IDs are named `prefix` and a number.
-    pub fn headerless(text: &str, prefix: &str, place: &Place) -> Result<Self, Error> {
-        let (line, first_row) = text::lines(text).next().ok_or_else(|| place.error("is empty"))?;
+    pub fn headerless(text: &str, prefix: &str, location: &Location) -> Result<Self, Error> {
+        let (line, first_row) = text::lines(text).next().ok_or_else(|| location.error("is empty"))?;
         let is_value = |cell: &String| cell.parse::<f64>().is_ok() || is_missing(cell);
         let fits = |separator: &Separator| separator.split(first_row).get(2).is_some_and(is_value);
         let Some(separator) = Separator::ALL.into_iter().find(fits) else {
-            return Err(place.line(line).error(format!(
+            return Err(location.line(line).error(format!(
                 "no line names the samples' ID column; call it IID or ID, with FID beside it if IIDs repeat \
                  (the table starts {})",
                 quoted(first_row)
@@ -91,11 +91,11 @@ impl Layout {
     }
 
     /// Refuses a row that does not fit the header.
-    pub fn check_rows(&self, place: &Place) -> Result<(), Error> {
+    pub fn check_rows(&self, location: &Location) -> Result<(), Error> {
         let named_width = filled_width(&self.names);
         for row in &self.rows {
             if row.cells.len() < named_width || filled_width(&row.cells) > self.names.len() {
-                return Err(place.line(row.line).error(format!(
+                return Err(location.line(row.line).error(format!(
                     "has {} values, but the table has {named_width} columns; \
                      write NA for a missing value, and quote a value that holds the separator",
                     row.cells.len()
@@ -105,7 +105,7 @@ impl Layout {
             let mut continuation_lines = row.cells.iter().flat_map(|cell| cell.lines().skip(1));
             if continuation_lines.any(|line| self.separator.split(line).len() >= named_width) {
                 let problem = "a quotation mark opens here and swallows the rows below; close or remove it";
-                return Err(place.line(row.line).error(problem));
+                return Err(location.line(row.line).error(problem));
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
 #[derive(Clone, Debug)]
-pub struct Row {
+pub struct TableRow {
     pub line: u64,
     pub cells: Vec<String>,
 }
@@ -23,7 +23,7 @@ impl Separator {
     pub const ALL: [Self; 5] = [Self::Byte(b'\t'), Self::Byte(b';'), Self::Byte(b','), Self::Byte(b'|'), Self::Blanks];
 
     /// The rows that are not empty. The text starts on line `first_line` of its file.
-    pub fn rows(self, text: &str, first_line: u64) -> Vec<Row> {
+    pub fn rows(self, text: &str, first_line: u64) -> Vec<TableRow> {
         let text = match self {
             Self::Byte(_) => Cow::Borrowed(text),
             Self::Blanks => Cow::Owned(text.replace('\t', " ")),
@@ -39,7 +39,7 @@ impl Separator {
             let cells: Vec<String> =
                 record.iter().filter(|cell| self != Self::Blanks || !cell.is_empty()).map(tidy).collect();
             if cells.iter().any(|cell| !cell.is_empty()) {
-                rows.push(Row { line: first_line - 1 + line_of(&record, &text), cells });
+                rows.push(TableRow { line: first_line - 1 + line_of(&record, &text), cells });
             }
         }
         rows

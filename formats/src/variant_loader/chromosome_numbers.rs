@@ -7,7 +7,7 @@ use tracing::warn;
 
 use crate::{
     chromosomes::{Chromosome, Chromosomes, Karyotype},
-    error::{Error, Place, listed},
+    error::{Error, Location, listed},
     selection::Selection,
 };
 
@@ -35,19 +35,19 @@ impl ChromosomeNumbers {
     }
 
     /// Checks the file's chromosomes against the species, and against those that `--chr` names.
-    pub fn check(&self, selection: &Selection, place: &Place) -> Result<(), Error> {
+    pub fn check(&self, selection: &Selection, location: &Location) -> Result<(), Error> {
         let mut labels: Vec<&str> = self.by_label.keys().map(Text::as_str).collect();
         labels.sort_by_key(|&label| (self.by_label[label], label));
-        selection.check_species(&labels, place)?;
+        selection.check_species(&labels, location)?;
         let Some(chosen) = &selection.chromosomes else { return Ok(()) };
         let absent = chosen.0.iter().filter(|chromosome| !self.by_chromosome.contains_key(chromosome));
         let absent = Chromosomes(absent.cloned().collect());
         if absent == *chosen {
             let problem = format!("has no variant on --chr {chosen}; its chromosomes are {}", listed(labels, 30));
-            return Err(place.error(problem));
+            return Err(location.error(problem));
         }
         if !absent.0.is_empty() {
-            warn!("{place}: has no variant on chromosome {absent}");
+            warn!("{location}: has no variant on chromosome {absent}");
         }
         Ok(())
     }

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use findings::{Criterion, Findings, Reported};
 use maud::{Markup, html};
-use shared::{
-    findings::{LEVEL, Reported, Winner},
-    method::{RuleKind, ScoreKind},
-};
+use methods::{cross_validated::Winner, method::Family, score_kind::ScoreKind};
+use shared::index::Place;
 
-use super::{DIGITS, Figures};
+use super::figures::{DIGITS, Figures};
 use crate::{
-    Report,
     figure::{self, Axis, Figure, Mark, Panel, Style},
     text::{self, counted},
 };
@@ -19,20 +17,9 @@ const GENOME_WIDTH: f64 = 860.0;
 const SIZE: [f64; 2] = [380.0, 230.0];
 const BINS: f64 = 40.0;
 
-/// The score that orders the models.
-fn score_name(report: Report) -> &'static str {
-    match report.job.method.score {
-        ScoreKind::CcrAndLr | ScoreKind::Lr => "Likelihood ratio",
-        ScoreKind::Ccr | ScoreKind::Accuracy | ScoreKind::WeightedAccuracy => "Balanced accuracy",
-        ScoreKind::LogRank => "Log-rank \u{3c7}\u{b2}",
-        ScoreKind::T => "t statistic",
-        ScoreKind::Wald { .. } => "Wald statistic",
-    }
-}
-
 /// The chromosomes end to end, and each variant's place on them. Where positions are unknown, variants go in order.
-fn genome_axis(report: Report) -> (Axis, Vec<f64>, impl Fn(u32) -> f64) {
-    let study = report.study;
+fn genome_axis(findings: &Findings) -> (Axis, Vec<f64>, impl Fn(Place) -> f64) {
+    let study = &findings.study;
     let is_mapped = study.variants.iter().any(|variant| variant.position > 0);
     let at = move |place: usize| if is_mapped { study.variants[place].position as f64 } else { place as f64 };
     let mut extents = BTreeMap::<u32, (usize, f64, f64)>::new();
@@ -62,24 +49,15 @@ fn genome_axis(report: Report) -> (Axis, Vec<f64>, impl Fn(u32) -> f64) {
     } else {
         Axis { label: "Variants, in order".into(), range: [0.0, end], ticks: Vec::new() }
     };
-    (axis, ends, move |place: u32| shifts[&study.chromosomes[place as usize]] + at(place as usize))
+    (axis, ends, move |place: Place| shifts[&study.chromosomes[place.index()]] + at(place.index()))
 }
 
-fn genome(report: Report) -> Figure {
-    let (findings, (x, ends, along)) = (report.findings, genome_axis(report));
-    let by_p = report.job.method.has_p() && !findings.rests_on_permutations();
+fn genome(findings: &Findings) -> Figure {
+    let (x, ends, along) = genome_axis(findings);
+    let by_p = findings.criterion() == Some(Criterion::Bonferroni);
     let height = |row: &Reported| if by_p { row.p.map_or(0.0, |p| -p.log10()) } else { row.score };
-    let threshold = if by_p {
-        Some((findings.models_scanned as f64 / LEVEL).log10())
-    } else {
-        // A model is significant if it beats this permutation.
-        let reached = (LEVEL * (findings.maxima.len() + 1) as f64 + 1e-9) as usize;
-        findings
-            .rests_on_permutations()
-            .then(|| findings.maxima[findings.maxima.len() - reached])
-            .filter(|&score| score > f64::MIN)
-    };
-    let mut best = BTreeMap::<u32, &Reported>::new();
+    let threshold = findings.significance_threshold();
+    let mut best = BTreeMap::<Place, &Reported>::new();
     for row in findings.models.iter().filter(|row| height(row).is_finite()) {
         row.model.variants().iter().for_each(|&place| {
             _ = best
@@ -95,7 +73,7 @@ fn genome(report: Report) -> Figure {
     let heights = || best.values().map(|row| height(row)).chain(threshold);
     let top = heights().fold(f64::MIN, f64::max);
     let y = Axis::covering(
-        if by_p { "\u{2212}log\u{2081}\u{2080} p" } else { score_name(report) },
+        if by_p { "\u{2212}log\u{2081}\u{2080} p" } else { findings.job.method.score_name() },
         heights().chain([top + 0.03 * (top - heights().fold(top, f64::min))]),
     );
     let points = |is_significant| {
@@ -121,16 +99,18 @@ fn genome(report: Report) -> Figure {
 }
 
 /// Each fold's Pareto set; or, with one objective, its winners' scores in training and held out.
-fn fronts(report: Report) -> (Figure, &'static str) {
-    let (winners, has_two) = (&report.findings.winners, report.job.method.score == ScoreKind::CcrAndLr);
-    let own = usize::from(report.job.method.rule == RuleKind::CaseRatio && report.job.method.score == ScoreKind::Lr);
-    let point = |winner: &Winner| {
-        if has_two { Some([winner.train[0]?, winner.train[1]?]) } else { Some([winner.train[own]?, winner.test[own]?]) }
+fn fronts(findings: &Findings, score: ScoreKind) -> (Figure, &'static str) {
+    let winners = &findings.winners;
+    let has_two = score == ScoreKind::CcrAndLr;
+    let point = |winner: &Winner| match score {
+        ScoreKind::CcrAndLr => Some([winner.train.score?, winner.train.lr?]),
+        ScoreKind::Lr => Some([winner.train.lr?, winner.test.lr?]),
+        _ => Some([winner.train.score?, winner.test.score?]),
     };
     let names = if has_two {
         ["Balanced accuracy (CCR)".into(), "Likelihood ratio".into()]
     } else {
-        ["in training", "held out"].map(|side| format!("{}, {side}", score_name(report)))
+        ["in training", "held out"].map(|side| format!("{}, {side}", findings.job.method.score_name()))
     };
     let [x, y] = [0, 1].map(|k| Axis::with_room(&names[k], winners.iter().filter_map(point).map(|point| point[k])));
     let style = |fold| if has_two { Style::series(fold) } else { Style::series(fold).points_only() };
@@ -140,7 +120,7 @@ fn fronts(report: Report) -> (Figure, &'static str) {
         Mark::Series(style(own[0].fold), points)
     };
     let panel = Panel::new("", x, y, winners.chunk_by(|a, b| a.fold == b.fold).map(mark).collect());
-    let legend = (0..report.job.fold_count()).map(|fold| (format!("Fold {}", fold + 1), style(fold))).collect();
+    let legend = (0..findings.job.fold_count()).map(|fold| (format!("Fold {}", fold + 1), style(fold))).collect();
     let caption = match has_two {
         true => {
             "Each fold's Pareto front: the models that no other beats on both measures, in training. One point means one clear winner."
@@ -150,10 +130,13 @@ fn fronts(report: Report) -> (Figure, &'static str) {
     (Figure::single(caption, legend, panel, SIZE), caption)
 }
 
-fn null(report: Report) -> Figure {
-    let maxima: Vec<f64> = report.findings.maxima.iter().copied().filter(|&score| score > f64::MIN).collect();
-    let best = report.findings.models.iter().map(|row| row.score).fold(f64::MIN, f64::max);
-    let x = Axis::with_room(&format!("{} of the best model", score_name(report)), maxima.iter().copied().chain([best]));
+fn null(findings: &Findings) -> Figure {
+    let maxima: Vec<f64> = findings.maxima.iter().copied().filter(|&score| score > f64::MIN).collect();
+    let best = findings.models.iter().map(|row| row.score).fold(f64::MIN, f64::max);
+    let x = Axis::with_room(
+        &format!("{} of the best model", findings.job.method.score_name()),
+        maxima.iter().copied().chain([best]),
+    );
     let (width, mut counts) = ((x.range[1] - x.range[0]) / BINS, BTreeMap::<u32, f64>::new());
     maxima.iter().for_each(|&score| *counts.entry((BINS * x.share(score)) as u32).or_default() += 1.0);
     let y = Axis::covering("Permutations", counts.values().map(|count| 1.1 * count).chain([0.0, 5.0]));
@@ -167,13 +150,17 @@ fn null(report: Report) -> Figure {
     Figure::single("The best score against those of the permuted scans", Vec::new(), Panel::new("", x, y, marks), SIZE)
 }
 
-pub fn all(report: Report, figures: &mut Figures) -> Markup {
-    let permutations = report.findings.maxima.len();
+pub fn all(findings: &Findings, figures: &mut Figures) -> Markup {
+    let permutations = findings.maxima.len();
+    let fronts = match findings.job.method.family {
+        Family::CrossValidated(definition) if !findings.winners.is_empty() => Some(fronts(findings, definition.score)),
+        Family::CrossValidated(_) | Family::Unified(_) => None,
+    };
     html! { div.figures {
-        (figures.add("genome", genome(report).svg(), "Each variant that is in a reported model, at the best of those models."))
-        @if let Some((figure, caption)) = (!report.findings.winners.is_empty()).then(|| fronts(report)) { (figures.add("fronts", figure.svg(), caption)) }
+        (figures.add("genome", genome(findings).svg(), "Each variant that is in a reported model, at the best of those models."))
+        @if let Some((figure, caption)) = fronts { (figures.add("fronts", figure.svg(), caption)) }
         @if permutations > 0 {
-            (figures.add("null", null(report).svg(), &format!("The scan's best score, against the best of each of {}.", counted(permutations, "permuted scan"))))
+            (figures.add("null", null(findings).svg(), &format!("The scan's best score, against the best of each of {}.", counted(permutations, "permuted scan"))))
         }
     } }
 }

@@ -1,19 +1,12 @@
 //! MDR's grid: each cell of a model, with its counts and its label.
 
+use findings::{CellSummary, LeadingModel};
 use maud::{Markup, html};
-use shared::{
-    bits,
-    cells::{self, Cells},
-    findings::Reported,
-    job::Outcome,
-    stats,
-    study::Variant,
-};
+use shared::{cells, study::Study};
+use stats::{self, outcome::TraitKind};
 
 use crate::{
-    Report,
     figure::{self, INK, label, px, segment, upright},
-    tables,
     text::{self, count},
 };
 
@@ -38,61 +31,67 @@ fn bar(x: f64, [top, bottom]: [f64; 2], width: f64, fill: &str) -> Markup {
     html! { rect x=(px(x)) y=(px(top.min(bottom))) width=(width) height=(px((bottom - top).abs())) fill=(fill) stroke=(INK) stroke-width="0.6" {} }
 }
 
-/// What goes inside each cell, and the names of the bars.
-fn contents(outcome: &Outcome, cells: &Cells) -> (Vec<Markup>, &'static [&'static str]) {
+/// For a quantitative trait: a bar for each cell's mean, against the overall mean.
+fn mean_bars(cells: &[CellSummary], overall: f64) -> Vec<Markup> {
     let [width, height] = CELL;
-    if let Outcome::Quantitative(values) = outcome {
-        let of = |set: &[u64]| bits::members(set).map(|sample| values[sample]).collect::<Vec<_>>();
-        let (overall, own): (f64, Vec<_>) = (stats::mean(&of(cells.called())), cells.iter().map(of).collect());
-        let largest = own
-            .iter()
-            .filter(|own| !own.is_empty())
-            .map(|own| (stats::mean(own) - overall).abs())
-            .fold(f64::MIN_POSITIVE, f64::max);
-        let content = |own: &Vec<f64>| {
-            let (mean, middle) = (stats::mean(own), height / 2.0 + 6.0);
-            html! { @if !own.is_empty() {
-                (bar(8.0, [middle - 28.0 * (mean - overall) / largest, middle], 16.0, BARS[0]))
-                (segment([4.0, middle], [28.0, middle], INK))
-                (label(width - 5.0, middle - 2.0, "end", &text::number(mean, 3)))
-                (label(width - 5.0, middle + 13.0, "end", &format!("n = {}", count(own.len() as u64))))
-            } }
-        };
-        return (own.iter().map(content).collect(), &["Mean, against the overall mean"]);
-    }
-    let status = outcome.status().unwrap_or_default();
-    let counts: Vec<[usize; 2]> = cells
-        .iter()
-        .map(|cell| [true, false].map(|class| bits::members(cell).filter(|&s| status[s] == class).count()))
-        .collect();
-    let largest = counts.as_flattened().iter().copied().max().unwrap_or(0).max(1) as f64;
-    let content = |own: &[usize; 2]| {
-        html! {
-            @for (k, &number) in own.iter().enumerate().filter(|_| own != &[0, 0]) {
-                @let (x, top) = (width / 2.0 - 34.0 + 42.0 * k as f64, height - 1.0 - (height - 34.0) * number as f64 / largest);
-                (bar(x, [top, height - 1.0], 26.0, BARS[k]))
+    let middle = height / 2.0 + 6.0;
+    let means = cells.iter().filter_map(|cell| cell.mean);
+    let largest = means.map(|mean| (mean - overall).abs()).fold(f64::MIN_POSITIVE, f64::max);
+    let content = |cell: &CellSummary| {
+        html! { @if let Some(mean) = cell.mean {
+            (bar(8.0, [middle - 28.0 * (mean - overall) / largest, middle], 16.0, BARS[0]))
+            (segment([4.0, middle], [28.0, middle], INK))
+            (label(width - 5.0, middle - 2.0, "end", &text::number(mean, 3)))
+            (label(width - 5.0, middle + 13.0, "end", &format!("n = {}", count(cell.samples as u64))))
+        } }
+    };
+    cells.iter().map(content).collect()
+}
+
+/// For the other traits: a bar for each cell's cases or events, and one for its other samples.
+fn count_bars(cells: &[CellSummary]) -> Vec<Markup> {
+    let [width, height] = CELL;
+    let counts = |cell: &CellSummary| [cell.affected, cell.samples - cell.affected];
+    let largest = cells.iter().flat_map(counts).fold(1, usize::max) as f64;
+    let content = |cell: &CellSummary| {
+        html! { @if cell.samples > 0 {
+            @for (index, number) in counts(cell).into_iter().enumerate() {
+                @let x = width / 2.0 - 34.0 + 42.0 * index as f64;
+                @let top = height - 1.0 - (height - 34.0) * number as f64 / largest;
+                (bar(x, [top, height - 1.0], 26.0, BARS[index]))
                 (label(x + 13.0, top - 3.0, "middle", &count(number as u64)))
             }
-        }
+        } }
     };
-    (
-        counts.iter().map(content).collect(),
-        if matches!(outcome, Outcome::Binary(_)) { &["Cases", "Controls"] } else { &["Events", "Censored"] },
-    )
+    cells.iter().map(content).collect()
+}
+
+fn bar_names(kind: TraitKind) -> &'static [&'static str] {
+    match kind {
+        TraitKind::Binary => &["Cases", "Controls"],
+        TraitKind::Survival => &["Events", "Censored"],
+        TraitKind::Quantitative => &["Mean, against the overall mean"],
+    }
 }
 
 /// The last variant runs across each square, and the one before it down. Any others choose the square.
-pub fn draw(report: Report, row: &Reported, cells: &Cells) -> Markup {
-    let order = row.model.variants().len();
-    let variants: Vec<&Variant> = (0..order).map(|k| report.variant(row.model, k)).collect();
-    let (contents, bars) = contents(&report.study.outcome, cells);
+pub fn draw(study: &Study, leading: &LeadingModel) -> Markup {
+    let row = &leading.reported;
+    let cells = &leading.detail.cells;
+    let variants = study.variants_of(row.model);
+    let order = variants.len();
+    let contents = match leading.detail.overall_mean {
+        Some(overall) => mean_bars(cells, overall),
+        None => count_bars(cells),
+    };
+    let bars = bar_names(study.outcome.kind());
     let (rows, outer) = (if order > 1 { 3 } else { 1 }, order.saturating_sub(2));
     let (squares, heading) = (3usize.pow(outer as u32), if outer > 0 { 20.0 } else { 0.0 });
     let (inner, step) = (
         [3.0 * CELL[0], rows as f64 * CELL[1]],
         [3.0 * CELL[0] + MARGIN + 14.0, rows as f64 * CELL[1] + MARGIN + heading + 8.0],
     );
-    let genotype = |variant: usize, count| fitted(&tables::genotype(variants[variant], count), 11);
+    let genotype = |variant: usize, count| fitted(&variants[variant].genotype_name(count), 11);
     let square = |number: usize| {
         let choice = cells::genotypes_of(number, outer)
             .enumerate()
@@ -107,7 +106,7 @@ pub fn draw(report: Report, row: &Reported, cells: &Cells) -> Markup {
             }
             @for k in 0..3 * rows {
                 @let cell = 3 * rows * number + k;
-                @let (is_high, is_empty) = (row.labels.is_high(cell), cells.get(cell).iter().all(|&word| word == 0));
+                @let (is_high, is_empty) = (row.labels.is_high(cell), cells[cell].samples == 0);
                 g.cell transform={ "translate(" ((k % 3) as f64 * CELL[0]) " " ((k / 3) as f64 * CELL[1]) ")" } {
                     rect width=(CELL[0]) height=(CELL[1]) fill=(if is_high { SHADE } else { "white" }) stroke=(INK) {}
                     g font-size="10" font-weight=[is_high.then_some("bold")] {
@@ -130,5 +129,5 @@ pub fn draw(report: Report, row: &Reported, cells: &Cells) -> Markup {
         }
     };
     let size = [step[0] * squares.min(3) as f64, LEGEND + step[1] * squares.div_ceil(3) as f64];
-    figure::document(size, &format!("The cells of {}", report.study.name_of(row.model)), body)
+    figure::document(size, &format!("The cells of {}", study.name_of(row.model)), body)
 }

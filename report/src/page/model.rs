@@ -1,20 +1,14 @@
 //! The page's account of each leading model.
 
+use findings::{Effect, EffectMeasure, Findings, Interval, LEVEL, LeadingModel, Reported, SurvivalDetail};
 use maud::{Markup, html};
-use shared::{
-    bits,
-    cells::Cells,
-    findings::Reported,
-    groups::{self, Groups},
-    job::Outcome,
-    method::{ScoreKind, TraitKind},
-    regression::{Estimate, Regression},
-    stats::tails::PValue,
-};
+use stats::{survival::Curve, tails::PValue};
 
-use super::{DIGITS, Figures, grid};
+use super::{
+    figures::{DIGITS, Figures},
+    grid,
+};
 use crate::{
-    Report,
     figure::{Axis, Figure, Mark, Panel, Style},
     text::{self, count, counted, printable},
     verdict,
@@ -27,164 +21,167 @@ fn shown(p: Option<PValue>) -> String {
     p.map_or("none".into(), |p| text::p_value(p, DIGITS))
 }
 
-fn curves(times: &[f64], events: &[bool], groups: &Groups, name: &str) -> Figure {
-    let sides = [
-        ("High risk", &groups.high, Style { dash: Some("none"), ..Style::series(1) }),
-        ("Low risk", &groups.low, Style { dash: Some("6 3"), ..Style::series(0) }),
-    ];
-    let x = Axis::covering(
-        "Time",
-        sides.iter().flat_map(|side| bits::members(side.1).take(1)).map(|sample| times[sample]).chain([0.0]),
-    );
-    let mut panel = Panel::new("", x, Axis::covering("Share without the event", [0.0, 1.0]), Vec::new());
-    panel.rows.push(("At risk".into(), Vec::new()));
-    for (name, group, style) in sides {
-        let (steps, mut points) = (groups::kaplan_meier(times, events, group), vec![[0.0, 1.0]]);
-        for (k, step) in steps.iter().enumerate() {
-            let level = points[points.len() - 1][1];
-            if level - step.surviving >= FINEST || k + 1 == steps.len() {
-                points.extend([[step.time, level], [step.time, step.surviving]]);
-            }
+/// The corners of a curve's line.
+fn corners(curve: &Curve) -> Vec<[f64; 2]> {
+    let mut corners = vec![[0.0, 1.0]];
+    let mut level = 1.0;
+    for (index, step) in curve.steps.iter().enumerate() {
+        if level - step.surviving >= FINEST || index + 1 == curve.steps.len() {
+            corners.extend([[step.time, level], [step.time, step.surviving]]);
+            level = step.surviving;
         }
-        panel.marks.push(Mark::Series(style.line_only(), points));
-        let at_risk = |(time, _): &(f64, String)| {
-            count(bits::members(group).filter(|&sample| times[sample] >= time * (1.0 - 1e-12)).count() as u64)
-        };
-        panel.rows.push((name.into(), panel.x.ticks.iter().map(at_risk).collect()));
     }
-    let legend = sides.map(|(name, _, style)| (name.into(), style.line_only())).into();
-    Figure::single(&format!("Kaplan-Meier curves of the risk groups of {name}"), legend, panel, [360.0, 205.0])
+    corners
 }
 
-/// What a model's effect was fitted beside.
-fn adjustment(report: Report) -> &'static str {
-    let is_step_two_unadjusted = report.job.method.score == ScoreKind::Wald { covariates: false };
-    let has_covariates = !report.study.covariates.is_empty() && !is_step_two_unadjusted;
-    match (has_covariates, report.job.adjust_main) {
+fn curves(survival: &SurvivalDetail, model_name: &str) -> Figure {
+    let groups = [
+        ("High risk", &survival.high_risk, Style { dash: Some("none"), ..Style::series(1) }),
+        ("Low risk", &survival.low_risk, Style { dash: Some("6 3"), ..Style::series(0) }),
+    ];
+    let times = groups.iter().flat_map(|(_, curve, _)| &curve.steps).map(|step| step.time);
+    let x = Axis::covering("Time", times);
+    let mut panel = Panel::new("", x, Axis::covering("Share without the event", [0.0, 1.0]), Vec::new());
+    panel.rows.push(("At risk".into(), Vec::new()));
+    let mut legend = Vec::new();
+    for (name, curve, style) in groups {
+        panel.marks.push(Mark::Series(style.line_only(), corners(curve)));
+        let at_risk = panel.x.ticks.iter().map(|&(time, _)| count(curve.at_risk(time) as u64)).collect();
+        panel.rows.push((name.into(), at_risk));
+        legend.push((name.into(), style.line_only()));
+    }
+    Figure::single(&format!("Kaplan-Meier curves of the risk groups of {model_name}"), legend, panel, [360.0, 205.0])
+}
+
+/// One line of a model's account.
+struct Fact {
+    name: &'static str,
+    value: String,
+}
+
+fn effect(effect: Effect) -> Fact {
+    let name = match effect.measure {
+        EffectMeasure::OddsRatio => "Odds ratio",
+        EffectMeasure::TimeRatio => "Time ratio",
+        EffectMeasure::HazardRatio => "Hazard ratio",
+        EffectMeasure::Difference => "Difference in means",
+    };
+    let Some(Interval { value, low, high }) = effect.estimate else {
+        return Fact { name, value: "no finite estimate".into() };
+    };
+    let adjusted = match (effect.has_covariates, effect.has_main_effects) {
         (false, false) => "",
         (true, false) => ", with the covariates",
         (false, true) => ", with the variants' main effects",
         (true, true) => ", with the covariates and the variants' main effects",
+    };
+    let [value, low, high] = [value, low, high].map(|number| text::number(number, DIGITS));
+    Fact { name, value: format!("{value} (95% interval {low} to {high}){adjusted}; inflated by selection") }
+}
+
+fn corrected_p_values(findings: &Findings, model: &Reported) -> Option<Fact> {
+    let mut p_values = Vec::new();
+    if let Some(p) = findings.p_bonferroni(model) {
+        p_values.push(format!("p_bonferroni = {}", text::p_value(p, DIGITS)));
     }
+    if let Some(p) = findings.p_fwer(model) {
+        p_values.push(format!("p_fwer = {}", text::number(p, DIGITS)));
+    }
+    (!p_values.is_empty()).then(|| Fact { name: "Corrected for the scan", value: p_values.join(", ") })
 }
 
-/// The name and the value of the high-risk group's effect.
-fn effect(report: Report, estimate: Option<Estimate>) -> (&'static str, String) {
-    let (name, is_ratio) = match report.study.outcome.kind() {
-        TraitKind::Binary => ("Odds ratio", true),
-        TraitKind::Survival if report.job.aft => ("Time ratio", true),
-        TraitKind::Survival => ("Hazard ratio", true),
-        TraitKind::Quantitative => ("Difference in means", false),
-    };
-    let adjusted = adjustment(report);
-    let value = estimate.map_or("no finite estimate".into(), |estimate| {
-        let [effect, low, high] =
-            estimate.with_interval().map(|value| text::number(if is_ratio { value.exp() } else { value }, DIGITS));
-        format!("{effect} (95% interval {low} to {high}){adjusted}; inflated by selection")
-    });
-    (name, value)
-}
-
-fn facts(report: Report, row: &Reported, clump: usize) -> Vec<(&'static str, String)> {
-    let (findings, order, own) = (report.findings, row.model.variants().len(), &row.follow_up);
-    let describe = |k: usize| {
-        let variant = report.variant(row.model, k);
-        let place = if variant.position > 0 {
-            format!(" ({}:{})", variant.chromosome, count(variant.position as u64))
-        } else {
-            String::new()
+fn single_variants(findings: &Findings, model: &Reported) -> Fact {
+    let mut accounts = Vec::new();
+    for (variant, tests) in findings.study.variants_of(model.model).iter().zip(&model.follow_up.variants) {
+        let locus = match variant.position {
+            1.. => format!(" ({}:{})", variant.chromosome, count(variant.position as u64)),
+            _ => String::new(),
         };
-        format!("{}{place}, p = {}", variant.id, shown(own.alone[k].p))
+        accounts.push(format!("{}{locus}, p = {}", variant.id, shown(tests.p)));
+    }
+    let name = if accounts.len() > 1 { "Each variant alone" } else { "As a factor" };
+    Fact { name, value: accounts.join("; ") }
+}
+
+fn survival_facts(survival: &SurvivalDetail) -> [Fact; 2] {
+    let log_rank = format!(
+        "\u{3c7}\u{b2} = {}, p = {}; far too small, as the same samples chose the groups",
+        text::number(survival.log_rank, DIGITS),
+        shown(Some(survival.p_log_rank))
+    );
+    let reading = match survival.p_proportional_hazards {
+        Some(p) if p.value() < LEVEL => ": the hazard ratio seems to change with time",
+        Some(_) => ": no sign that the hazard ratio changes",
+        None => "",
     };
-    let p_values = [
-        ("p_bonferroni", findings.p_bonferroni(row).map(|p| text::p_value(p, DIGITS))),
-        ("p_fwer", findings.p_fwer(row).map(|p| text::number(p, DIGITS))),
-    ];
-    let corrected: Vec<_> = p_values.into_iter().filter_map(|(name, p)| Some(format!("{name} = {}", p?))).collect();
-    let corrected_interaction = own.p_interaction.map(|p| p.times(findings.models_scanned as f64));
-    let scale = verdict::scale(report.study.outcome.kind());
-    let facts = [
-        ("Corrected for the scan", (!corrected.is_empty()).then(|| corrected.join(", "))),
-        ("Folds won", row.evidence.validation().map(|own| format!("{} of {}", own.cvc, report.job.fold_count()))),
-        (
-            "Interaction",
-            (order > 1).then(|| {
-                format!(
-                    "p = {} on the {scale} scale, or {} after correction",
-                    shown(own.p_interaction),
-                    shown(corrected_interaction)
-                )
-            }),
-        ),
-        (
-            if order > 1 { "Each variant alone" } else { "As a factor" },
-            Some((0..order).map(describe).collect::<Vec<_>>().join("; ")),
-        ),
-        (
-            "At high risk",
-            Some(format!("{} of {}", count(row.high_risk_samples.into()), counted(row.samples as usize, "sample"))),
-        ),
-        ("Clump", (clump > 1).then(|| format!("it stands for {}", counted(clump, "linked model")))),
-    ];
-    facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    let proportional_hazards = format!("p = {}{reading}", shown(survival.p_proportional_hazards));
+    [
+        Fact { name: "Log-rank test", value: log_rank },
+        Fact { name: "Proportional hazards", value: proportional_hazards },
+    ]
+}
+
+fn facts(findings: &Findings, leading: &LeadingModel) -> Vec<Fact> {
+    let model = &leading.reported;
+    let mut facts = Vec::from_iter(corrected_p_values(findings, model));
+    if let Some(evidence) = model.evidence.cross_validated() {
+        facts.push(Fact { name: "Folds won", value: format!("{} of {}", evidence.cvc, findings.job.fold_count()) });
+    }
+    if findings.job.space.order() > 1 {
+        let p = model.follow_up.p_interaction;
+        let scale = verdict::scale(findings.study.outcome.kind());
+        let value =
+            format!("p = {} on the {scale} scale, or {} after correction", shown(p), shown(findings.corrected(p)));
+        facts.push(Fact { name: "Interaction", value });
+    }
+    facts.push(single_variants(findings, model));
+    let at_high_risk =
+        format!("{} of {}", count(model.high_risk_samples.into()), counted(model.samples as usize, "sample"));
+    facts.push(Fact { name: "At high risk", value: at_high_risk });
+    if leading.clump_size > 1 {
+        facts.push(Fact {
+            name: "Clump",
+            value: format!("it stands for {}", counted(leading.clump_size, "linked model")),
+        });
+    }
+    facts.push(effect(leading.detail.effect));
+    if let Some(survival) = &leading.detail.survival {
+        facts.extend(survival_facts(survival));
+    }
+    facts
 }
 
 /// The best model and the notable ones start open.
-pub fn cards(report: Report, figures: &mut Figures) -> Markup {
-    let (study, findings, covariates) = (report.study, report.findings, report.study.covariate_values());
-    let regression = Regression::new(report.isa, &study.outcome, &covariates).ok();
-    let card = |(index, clump): (usize, usize)| {
-        let (row, rank) = (&findings.models[index], index + 1);
-        let (cells, name) =
-            (Cells::new(study.samples.len(), &study.calls(report.genotypes, row.model)), study.name_of(row.model));
-        let (groups, mut facts) = ([Groups::new(&cells, row.labels)], facts(report, row, clump));
-        let estimate = regression.as_ref().and_then(|regression| Groups::tests(regression, &groups)[0]?.estimate);
-        // A unified method has an effect of its own, which the table gives too.
-        facts.push(effect(report, row.evidence.regression().map_or(estimate, |test| test.estimate)));
-        let caption = "Each combination of genotypes, labelled on all samples.";
-        let mut drawings = vec![figures.add(&format!("model-{rank}-cells"), grid::draw(report, row, &cells), caption)];
-        if let Outcome::Survival { times, events } = &study.outcome {
-            let statistic = groups[0].log_rank(times, events);
-            let p = shown(Some(PValue::chi_square(statistic, 1)));
-            facts.push((
-                "Log-rank test",
-                format!(
-                    "\u{3c7}\u{b2} = {}, p = {p}; far too small, as the same samples chose the groups",
-                    text::number(statistic, DIGITS)
-                ),
-            ));
-            let p = estimate.and_then(|_| groups[0].proportional_hazards(report.isa, &study.outcome, &covariates));
-            let reading = p.map_or("", |p| {
-                if p.value() < 0.05 {
-                    ": the hazard ratio seems to change with time"
-                } else {
-                    ": no sign that the hazard ratio changes"
+pub fn card(findings: &Findings, leading: &LeadingModel, figures: &mut Figures) -> Markup {
+    let model = &leading.reported;
+    let rank = model.rank;
+    let caption = "Each combination of genotypes, labelled on all samples.";
+    let mut drawings = vec![figures.add(&format!("model-{rank}-cells"), grid::draw(&findings.study, leading), caption)];
+    if let Some(survival) = &leading.detail.survival {
+        let svg = curves(survival, &findings.study.name_of(model.model)).svg();
+        let caption = "Kaplan-Meier curves of the two risk groups.";
+        drawings.push(figures.add(&format!("model-{rank}-survival"), svg, caption));
+    }
+    let ids: Vec<String> =
+        findings.study.variants_of(model.model).iter().map(|variant| printable(&variant.id)).collect();
+    let is_significant = findings.is_significant(model);
+    let is_interaction = findings.is_interaction(model);
+    html! {
+        details open[rank == 1 || is_significant || is_interaction] {
+            summary {
+                h3 { (rank) ". " (ids.join(" \u{d7} ")) }
+                @if is_significant {
+                    span.tag.good { "significant" }
+                } @else if findings.criterion().is_some() {
+                    span.tag { "not significant" }
                 }
-            });
-            facts.push(("Proportional hazards", format!("p = {}{reading}", shown(p))));
-            let svg = curves(times, events, &groups[0], &name).svg();
-            drawings.push(figures.add(
-                &format!("model-{rank}-survival"),
-                svg,
-                "Kaplan-Meier curves of the two risk groups.",
-            ));
-        }
-        let ids = (0..row.model.variants().len())
-            .map(|k| printable(&report.variant(row.model, k).id))
-            .collect::<Vec<_>>()
-            .join(" \u{d7} ");
-        html! {
-            details open[index == 0 || findings.is_significant(row) || findings.is_interaction(row)] {
-                summary {
-                    h3 { (rank) ". " (ids) }
-                    @if findings.is_significant(row) { span.tag.good { "significant" } } @else if report.criterion().is_some() { span.tag { "not significant" } }
-                    @if findings.is_interaction(row) { span.tag.good { "interaction" } }
-                    @for wording in findings.flags(row).map(verdict::wording) { " " span.tag title=(wording.full) { (wording.brief) } }
+                @if is_interaction { span.tag.good { "interaction" } }
+                @for wording in findings.flags(model).map(verdict::wording) {
+                    " " span.tag title=(wording.full) { (wording.brief) }
                 }
-                dl { @for (name, value) in facts { dt { (name) } dd { (printable(&value)) } } }
-                div.figures { @for drawing in drawings { (drawing) } }
             }
+            dl { @for fact in facts(findings, leading) { dt { (fact.name) } dd { (printable(&fact.value)) } } }
+            div.figures { @for drawing in drawings { (drawing) } }
         }
-    };
-    html! { @for card in report.leading().into_iter().map(card) { (card) } }
+    }
 }

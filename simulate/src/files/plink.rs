@@ -6,12 +6,12 @@ use std::{
 };
 
 use shared::{
-    bits::spread,
     chunk::Chunk,
     study::{SampleId, Variant},
 };
+use stats::bits::spread;
 
-use crate::People;
+use crate::people::People;
 
 /// PLINK's two magic bytes, and the byte that marks a variant-major file.
 const BED_HEADER: [u8; 3] = [0x6c, 0x1b, 0x01];

@@ -2,10 +2,8 @@
 
 use std::io::{self, Write};
 
-use shared::{
-    method::TraitKind,
-    study::{Covariate, SampleId},
-};
+use shared::study::{Covariate, SampleId};
+use stats::outcome::TraitKind;
 
 use crate::people::{AGE, People, SEX};
 

@@ -3,7 +3,11 @@
 use serde_json::{Value, json};
 
 use super::table::trait_columns;
-use crate::{Cohort, Penetrance, Planted, Simulation};
+use crate::{
+    cohort::Cohort,
+    penetrance::Penetrance,
+    simulation::{Planted, Simulation},
+};
 
 const FORMAT_VERSION: u32 = 1;
 

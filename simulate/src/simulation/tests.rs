@@ -1,16 +1,18 @@
 //! Simulated cohorts have the properties that were asked for. Each bound is four standard errors.
 
+use methods::method::Method;
 use shared::{
-    bits,
     cells::Cells,
     chunk::{Calls, Genotypes},
+};
+use stats::{
+    bits,
     isa::Isa,
-    method::Method,
-    regression::{Estimate, Precision, Regression, Subject},
+    regression::{Estimate, ModelTerms, Precision, Regression},
 };
 
 use super::*;
-use crate::{Cohort, People, catalogue};
+use crate::{catalogue, cohort::Cohort, people::People};
 
 #[track_caller]
 fn assert_share(hits: f64, total: f64, chance: f64) {
@@ -112,8 +114,8 @@ fn each_trait_has_its_effects() {
         let (study, genotypes) = cohort.people.study(method, kind, cohort.variants().collect(), &cohort.genotypes());
         let calls = |place: usize| genotypes.calls(place as u32);
         let planted = &cohort.planted[0];
-        let high_risk = Subject::indicator(calls(planted.places[0]).with_code(1).collect());
-        let sex = Subject::indicator(bits::set_of(40_000, |sample| study.covariates[0].values[sample] == 1.0));
+        let high_risk = ModelTerms::indicator(calls(planted.places[0]).with_code(1).collect());
+        let sex = ModelTerms::indicator(bits::set_of(40_000, |sample| study.covariates[0].values[sample] == 1.0));
         let main_effect = calls(planted.main_effect.unwrap()).planes().map(<[u64]>::to_vec);
         let mut terms = vec![high_risk, sex, main_effect];
         let regression = Regression::new(Isa::best(), &study.outcome, &[]).unwrap();
@@ -121,7 +123,7 @@ fn each_trait_has_its_effects() {
         for expected in [alpha, 0.6, -0.4] {
             // A regression tests its last term, so each term takes a turn there.
             terms.rotate_left(1);
-            let subject = Subject { included: bits::all(40_000), terms: terms.clone() };
+            let subject = ModelTerms { included: bits::all(40_000), terms: terms.clone() };
             let Estimate { effect, se } =
                 regression.test(&[subject], false, Precision::Full)[0].unwrap().estimate.unwrap();
             assert!((effect - expected).abs() < 4.0 * se && se < 0.03, "{kind:?}: {effect}, and not {expected}");

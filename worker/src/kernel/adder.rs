@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use fearless_simd::prelude::*;
-use shared::isa::Isa;
+use stats::isa::Isa;
 
 use super::{Counters, block::Row};
 

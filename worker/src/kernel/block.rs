@@ -1,9 +1,7 @@
 //! A chunk transposed, so that one sample's calls at all its variants are one row of bits.
 
-use shared::{
-    bits,
-    chunk::{CHUNK, Chunk},
-};
+use shared::chunk::{CHUNK, Chunk};
+use stats::bits;
 
 use super::{PAGE, PLANES};
 

@@ -3,7 +3,8 @@
 use std::{cmp::Ordering, ops::Range};
 
 use fearless_simd::{dispatch, prelude::*};
-use shared::{bits, cells::Cells, chunk::Calls, isa::Isa};
+use shared::{cells::Cells, chunk::Calls};
+use stats::{bits, isa::Isa};
 
 use super::{
     Block, Counters, PAGE, PLANES, Row, Weights,

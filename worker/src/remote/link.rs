@@ -2,16 +2,17 @@
 
 use std::{error::Error as _, io, sync::Arc, time::Duration};
 
+use methods::job::Job;
 use proto::{
     access::Ticket,
     wire::{self, coordinator_client::CoordinatorClient},
 };
-use shared::{chunk::Chunk, job::Job, partial::Partial, shard::Lease};
+use shared::{chunk::Chunk, partial::Partial, shard::Lease};
 use tokio::sync::{OnceCell, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Request, Status, Streaming, transport::Channel};
 
-use crate::pull::{self, Coordinator, Seat};
+use crate::pull::{self, Coordinator};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -23,7 +24,7 @@ pub struct Link {
     jobs: Arc<[OnceCell<Arc<Job>>]>,
 }
 
-pub struct RemoteSeat {
+pub struct RemoteChannel {
     link: Link,
     results: mpsc::Sender<wire::Results>,
     assignments: Streaming<wire::Assignment>,
@@ -90,13 +91,13 @@ fn lost(status: Status) -> pull::Error {
 }
 
 impl Coordinator for Link {
-    type Seat = RemoteSeat;
+    type Channel = RemoteChannel;
 
-    async fn seat(&self) -> Result<RemoteSeat, pull::Error> {
+    async fn channel(&self) -> Result<RemoteChannel, pull::Error> {
         let (results, stream) = mpsc::channel(1);
         let assignments =
             self.client.clone().work(self.request(ReceiverStream::new(stream))).await.map_err(lost)?.into_inner();
-        Ok(RemoteSeat { link: self.clone(), results, assignments })
+        Ok(RemoteChannel { link: self.clone(), results, assignments })
     }
 
     async fn job(&self, job: u32) -> Result<Arc<Job>, pull::Error> {
@@ -120,7 +121,7 @@ impl Coordinator for Link {
     }
 }
 
-impl Seat for RemoteSeat {
+impl pull::Channel for RemoteChannel {
     async fn next(&mut self, results: Vec<Partial>) -> Result<Vec<Lease>, pull::Error> {
         if !results.is_empty() {
             let partials = results.iter().map(proto::work::encode_partial).collect();

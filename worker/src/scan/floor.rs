@@ -6,7 +6,8 @@
 
 use std::collections::BTreeMap;
 
-use shared::{job::Job, model::Model};
+use methods::job::Job;
+use shared::{index::Place, model::Model};
 
 /// The floor is forecast from the pilot's best so many models. The number of the job's models that beat the last of them
 /// is then known to a standard deviation of 1 / sqrt(32), or 18%.
@@ -26,7 +27,7 @@ const LEAST_INFORMATION: f64 = 500.0;
 
 /// The indexes of the candidates, which are the first of some models that do not use any variant too often.
 pub fn candidates(models: impl Iterator<Item = Model>) -> Vec<usize> {
-    let mut uses = BTreeMap::<u32, usize>::new();
+    let mut uses = BTreeMap::<Place, usize>::new();
     let mut indexes = Vec::new();
     for (index, model) in models.enumerate() {
         let is_overused = |place| uses.get(place) == Some(&MOST_USES);
@@ -43,9 +44,9 @@ pub fn candidates(models: impl Iterator<Item = Model>) -> Vec<usize> {
 /// The factor by which the floor's tail is thinner than that of the pilot's leading models, where a floor can be forecast.
 pub fn step(job: &Job, pilot_models: u64, information: f64) -> Option<f64> {
     // The pilot pairs all its variants, and so does not stand for a job that leaves many pairs out.
-    let is_represented = job.space.head_slots() == job.space.tail_slots() && job.separation.loci.is_empty();
+    let is_represented = job.space.head_slots() == job.space.tail_slots() && job.loci.is_empty();
     let leading_in_job = LEADING_MODELS as f64 * job.space.models() as f64 / pilot_models as f64;
-    let step = leading_in_job / (MODELS_PER_PLACE * job.top as f64);
+    let step = leading_in_job / (MODELS_PER_PLACE * job.options.top as f64);
     // Real effects make a tail fall more slowly, which is safe only for a step upwards.
     (is_represented && information >= LEAST_INFORMATION && step >= 1.0).then(|| step.min(LONGEST_STEP))
 }
@@ -58,24 +59,23 @@ pub fn forecast(mut chi_squares: Vec<f64>, step: f64) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use shared::{
-        method::{Method, TraitKind},
-        space::ModelSpace,
-    };
+    use methods::method::Method;
+    use shared::space::ModelSpace;
     use simulate::fixture::Design;
+    use stats::outcome::TraitKind;
 
     use super::*;
 
     #[test]
     fn a_strong_variant_is_in_only_a_few_candidates() {
-        let models = (1..10).map(|partner| [0, partner]).chain([[1, 2]]).map(Model::new);
+        let models = (1..10).map(|partner| [0, partner]).chain([[1, 2]]).map(|pair| Model::new(pair.map(Place)));
         assert_eq!(candidates(models), [0, 1, 2, 3, 4, 9]);
     }
 
     #[test]
     fn a_floor_is_forecast_only_upwards_and_only_for_a_job_like_the_pilots() {
         let (small, _) = Design::new(1, 30, 7).cohort().job(Method::ALL[0], TraitKind::Binary, 2);
-        let of = |space| Job { space, top: 1000, ..small.clone() };
+        let of = |space| Job { space, ..small.clone() };
         let all = |variants| of(ModelSpace::all(variants, 2));
         // 20,001 variants have 200,010,000 pairs, of which 64,003.2 beat the pilot's 32nd in 100,000.
         assert!((step(&all(20_001), 100_000, 2000.0).unwrap() - 64_003.2 / 3000.0).abs() < 1e-9);

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use shared::{chunk::CHUNK, job::Job, margin::Allowances};
+use methods::job::Job;
+use shared::{chunk::CHUNK, index::Slot, margin::Allowances};
 
 use super::tile::TileScan;
 use crate::{
@@ -28,9 +29,8 @@ pub fn heads_together(job: &Job, has_avx512: bool) -> usize {
 /// A batch, with the slots of its variants.
 pub struct PlacedBatch<'a> {
     pub batch: Batch<'a>,
-    pub head: &'a [u32],
-    /// The slot of the tail in lane 0.
-    pub first_tail: u32,
+    pub head: &'a [Slot],
+    pub tail_chunk: u32,
 }
 
 impl TileScan<'_> {
@@ -41,7 +41,7 @@ impl TileScan<'_> {
             screen.search(self.isa, &placed.batch, evaluator.cutoffs(), &mut search);
             search.found.sort_by_key(|candidate| candidate.lane);
             for candidates in search.found.chunk_by(|a, b| a.lane == b.lane) {
-                let model = self.job.space.model(placed.head, placed.first_tail + candidates[0].lane as u32);
+                let model = self.job.space.model(placed.head, Slot::at(placed.tail_chunk, candidates[0].lane));
                 self.evaluate(model, candidates.iter().map(|candidate| candidate.view), evaluator);
             }
         })
@@ -85,20 +85,20 @@ impl TileScan<'_> {
         placed: &PlacedBatch,
         thresholds: &[Threshold],
         search: &mut Search,
-        mut offer: impl FnMut(&[u32], usize, f32, &[[i32; 2]]),
+        mut offer: impl FnMut(&[Slot], usize, f32, &[[i32; 2]]),
     ) {
         let inflation = LaneInflations {
             head: self.chunks.rough_inflation(screen, placed.head),
-            tails: &self.chunks.holding(placed.first_tail).inflations(screen).rough,
+            tails: &self.chunks.get(placed.tail_chunk).inflations(screen).rough,
         };
         screen.search(self.isa, &placed.batch, inflation, thresholds, search);
         if search.found.is_empty() {
             return;
         }
-        let mut slots = [placed.head, &[0]].concat();
+        let mut slots = [placed.head, &[Slot(0)]].concat();
         let cells = search.cells.chunks_exact(3usize.pow(slots.len() as u32));
         for (candidate, cells) in search.found.iter().zip(cells) {
-            slots[placed.head.len()] = placed.first_tail + candidate.lane as u32;
+            slots[placed.head.len()] = Slot::at(placed.tail_chunk, candidate.lane);
             offer(&slots, candidate.view, inflation.head + inflation.tails[candidate.lane], cells);
         }
     }
@@ -112,21 +112,19 @@ impl TileScan<'_> {
         while !numbers.is_empty() {
             let (slots, heads) = self.next_heads(weights, &mut numbers);
             for chunk in self.tile.tail_chunks.clone() {
-                let first_tail = chunk * CHUNK as u32;
-                let cached = self.chunks.holding(first_tail);
+                let cached = self.chunks.get(chunk);
                 let tails = cached.tails.get_or_init(|| Tails::new(self.isa, weights, &cached.chunk));
                 for (heads, slots) in heads.chunks(together).zip(slots.chunks(together)) {
                     // The first head has the most tails.
-                    if self.tails(&slots[0], chunk..chunk + 1).is_empty() {
+                    if self.job.space.tail_lanes(&slots[0], chunk).is_empty() {
                         break;
                     }
                     kernel::count(self.isa, &tails.block, heads, &mut sums);
                     for ((head, slots), sums) in heads.iter().zip(slots).zip(&sums) {
-                        let wanted = self.tails(slots, chunk..chunk + 1);
-                        let lanes = (wanted.start - first_tail) as usize..(wanted.end - first_tail) as usize;
+                        let lanes = self.job.space.tail_lanes(slots, chunk);
                         models += lanes.len() as u64;
                         let batch = Batch { counted: Counted { head, sums, tails }, lanes, views: self.views.clone() };
-                        visit(PlacedBatch { batch, head: slots, first_tail });
+                        visit(PlacedBatch { batch, head: slots, tail_chunk: chunk });
                     }
                 }
             }
@@ -135,7 +133,7 @@ impl TileScan<'_> {
     }
 
     /// The slots and the lists of as many of the next heads as are used together.
-    fn next_heads(&self, weights: &Weights, numbers: &mut Range<u64>) -> (Vec<Vec<u32>>, Vec<Head>) {
+    fn next_heads(&self, weights: &Weights, numbers: &mut Range<u64>) -> (Vec<Vec<Slot>>, Vec<Head>) {
         let most_bytes = BATCH_BYTES.max(self.job.samples() * CHUNK / 4);
         let mut slots = Vec::new();
         let mut heads = Vec::new();

@@ -5,20 +5,21 @@
 
 use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
+use methods::{analysis::Analysis, job::Job, score_test::SAFE_DEVIATIONS};
 use rayon::prelude::*;
 use shared::{
-    analysis::{Analysis, SAFE_DEVIATIONS},
     cells::Labels,
     chunk::{CHUNK, Chunk},
-    isa::Isa,
-    job::{Job, select},
+    index::Place,
     margin::{Allowances, Grade, HEADROOM, PIVOT_ROOT},
     random::{self, Purpose},
-    regression::{LANES, Precision},
-    separation::Separation,
     shard::Tile,
     space::ModelSpace,
-    stats::rounded,
+};
+use stats::{
+    isa::Isa,
+    regression::{LANES, Precision},
+    rounded,
 };
 
 use super::{floor, tile::TileScan};
@@ -26,7 +27,7 @@ use crate::{
     ceilings::{InflatedTest, Scale},
     chunks::{CachedChunk, Chunks},
     evaluator::Genotyped,
-    screen::{Graded, GradedList, Grader, RoughScreen, Search, Threshold},
+    screen::{Graded, GradedList, Grader, RoughScreen, Screen, Search, Threshold},
 };
 
 // These sizes trade the pilot's time against the chance that a scan has to be repeated, and change no table. The
@@ -49,12 +50,12 @@ const FEW_MODELS: u128 = (BEST + OTHERS) as u128;
 
 /// The places of the variants that [`run_pilot`] needs, ascending. There are none unless the job's models are
 /// to be nominated. The job's variants must still be in their first slots.
-pub fn pilot_places(job: &Job) -> Vec<u32> {
-    if !job.screen || !job.method.has_checked_screen() || job.space.models() <= FEW_MODELS {
+pub fn pilot_places(job: &Job) -> Vec<Place> {
+    if job.options.no_screen || !job.method.has_checked_screen() || job.space.models() <= FEW_MODELS {
         return Vec::new();
     }
-    let slots = job.space.draw_slots(&mut random::stream(job.seed, Purpose::Pilot, 0), CHUNK);
-    let mut places = select(job.space.places(), &slots);
+    let slots = job.space.draw_slots(&mut random::stream(job.options.seed, Purpose::Pilot, 0), CHUNK);
+    let mut places: Vec<Place> = slots.iter().map(|&slot| job.space.place_in(slot)).collect();
     places.sort_unstable();
     places
 }
@@ -68,20 +69,22 @@ pub struct PilotResult {
 }
 
 /// `chunk` holds the variants at the job's [`pilot_places`], if there are any.
-pub fn run_pilot(isa: Isa, job: &Job, analysis: &Analysis, chunk: Option<Arc<Chunk>>) -> PilotResult {
+pub fn run_pilot(isa: Isa, job: &Job, chunk: Option<Arc<Chunk>>) -> PilotResult {
     let Some(chunk) = chunk else {
         return PilotResult {
             allowances: job.method.has_checked_screen().then_some(Allowances::UNLIMITED),
             floor: None,
         };
     };
-    let screen = RoughScreen::new(isa, job, analysis).expect("only the checked screen has a pilot");
+    let analysis = Analysis::new(isa, job);
+    let Screen::Rough(screen) = Screen::new(job, &analysis) else {
+        unreachable!("only the checked screen has a pilot")
+    };
     let space = ModelSpace::all(chunk.variants().len() as u32, job.space.order());
-    let separation = Separation { max_r2: job.separation.max_r2, ..Separation::default() };
     let pilot = Pilot {
         isa,
-        job: &Job { space, separation, ..job.clone() },
-        analysis,
+        job: &Job { space, loci: Vec::new(), ..job.clone() },
+        analysis: &analysis,
         screen: &screen,
         chunks: &Chunks([(0, Arc::new(CachedChunk::new(chunk)))].into()),
     };
@@ -158,7 +161,7 @@ impl Pilot<'_> {
     /// The floor of `whole_job`, on the scale of its method's score.
     fn floor(&self, whole_job: &Job, tested: &[Tested]) -> Option<f64> {
         let space = &self.job.space;
-        let tails = |head| space.tails_of(&space.head(head), space.tail_slots()).len() as u64;
+        let tails = |head| space.tail_lanes(&space.head(head), 0).len() as u64;
         let whole = self.job.fold_count();
         let step = floor::step(whole_job, (0..self.heads()).map(tails).sum(), self.screen.tests[whole].information())?;
 
@@ -176,7 +179,7 @@ impl Pilot<'_> {
     }
 
     fn heads(&self) -> u64 {
-        self.job.space.heads_below(self.job.space.variants()).min(HEADS)
+        self.job.space.heads().min(HEADS)
     }
 
     fn graded_in(&self, tile: &Tile) -> GradedList {
@@ -188,9 +191,8 @@ impl Pilot<'_> {
         let mut search = Search::default();
         let mut list = GradedList::default();
         scan.for_each_batch(&self.screen.weights, |placed| {
-            // The pilot's slots are also its places.
-            scan.search_roughly(self.screen, &placed, &passes_all, &mut search, |places, view, inflation, cells| {
-                if grader.push(places, view, inflation, cells) {
+            scan.search_roughly(self.screen, &placed, &passes_all, &mut search, |slots, view, inflation, cells| {
+                if grader.push(&self.job.space.places_in(slots)[..slots.len()], view, inflation, cells) {
                     grader.grade_waiting(&mut list, |_| true);
                 }
             });
@@ -248,7 +250,7 @@ impl Pilot<'_> {
     fn scores(&self, models: &[&Tested]) -> Vec<Option<f64>> {
         let genotyped = |model: &Tested| self.genotyped(model.graded).expect("a tested model is allowed");
         match self.analysis {
-            Analysis::Validated(validated) => {
+            Analysis::CrossValidated(validated) => {
                 let score = |model: &&Tested| {
                     let value = validated.train(&genotyped(model).cells, model.graded.view.into(), model.labels);
                     Some(validated.point(value)?.0)
@@ -258,7 +260,7 @@ impl Pilot<'_> {
             Analysis::Unified(unified) => {
                 let subject = |model: &&Tested| {
                     let Genotyped { variants, cells, .. } = genotyped(model);
-                    unified.subject(&variants, &cells, model.labels)
+                    unified.terms(&variants, &cells, model.labels)
                 };
                 let subjects: Vec<_> = models.iter().map(subject).collect();
                 let tests = unified.regression().test(&subjects, false, Precision::Full);

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use shared::{chunk::CHUNK, isa::Isa, job::Job, model::Model, shard::Tile};
+use methods::job::Job;
+use shared::{model::Model, shard::Tile};
+use stats::isa::Isa;
 
 use crate::{
     chunks::Chunks,
@@ -19,12 +21,6 @@ pub struct TileScan<'a> {
 }
 
 impl TileScan<'_> {
-    /// The tails that a head has in a range of chunks.
-    pub fn tails(&self, head: &[u32], chunks: Range<u32>) -> Range<u32> {
-        let slot = |chunk: u32| (chunk * CHUNK as u32).min(self.job.space.variants());
-        self.job.space.tails_of(head, slot(chunks.start)..slot(chunks.end))
-    }
-
     /// Evaluates a model on some views.
     pub fn evaluate(&self, model: Model, views: impl Iterator<Item = usize>, evaluator: &mut Evaluator) {
         let Some(model) = Genotyped::new(self.isa, self.job, self.chunks, model) else { return };
@@ -38,7 +34,7 @@ impl TileScan<'_> {
         let mut models = 0;
         for number in self.tile.heads.clone() {
             let head = self.job.space.head(number);
-            for tail in self.tails(&head, self.tile.tail_chunks.clone()) {
+            for tail in self.job.space.tails_of(&head, self.tile.tail_chunks.clone()) {
                 self.evaluate(self.job.space.model(&head, tail), self.views.clone(), evaluator);
                 models += 1;
             }

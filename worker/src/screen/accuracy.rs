@@ -4,7 +4,8 @@
 //! cell whose sign is in doubt adds next to nothing either way, and so single precision serves.
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
-use shared::{isa::Isa, job::DEFAULT_FOLDS, partial::Cutoffs};
+use shared::{folds::DEFAULT_FOLDS, partial::Cutoffs};
+use stats::isa::Isa;
 
 use super::{
     TableScreen,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use shared::bits;
+use stats::bits;
 
 use crate::kernel::{Counted, TableBuffer};
 

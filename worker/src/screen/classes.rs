@@ -3,10 +3,8 @@
 
 use std::ops::Range;
 
-use shared::{
-    margin::PIVOT_ROOT,
-    regression::{Likelihood, NullModel},
-};
+use shared::margin::PIVOT_ROOT;
+use stats::regression::{Likelihood, NullModel};
 
 /// The mean size of the rounded weights, and of the rounded residuals. The kernel sums a page of 4,096 samples in 16 bits,
 /// which allows up to 16. The residuals need a bit for their sign, but the positive and the negative ones are half each.
@@ -249,8 +247,6 @@ impl Runs {
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
-
-    use shared::stats;
 
     use super::*;
 

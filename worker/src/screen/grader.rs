@@ -4,13 +4,14 @@
 //! vector lane to itself, and no operation is fused.
 
 use fearless_simd::{dispatch, f32x16, i32x16, mask32x16, prelude::*};
+use methods::score_test::{LEAST_SHARE, SeparationScale};
 use shared::{
-    analysis::{LEAST_SHARE, SeparationScale},
     cells::{self, Labels, MAX_CELLS},
-    isa::Isa,
+    index::Place,
     margin::{Grade, PIVOT_ROOT},
     model::{MAX_ORDER, Model},
 };
+use stats::isa::Isa;
 
 use super::rough::{self, LEAST_WEIGHT, RoughScreen, ViewScale, real};
 
@@ -118,7 +119,7 @@ impl<'a> Grader<'a> {
 
     /// Takes a model whose cells are numbered by the variants at these `places`, in that order. Returns whether the
     /// waiting models must now be graded.
-    pub fn push(&mut self, places: &[u32], view: usize, inflation: f32, sums: &[[i32; 2]]) -> bool {
+    pub fn push(&mut self, places: &[Place], view: usize, inflation: f32, sums: &[[i32; 2]]) -> bool {
         let first_cell = self.waiting.sums.len();
         self.waiting.sums.extend_from_slice(sums);
         if !places.is_sorted() {
@@ -374,7 +375,7 @@ fn weighted_product<S: Simd>(weights: &[f32x16<S>], a: &[f32x16<S>], b: &[f32x16
 }
 
 /// For each cell as the variants at `places` number it, its number once they are in ascending order.
-fn cells_in_model_order(places: &[u32]) -> [u8; MAX_CELLS] {
+fn cells_in_model_order(places: &[Place]) -> [u8; MAX_CELLS] {
     let mut cells = [0; MAX_CELLS];
     let mut filled = 1;
     for &place in places.iter().rev() {
@@ -394,9 +395,9 @@ mod tests {
 
     #[test]
     fn cells_are_renumbered_when_the_variants_are_out_of_order() {
-        assert_eq!(cells_in_model_order(&[4, 7])[..9], [0, 1, 2, 3, 4, 5, 6, 7, 8]);
-        assert_eq!(cells_in_model_order(&[7, 4])[..9], [0, 3, 6, 1, 4, 7, 2, 5, 8]);
+        assert_eq!(cells_in_model_order(&[4, 7].map(Place))[..9], [0, 1, 2, 3, 4, 5, 6, 7, 8]);
+        assert_eq!(cells_in_model_order(&[7, 4].map(Place))[..9], [0, 3, 6, 1, 4, 7, 2, 5, 8]);
         // Genotypes 1, 2 and 0 at places 5, 9 and 1 are genotypes 0, 1 and 2 in model order.
-        assert_eq!(cells_in_model_order(&[5, 9, 1])[9 + 6], 3 + 2);
+        assert_eq!(cells_in_model_order(&[5, 9, 1].map(Place))[9 + 6], 3 + 2);
     }
 }

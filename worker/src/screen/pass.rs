@@ -1,7 +1,9 @@
 //! The checked screen's pass over all models, which works out the statistic of all their cells. See [`super::rough`].
 
 use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
-use shared::{analysis::SeparationScale, chunk::CHUNK, isa::Isa, job::DEFAULT_FOLDS};
+use methods::score_test::SeparationScale;
+use shared::{chunk::CHUNK, folds::DEFAULT_FOLDS};
+use stats::isa::Isa;
 
 use super::{
     batch::{Batch, Candidate, Search},

@@ -9,14 +9,16 @@
 //! and [`super::grader`] works out the rough statistic of those that pass.
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
-use shared::{
-    analysis::{Analysis, Inflation, ScoreTest, SeparationScale},
-    bits,
-    chunk::{CHUNK, Chunk},
-    isa::Isa,
+use methods::{
+    analysis::Analysis,
     job::Job,
+    score_test::{Inflation, ScoreTest, SeparationScale},
+};
+use shared::{
+    chunk::{CHUNK, Chunk},
     margin::PIVOT_ROOT,
 };
+use stats::bits;
 
 use super::classes::Classes;
 use crate::kernel::Weights;
@@ -108,7 +110,7 @@ pub struct RoughScreen {
 fn tolerated_loss(job: &Job) -> f64 {
     match job.space.models() {
         // Each fold has lists of its own for every class.
-        _ if !job.method.is_unified() => 0.012,
+        _ if job.method.has_folds() => 0.012,
         100_000_000.. => 0.008,
         _ => 0.002,
     }
@@ -118,14 +120,12 @@ fn tolerated_loss(job: &Job) -> f64 {
 /// effect the top list ends above this. A list that is long enough to end below 5% is taken to end there, as the
 /// allowances alone then admit most models.
 fn least_cutoff(job: &Job) -> f64 {
-    shared::stats::chi_square_exceeded_by((job.top as f64 / job.space.models() as f64).min(0.05))
+    stats::chi_square_exceeded_by((job.options.top as f64 / job.space.models() as f64).min(0.05))
 }
 
 impl RoughScreen {
-    /// `None` for a method that scores a 2 x 2 table.
-    pub fn new(isa: Isa, job: &Job, analysis: &Analysis) -> Option<Self> {
-        let views = 0..=job.fold_count();
-        let tests = views.map(|view| analysis.score_test(isa, job, view)).collect::<Option<Vec<_>>>()?;
+    /// `tests` has the score test of each view.
+    pub fn new(job: &Job, analysis: &Analysis, tests: Vec<ScoreTest>) -> Self {
         let whole = &tests[job.fold_count()];
         let status = job.outcome.status().unwrap_or_default();
         let classes = Classes::new(whole.null(), status, tolerated_loss(job), least_cutoff(job));
@@ -141,7 +141,7 @@ impl RoughScreen {
         let rate_unit = (residual_unit / weight_unit) as f32;
         let SeparationScale { upward, downward } = whole.separation();
         let separation = SeparationScale { upward: upward * rate_unit, downward: downward * rate_unit };
-        Some(Self {
+        Self {
             weights: Weights::of_classes(&job.folds, &classes.amounts),
             separation: (downward != 0.0).then_some(separation),
             weight_growth: whole.null().weight_growth as f32 * rate_unit,
@@ -150,10 +150,10 @@ impl RoughScreen {
             tests,
             scales,
             rounding_deviation,
-            adjust_main: job.adjust_main,
+            adjust_main: job.options.unified.adjust_main,
             order: job.space.order(),
             parts: job.fold_count().max(1),
-        })
+        }
     }
 
     pub fn inflations(&self, chunk: &Chunk) -> Inflations {
@@ -194,7 +194,7 @@ fn compare(classes: &Classes, test: &ScoreTest, training: &[u64]) -> (ViewScale,
     let null = test.null();
     let rounded: Vec<f64> = bits::members(training).map(|sample| classes.residual(sample)).collect();
     let exact: Vec<f64> = bits::members(training).map(|sample| null.residuals[sample]).collect();
-    let mean = shared::stats::mean(&rounded);
+    let mean = stats::mean(&rounded);
     let mut slope = 1.0;
     if null.likelihood.estimates_variance() {
         let product = |other: &[f64]| rounded.iter().zip(other).map(|(a, b)| (a - mean) * b).sum::<f64>();

@@ -8,15 +8,13 @@
 //! below. So LR is at most Pearson's statistic over 1 - |x| / 2, for the more depleted entry.
 
 use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x8, i32x16, prelude::*};
+use methods::{job::Job, score_kind::ScoreKind};
 use shared::{
-    analysis::{Analysis, Score},
-    bits,
-    isa::Isa,
-    job::{DEFAULT_FOLDS, Job, MAX_FOLDS},
-    method::ScoreKind,
+    folds::{DEFAULT_FOLDS, MAX_FOLDS},
     pareto::Point,
     partial::Cutoffs,
 };
+use stats::isa::Isa;
 
 use super::{
     batch::{Batch, Candidate, Search},
@@ -191,21 +189,8 @@ fn by_fold(job: &Job, columns: [&[i32]; 2]) -> Weights {
 }
 
 impl TableScreen {
-    /// `None` unless the method scores a 2 x 2 table.
-    pub fn new(job: &Job, analysis: &Analysis) -> Option<Self> {
-        let Analysis::Validated(validated) = analysis else { return None };
-        match validated.score() {
-            Score::Table(classes) => {
-                let sign = |sample| if bits::contains(&classes.cases, sample) { 1.0 } else { -1.0 };
-                Some(Self::of_values(job, &(0..job.samples()).map(sign).collect::<Vec<_>>()))
-            }
-            Score::WeightedAccuracy { residuals, .. } => Some(Self::of_values(job, residuals)),
-            Score::LogRank(_) | Score::T(_) => None,
-        }
-    }
-
     /// A positive value is a case and a negative one a control, weighted by its size.
-    fn of_values(job: &Job, values: &[f64]) -> Self {
+    pub fn new(job: &Job, kind: ScoreKind, values: &[f64]) -> Self {
         let with_sign =
             |sign: f64| Quantised::new(&values.iter().map(|value| (sign * value).max(0.0)).collect::<Vec<_>>());
         let cases = with_sign(1.0);
@@ -213,7 +198,7 @@ impl TableScreen {
         let packs = [&cases, &controls].iter().all(|class| class.values.iter().sum::<i32>() <= i16::MAX.into());
         let mut weights = by_fold(job, [&cases.values, &controls.values]);
         weights.may_be_bytes = packs;
-        Self { weights, kind: job.method.score, folds: job.fold_count(), errors: [cases.error, controls.error], packs }
+        Self { weights, kind, folds: job.fold_count(), errors: [cases.error, controls.error], packs }
     }
 
     pub fn cutoff(&self, cutoffs: &Cutoffs, view: usize) -> Cutoff<f64> {

@@ -1,18 +1,22 @@
 //! The table screen must pass every model when the cutoff is that model's own exact score, which is far stricter than
 //! comparing result tables. The rough statistic must be the one that a plain loop gives.
 
+use methods::{
+    method::{Family, Method},
+    score_test::LEAST_SHARE,
+    unified::StepTwoRegression,
+};
 use rayon::prelude::*;
 use shared::{
-    analysis::LEAST_SHARE,
     cells::{self, Cells},
     chunk::{Calls, Genotypes},
+    index::{Place, Slot},
     margin::Grade,
-    method::{Method, TraitKind},
     pareto::Point,
     partial::Cutoffs,
-    stats::ldl::Ldl,
 };
 use simulate::fixture::{Cohort, Design};
+use stats::{isa::Isa, ldl::Ldl, outcome::TraitKind};
 
 use super::{rough::LEAST_WEIGHT, *};
 use crate::kernel::{self, Counted, Head, Sums, Tails, Weights};
@@ -20,24 +24,24 @@ use crate::kernel::{self, Counted, Head, Sums, Tails, Weights};
 /// One model of a job of one chunk, as a batch of its own on one view.
 struct Single<'a> {
     batch: Batch<'a>,
-    slots: Vec<u32>,
+    slots: Vec<Slot>,
     cells: &'a Cells,
 }
 
 fn for_each_model(isa: Isa, job: &Job, genotypes: &Genotypes, weights: &Weights, mut visit: impl FnMut(Single)) {
     let tails = Tails::new(isa, weights, &genotypes.0[0]);
-    let calls = |slots: &[u32]| slots.iter().map(|&slot| genotypes.calls(slot)).collect::<Vec<Calls>>();
-    for number in 0..job.space.heads_below(job.space.variants()) {
+    let calls = |slots: &[Slot]| slots.iter().map(|&slot| genotypes.calls(slot.0)).collect::<Vec<Calls>>();
+    for number in 0..job.space.heads() {
         let head = job.space.head(number);
         let heads = [Head::new(isa, weights, &calls(&head))];
         let mut sums = [Sums::default()];
         kernel::count(isa, &tails.block, &heads, &mut sums);
-        for tail in job.space.tails_of(&head, job.space.tail_slots()) {
+        for tail in job.space.tails_of(&head, 0..job.space.chunks()) {
             let slots = [&head[..], &[tail]].concat();
             let cells = Cells::new(job.samples(), &calls(&slots));
             let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
             for view in 0..=job.fold_count() {
-                let batch = Batch { counted, lanes: tail as usize..tail as usize + 1, views: view..view + 1 };
+                let batch = Batch { counted, lanes: tail.lane()..tail.lane() + 1, views: view..view + 1 };
                 visit(Single { batch, slots: slots.clone(), cells: &cells });
             }
         }
@@ -50,11 +54,15 @@ fn jobs(cohort: &Cohort, order: usize) -> Vec<(Job, Genotypes)> {
     for method in Method::ALL {
         for &kind in method.traits {
             let (job, genotypes) = cohort.job(method, kind, order);
-            let aft = kind == TraitKind::Survival;
-            let other = if method.is_unified() {
-                Job { adjust_main: true, aft, ..job.clone() }
-            } else {
-                job.for_permutations()
+            let other = match method.family {
+                Family::CrossValidated(_) => job.for_permutations(),
+                Family::Unified(_) => {
+                    let mut adjusted = job.clone();
+                    adjusted.options.unified.adjust_main = true;
+                    adjusted.options.unified.regression =
+                        (kind == TraitKind::Survival).then_some(StepTwoRegression::Aft);
+                    adjusted
+                }
             };
             jobs.extend([(job, genotypes.clone()), (other, genotypes)]);
         }
@@ -77,8 +85,9 @@ struct Tally {
 /// Screens each model by its table, at `factor` times its own score.
 fn screen_tables(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Tally {
     let mut tally = Tally::default();
-    let Ok(analysis) = Analysis::new(isa, job) else { return tally };
-    let (Some(screen), Analysis::Validated(validated)) = (TableScreen::new(job, &analysis), &analysis) else {
+    let Ok(job) = &job.clone().with_null_fits(isa) else { return tally };
+    let analysis = Analysis::new(isa, job);
+    let (Screen::Table(screen), Analysis::CrossValidated(validated)) = (Screen::new(job, &analysis), &analysis) else {
         return tally;
     };
     let mut search = Search::default();
@@ -166,18 +175,20 @@ fn plain_rough_statistic(screen: &RoughScreen, view: usize, sums: &[[i32; 2]], o
         / (1.0 - all_cells * scale.factor * scale.variance_per_unit / real(&ordered).1.max(1.0)).max(LEAST_SHARE)
 }
 
-fn grade(isa: Isa, screen: &RoughScreen, places: &[u32], view: usize, sums: &[[i32; 2]]) -> Grade {
-    let mut grader = Grader::new(isa, screen, places.len());
+fn grade(isa: Isa, screen: &RoughScreen, slots: &[Slot], view: usize, sums: &[[i32; 2]]) -> Grade {
+    let mut grader = Grader::new(isa, screen, slots.len());
     let mut list = GradedList::default();
-    grader.push(places, view, 0.0, sums);
+    let places: Vec<Place> = slots.iter().map(|slot| Place(slot.0)).collect();
+    grader.push(&places, view, 0.0, sums);
     grader.grade_waiting(&mut list, |_| true);
     list.models[0].grade
 }
 
 /// Returns the number of models whose grade is within one of the plain statistic's, and the number of all.
 fn check_rough_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> [usize; 2] {
-    let Ok(analysis) = Analysis::new(isa, job) else { return [0; 2] };
-    let Some(screen) = RoughScreen::new(isa, job, &analysis) else { return [0; 2] };
+    let Ok(job) = &job.clone().with_null_fits(isa) else { return [0; 2] };
+    let analysis = Analysis::new(isa, job);
+    let Screen::Rough(screen) = Screen::new(job, &analysis) else { return [0; 2] };
     let order = job.space.order();
     let mut search = Search::default();
     let mut close = 0;
@@ -185,8 +196,8 @@ fn check_rough_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> [usize; 2] 
     for_each_model(isa, job, genotypes, &screen.weights, |Single { batch, slots, cells }| {
         let view = batch.views.start;
         let sum = |cell: &[u64], column: usize| {
-            let members = shared::bits::intersection(cell, analysis.rule(view).training());
-            shared::bits::members(&members).map(|sample| screen.classes.amounts[sample][column]).sum()
+            let members = stats::bits::intersection(cell, analysis.rule(view).training());
+            stats::bits::members(&members).map(|sample| screen.classes.amounts[sample][column]).sum()
         };
         let sums: Vec<[i32; 2]> = cells.iter().map(|cell| [sum(cell, 0), sum(cell, 1)]).collect();
         let found = grade(isa, &screen, &slots, view, &sums);
@@ -196,7 +207,7 @@ fn check_rough_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> [usize; 2] 
         screen.search(isa, &batch, LaneInflations { head: 0.0, tails: &[0.0; _] }, &thresholds, &mut search);
         assert_eq!(search.cells, sums, "{} {slots:?} must pass at its own grade", job.method.name);
 
-        let reversed_slots: Vec<u32> = slots.iter().rev().copied().collect();
+        let reversed_slots: Vec<Slot> = slots.iter().rev().copied().collect();
         let reversed =
             |cell| cells::genotypes_of(cell, order).zip([1, 3, 9]).map(|(count, digit)| count * digit).sum::<usize>();
         let reversed_sums: Vec<_> = (0..sums.len()).map(|cell| sums[reversed(cell)]).collect();

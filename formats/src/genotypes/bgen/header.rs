@@ -8,8 +8,8 @@ use std::{
 use shared::study::Text;
 
 use crate::{
-    MAX_SAMPLES, MAX_VARIANTS,
     genotypes::bytes::{append, read_number},
+    limits::{MAX_SAMPLES, MAX_VARIANTS},
     lines::string,
     unpack,
 };

@@ -6,11 +6,11 @@ use std::{
 };
 
 use crate::{
-    MAX_VARIANTS,
     genotypes::{
         bytes::{append, number_in, read_number},
         plink::MAGIC,
     },
+    limits::MAX_VARIANTS,
 };
 
 /// The magic bytes, the storage mode, the numbers of variants and of samples, and the format byte.

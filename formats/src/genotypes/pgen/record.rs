@@ -1,6 +1,6 @@
 //! The main data track of a .pgen record, which holds the hard calls.
 
-use shared::bits;
+use stats::bits;
 
 use crate::{
     error::Problem,

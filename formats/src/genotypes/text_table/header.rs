@@ -62,7 +62,7 @@ impl Header {
             }
             lines.skip();
         }
-        Err(lines.place.error(
+        Err(lines.location.error(
             "is not a table of genotypes, which has a header and then a row for each sample, \
              with calls such as 0, 1, 2 or AG and the trait last",
         ))

@@ -1,0 +1,155 @@
+//! One scanning thread's place at the dispatcher.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use shared::{
+    partial::Partial,
+    shard::{Lease, ShardId},
+};
+use tracing::{info, warn};
+
+use super::{Dispatcher, Halt};
+use crate::schedule::{MOST_LOSSES, WorkerId};
+
+/// How often an idle thread looks for a straggler's shard.
+const IDLE: Duration = Duration::from_millis(500);
+
+/// A thread gets as many shards at a time as it scans in about this long, which is what one shard takes a CPU. Faster
+/// hardware thus waits for the network no more often than a CPU does, and no more is lost with it.
+const TURN: Duration = Duration::from_millis(50);
+
+#[derive(Debug)]
+pub struct Channel {
+    dispatcher: Arc<Dispatcher>,
+    worker: WorkerId,
+    name: String,
+    held: Vec<ShardId>,
+    leased_at: Instant,
+}
+
+/// The number of shards for a thread that took `elapsed` over its last ones. Shards differ, so it at most doubles.
+fn next_turn(last: usize, elapsed: Duration) -> usize {
+    let at_this_rate = last as f64 * TURN.as_secs_f64() / elapsed.as_secs_f64().max(1e-9);
+    (at_this_rate as usize).min(2 * last).max(1)
+}
+
+impl Channel {
+    pub(super) fn new(dispatcher: Arc<Dispatcher>, worker: WorkerId, name: String) -> Self {
+        dispatcher.state().channels += 1;
+        Self { dispatcher, worker, name, held: Vec::new(), leased_at: Instant::now() }
+    }
+
+    /// Takes in a result for each held shard, and waits for more shards. None come once the scan has ended.
+    ///
+    /// The next leases do not wait for the disk, and acknowledge nothing: a result that a crash keeps out of the
+    /// journal was never counted as done, and its shard is scanned again.
+    pub async fn exchange(&mut self, results: Vec<Partial>) -> Vec<Lease> {
+        let wanted = next_turn(self.held.len(), self.leased_at.elapsed());
+        for (shard, result) in std::mem::take(&mut self.held).into_iter().zip(results) {
+            self.hand_in(shard, result);
+        }
+        let dispatcher = &self.dispatcher;
+        while dispatcher.ended.borrow().is_none() {
+            // Made before asking, so that a change in between is not missed.
+            let returned = dispatcher.returned.notified();
+            let leases = self.lease(wanted);
+            if !leases.is_empty() {
+                self.held = leases.iter().map(|lease| lease.id).collect();
+                self.leased_at = Instant::now();
+                return leases;
+            }
+            tokio::select! {
+                () = returned => {}
+                _ = dispatcher.ended() => {}
+                () = tokio::time::sleep(IDLE) => {}
+            }
+        }
+        Vec::new()
+    }
+
+    fn hand_in(&self, shard: ShardId, result: Partial) {
+        let dispatcher = &self.dispatcher;
+        let schedule = &mut dispatcher.state().schedule;
+        let planned = schedule.total.shards;
+        if let Some((kept, amount)) = schedule.complete(shard, result, dispatcher.started.elapsed()) {
+            match &dispatcher.journal {
+                // A writer that has failed has halted the scan.
+                Some(journal) => _ = journal.send((shard, kept, amount)),
+                None => dispatcher.count_as_done(schedule, amount),
+            }
+        }
+        let shards = schedule.total.shards - planned;
+        if shards > 0 {
+            info!(
+                event = "screen_widened",
+                shards, "the screen was too strict, so {shards} shards are scanned again with wider allowances"
+            );
+            dispatcher.returned.notify_waiters();
+        }
+    }
+
+    fn lease(&self, wanted: usize) -> Vec<Lease> {
+        let now = self.dispatcher.started.elapsed();
+        let mut state = self.dispatcher.state();
+        let Some((first, is_copy)) = state.schedule.lease(self.worker, now) else { return Vec::new() };
+        if is_copy {
+            let shard = first.id.to_string();
+            let worker = &self.name;
+            info!(
+                event = "shard_reissued",
+                shard, worker, "shard {shard} is slow to come back, so the idle worker {worker} gets it too"
+            );
+        }
+        // Taking no more than half of a fair share of what is left lets the threads end together.
+        let share = state.schedule.fresh_count() / (2 * state.channels);
+        let more = (wanted - 1).min(share as usize);
+        let rest = std::iter::from_fn(|| state.schedule.lease_fresh(self.worker, now)).take(more);
+        std::iter::once(first).chain(rest).collect()
+    }
+
+    /// Gives up the channel's worker, and takes back the channel's shards.
+    pub fn lose(self, cause: &str) {
+        let dispatcher = &self.dispatcher;
+        let worker = &self.name;
+        let mut state = dispatcher.state();
+        if state.workers.remove(&self.worker).is_some() {
+            warn!(event = "worker_lost", worker, cause, "lost the worker {worker}: {cause}");
+        }
+        let is_loss = !state.left.contains(&self.worker);
+        for &id in &self.held {
+            let Some(losses) = state.schedule.give_back(self.worker, id, is_loss) else { continue };
+            if losses >= MOST_LOSSES {
+                let shard = state.schedule.plans()[id.job as usize].shard(id.planned_number());
+                dispatcher.halt(&mut state, Halt::Deadly(id, shard));
+                break;
+            }
+            let shard = id.to_string();
+            info!(
+                event = "shard_retried",
+                shard, worker, losses, "shard {shard} was with {worker}, and goes to another worker"
+            );
+        }
+        drop(state);
+        dispatcher.returned.notify_waiters();
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        self.dispatcher.state().channels -= 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fast_thread_gets_more_shards_at_a_time_and_a_slow_one_fewer() {
+        let after = |last, milliseconds| next_turn(last, Duration::from_millis(milliseconds));
+        assert_eq!([after(0, 0), after(1, 1), after(8, 40), after(8, 100), after(1, 5000)], [1, 2, 10, 4, 1]);
+    }
+}

@@ -1,0 +1,51 @@
+//! The findings of a run that analyses each chromosome by itself, taken together.
+
+use std::sync::Arc;
+
+use shared::{model::Model, partial::Partial, source::LoadedGenotypes, study::Study};
+use stats::isa::Isa;
+
+use crate::{
+    findings::Findings,
+    finish, follow_up,
+    reported::{Reported, ranked},
+};
+
+/// This many of each chromosome's first rows are listed, besides its optimal and its significant models.
+const ROWS: usize = 10;
+
+/// The models get their places in the `whole` study, and go by their scores. The corrections count every chromosome.
+/// `merged` has each chromosome's merged result.
+pub fn combine(
+    isa: Isa,
+    genotypes: &LoadedGenotypes,
+    whole: Arc<Study>,
+    chromosomes: Vec<Findings>,
+    merged: &[Partial],
+) -> Findings {
+    let job = chromosomes[0].job.clone();
+    let margins = chromosomes.iter().filter_map(|chromosome| chromosome.margin);
+    let combined = Findings {
+        study: whole,
+        models: Vec::new(),
+        leading: Vec::new(),
+        winners: Vec::new(),
+        models_scanned: chromosomes.iter().map(|chromosome| chromosome.models_scanned).sum(),
+        ncp: None,
+        maxima: finish::maxima(merged, job.options.permutations()),
+        margin: margins.min_by(|first, second| first.unused_share().total_cmp(&second.unused_share())),
+        job,
+        chromosomes,
+    };
+    let mut models = Vec::new();
+    for chromosome in &combined.chromosomes {
+        let in_whole =
+            |&place| combined.study.place_of(chromosome.study.row(place)).expect("the whole has every variant");
+        for row in &chromosome.models {
+            if row.rank <= ROWS || row.is_optimal() || combined.is_significant(row) {
+                models.push(Reported { model: Model::new(row.model.variants().iter().map(in_whole)), ..row.clone() });
+            }
+        }
+    }
+    follow_up::with_clumps(isa, genotypes, Findings { models: ranked(models, Reported::scored), ..combined })
+}

@@ -1,0 +1,36 @@
+//! Every number that is ever shown. A scan's merged result holds only models and their scores, and this crate works
+//! out the rest, in stages:
+//!
+//! 1. [`finish`] gives each reported model its method's own statistics.
+//! 2. [`follow_up`] adds the tests that are the same under every method, the clumps, and the leading models' details.
+//! 3. [`combine`] joins the findings of chromosomes that were analysed apart.
+//!
+//! [`model_columns`] lists the columns of `models.tsv`, and [`Replication`] tests models in another cohort.
+
+mod clump;
+mod columns;
+mod combine;
+mod detail;
+mod findings;
+mod finish;
+mod flag;
+mod follow_up;
+mod leading;
+mod quality_control;
+mod replication;
+mod reported;
+mod risk_groups;
+mod verdict;
+
+pub use self::{
+    columns::{fold_columns, model_columns},
+    combine::combine,
+    detail::{CellSummary, Detail, Effect, EffectMeasure, Interval, SurvivalDetail},
+    findings::{Criterion, Findings, LEVEL, LeadingModel},
+    finish::{finish, rows_needed},
+    flag::Flag,
+    follow_up::follow_up,
+    replication::{AppliedModel, MatchedModel, Replication, StoredModel, Unmatched},
+    reported::{FollowUp, Reported, SingleVariant},
+    verdict::{Count, Verdict},
+};

@@ -1,0 +1,45 @@
+//! Where a study's genotypes come from.
+
+use std::{path::PathBuf, sync::Arc};
+
+use shared::options::OptionError;
+
+use crate::{
+    arrays::Arrays,
+    genotypes::{Format, Source},
+    options::GenotypeFiles,
+};
+
+/// The genotypes to analyse: files, or arrays in memory.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// Files, which are read when they are needed.
+    Files(Source),
+    /// Arrays, which may hold the trait and the covariates too.
+    Arrays(Arc<Arrays>),
+}
+
+impl Input {
+    /// PLINK 1's .bed, .bim and .fam files that have this prefix.
+    pub fn bfile(prefix: impl Into<PathBuf>) -> Self {
+        Self::Files(Source { format: Format::Bed, path: prefix.into(), samples: None })
+    }
+
+    /// Files of any format.
+    pub fn files(files: &GenotypeFiles) -> Result<Self, OptionError> {
+        Ok(Self::Files(files.source()?))
+    }
+
+    pub(crate) fn arrays(&self) -> Option<&Arrays> {
+        match self {
+            Self::Files(_) => None,
+            Self::Arrays(arrays) => Some(arrays),
+        }
+    }
+}
+
+impl From<Arrays> for Input {
+    fn from(arrays: Arrays) -> Self {
+        Self::Arrays(Arc::new(arrays))
+    }
+}

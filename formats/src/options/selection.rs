@@ -1,0 +1,91 @@
+//! The options that choose the samples and the variants.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use shared::{
+    options::{self, OptionError},
+    quality::Filters,
+};
+
+/// Which samples and variants are analysed. Each field is the option of the same name.
+#[derive(Clone, Debug, PartialEq, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Samples and variants")]
+pub struct SelectionOptions {
+    /// The chromosomes to scan, as in 1,5-7,X. By default all are scanned but X, Y, XY and MT
+    #[arg(long, value_name = "LIST")]
+    pub chr: Option<String>,
+    /// Analyse each chromosome by itself, and combine their best models
+    #[arg(long)]
+    pub by_chr: bool,
+    /// The species' number of autosomes. The next four numbers stand for X, Y, XY and MT. The default is 22
+    #[arg(long, value_name = "N", alias = "autosome-num")]
+    pub autosomes: Option<u32>,
+    /// Analyse only the samples in this list
+    #[arg(long, value_name = "FILE")]
+    pub keep: Option<PathBuf>,
+    /// Leave out the samples in this list
+    #[arg(long, value_name = "FILE")]
+    pub remove: Option<PathBuf>,
+    /// Scan only the variants in this list of IDs
+    #[arg(long, value_name = "FILE")]
+    pub extract: Option<PathBuf>,
+    /// Leave out the variants in this list of IDs
+    #[arg(long, value_name = "FILE")]
+    pub exclude: Option<PathBuf>,
+    /// Leave out the samples that have more than this share of their calls missing. Without a value, it is 0.1
+    #[arg(long, value_name = "SHARE", num_args = 0..=1, default_missing_value = "0.1")]
+    pub mind: Option<f64>,
+    /// Leave out the variants that have a lower p-value than this in the exact test of Hardy-Weinberg equilibrium. In
+    /// a case-control study, only the controls are tested
+    #[arg(long, value_name = "P")]
+    pub hwe: Option<f64>,
+    /// Leave out the variants that have more than this share of their calls missing
+    #[arg(long, value_name = "SHARE", default_value_t = Filters::DEFAULT.geno)]
+    pub geno: f64,
+    /// Leave out the variants that have a lower minor allele frequency than this
+    #[arg(long, value_name = "FREQUENCY", default_value_t = Filters::DEFAULT.maf)]
+    pub maf: f64,
+    /// Scan only the pairs that have a variant from this list of IDs
+    #[arg(long, value_name = "FILE")]
+    pub set_a: Option<PathBuf>,
+    /// With --set-a, scan only the pairs whose other variant is from this list
+    #[arg(long, value_name = "FILE")]
+    pub set_b: Option<PathBuf>,
+}
+
+impl Default for SelectionOptions {
+    fn default() -> Self {
+        Self {
+            chr: None,
+            by_chr: false,
+            autosomes: None,
+            keep: None,
+            remove: None,
+            extract: None,
+            exclude: None,
+            mind: None,
+            hwe: None,
+            geno: Filters::DEFAULT.geno,
+            maf: Filters::DEFAULT.maf,
+            set_a: None,
+            set_b: None,
+        }
+    }
+}
+
+impl SelectionOptions {
+    pub(crate) fn check(&self) -> Result<(), OptionError> {
+        options::in_range("--autosomes", self.autosomes, 1..=1000)?;
+        options::in_range("--mind", self.mind, 0.0..=1.0)?;
+        options::in_range("--hwe", self.hwe, 0.0..=1.0)?;
+        options::in_range("--geno", Some(self.geno), 0.0..=1.0)?;
+        options::in_range("--maf", Some(self.maf), 0.0..=1.0)?;
+        options::needs(("--set-b", self.set_b.is_some()), ("--set-a", self.set_a.is_some()))
+    }
+
+    pub fn filters(&self) -> Filters {
+        Filters { geno: self.geno, maf: self.maf }
+    }
+}

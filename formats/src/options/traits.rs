@@ -1,0 +1,121 @@
+//! The options that name the trait and the covariates.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use shared::options::{OptionError, excludes, needs, refuse_if};
+
+use crate::traits::TraitRequest;
+
+/// The trait and the covariates. Each field is the option of the same name.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Trait and covariates")]
+pub struct TraitOptions {
+    /// A table of phenotypes and covariates, which is joined to the samples by their IDs. By default the trait is the
+    /// one in the genotype files
+    #[arg(long, value_name = "FILE")]
+    pub pheno: Option<PathBuf>,
+    /// The column of that table that holds the case status, or a quantitative trait
+    #[arg(long, value_name = "COLUMN")]
+    pub pheno_name: Option<String>,
+    /// The value that marks a case
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub case_value: Option<String>,
+    /// The value that marks a control. All other values are then missing, where by default they are controls
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub control_value: Option<String>,
+    /// Take the trait as quantitative, however few values it has
+    #[arg(long)]
+    pub quantitative: bool,
+    /// The column of survival times
+    #[arg(long, value_name = "COLUMN")]
+    pub time: Option<String>,
+    /// The column that says whether each time ends in the event or is censored
+    #[arg(long, value_name = "COLUMN")]
+    pub event: Option<String>,
+    /// The value that marks an event
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub event_value: Option<String>,
+    /// The values that mark a censored time. All other values are then missing, where by default they are censored
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_negative_numbers = true)]
+    pub censored_value: Vec<String>,
+    /// A table of covariates. All its columns are used, unless --covar-name chooses some. By default the covariates
+    /// come from the --pheno table
+    #[arg(long, value_name = "FILE")]
+    pub covar: Option<PathBuf>,
+    /// The covariates' columns, or ranges of them such as PC1-PC10. A column of text is taken as a factor
+    #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 1..)]
+    pub covar_name: Vec<String>,
+    /// Covariates to take as factors (categories), even if they are numbers
+    #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 1..)]
+    pub covar_factor: Vec<String>,
+}
+
+/// A space after a comma leaves an empty name.
+fn trimmed(names: &[String]) -> Vec<String> {
+    names.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+}
+
+impl TraitOptions {
+    pub fn has_covariates(&self) -> bool {
+        self.covar.is_some() || !self.covar_name.is_empty() || !self.covar_factor.is_empty()
+    }
+
+    /// `has_table` says whether there is a table of phenotypes, from a file or from arrays.
+    pub(crate) fn check(&self, has_table: bool) -> Result<(), OptionError> {
+        let pheno = ("--pheno", has_table);
+        let pheno_name = ("--pheno-name", self.pheno_name.is_some());
+        let case_value = ("--case-value", self.case_value.is_some());
+        let control_value = ("--control-value", self.control_value.is_some());
+        let quantitative = ("--quantitative", self.quantitative);
+        let time = ("--time", self.time.is_some());
+        let event = ("--event", self.event.is_some());
+        let event_value = ("--event-value", self.event_value.is_some());
+        let censored_value = ("--censored-value", !self.censored_value.is_empty());
+        for of_survival in [time, event, event_value, censored_value] {
+            for of_other_traits in [pheno_name, case_value, control_value, quantitative] {
+                excludes(of_survival, of_other_traits)?;
+            }
+        }
+        excludes(quantitative, case_value)?;
+        needs(pheno_name, pheno)?;
+        needs(control_value, case_value)?;
+        needs(time, event)?;
+        needs(time, pheno)?;
+        needs(event, time)?;
+        needs(event_value, event)?;
+        needs(censored_value, event_value)?;
+        refuse_if(
+            self.has_covariates() && self.covar.is_none() && !has_table,
+            "covariates need a table to come from; give one with --covar or --pheno",
+        )
+    }
+
+    /// The same options, with each list in its one spelling.
+    pub(crate) fn normalised(&self) -> Self {
+        Self {
+            censored_value: trimmed(&self.censored_value),
+            covar_name: trimmed(&self.covar_name),
+            covar_factor: trimmed(&self.covar_factor),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn target(&self) -> TraitRequest {
+        match (&self.time, &self.event) {
+            (Some(time), Some(event)) => TraitRequest::Survival {
+                time: time.clone(),
+                event: event.clone(),
+                event_value: self.event_value.clone(),
+                censored_values: self.censored_value.clone(),
+            },
+            _ => TraitRequest::Column {
+                name: self.pheno_name.clone(),
+                case_value: self.case_value.clone(),
+                control_value: self.control_value.clone(),
+                quantitative: self.quantitative,
+            },
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Principal components of allele counts.
+//!
+//! Counts are centred and not scaled, as by default in R's `prcomp`. A missing call takes its variant's mean.
+
+use rand::RngExt;
+use rayon::prelude::*;
+use shared::{
+    chunk::Calls,
+    random::{self, Purpose},
+};
+use stats::{
+    bits::{self, Values},
+    components::{CentredMatrix, Component, dot},
+    isa::Isa,
+};
+
+struct CentredVariant<'a> {
+    calls: Calls<'a>,
+    /// The number of samples with each genotype.
+    counts: [f64; 3],
+    /// Each genotype's allele count, less the mean.
+    centred: [f64; 3],
+}
+
+impl<'a> CentredVariant<'a> {
+    fn new(calls: Calls<'a>) -> Self {
+        let counts = calls.counts().map(f64::from);
+        let mean = dot(&counts, &[0.0, 1.0, 2.0]) / counts.iter().sum::<f64>();
+        Self { calls, counts, centred: [0.0, 1.0, 2.0].map(|count| count - mean) }
+    }
+}
+
+struct CentredCounts<'a> {
+    isa: Isa,
+    samples: usize,
+    variants: Vec<CentredVariant<'a>>,
+}
+
+impl CentredMatrix for CentredCounts<'_> {
+    fn total_squares(&self) -> f64 {
+        self.variants.iter().map(|variant| dot(&variant.counts, &variant.centred.map(|value| value * value))).sum()
+    }
+
+    /// Each sum runs in one order, whatever the number of threads.
+    fn gram_product(&self, vector: &[f64]) -> Vec<f64> {
+        let values = Values::new(vector);
+        let terms_by_code = |variant: &CentredVariant| {
+            let loading = dot(&variant.calls.sums(self.isa, &values), &variant.centred);
+            let [none, one, two] = variant.centred.map(|value| value * loading);
+            [none, one, two, 0.0]
+        };
+        let terms: Vec<[f64; 4]> = self.variants.par_iter().map(terms_by_code).collect();
+        let mut product = vec![0.0; 64 * bits::words(self.samples)];
+        product.par_chunks_mut(64).enumerate().for_each(|(word, product)| {
+            for (variant, terms) in self.variants.iter().zip(&terms) {
+                let [low, high] = variant.calls.planes().map(|plane| plane[word]);
+                for (bit, sum) in product.iter_mut().enumerate() {
+                    let code = low >> bit & 1 | (high >> bit & 1) << 1;
+                    *sum += terms[code as usize];
+                }
+            }
+        });
+        product.truncate(self.samples);
+        product
+    }
+}
+
+/// The first `count` components, or as many as have any variance.
+pub fn leading(isa: Isa, samples: usize, variants: &[Calls], count: usize) -> Vec<Component> {
+    let matrix = CentredCounts { isa, samples, variants: variants.iter().copied().map(CentredVariant::new).collect() };
+    let mut random = random::stream(0, Purpose::Components, 0);
+    let start: Vec<f64> = (0..samples).map(|_| random.random::<f64>() - 0.5).collect();
+    stats::components::leading(&matrix, &start, count)
+}

@@ -1,0 +1,44 @@
+//! What is reported of a model under any method.
+
+use shared::column::Column;
+
+use crate::{
+    cross_validated,
+    method::{Family, Method},
+    unified,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Evidence {
+    CrossValidated(cross_validated::Evidence),
+    Unified(unified::Evidence),
+}
+
+impl Evidence {
+    pub fn cross_validated(&self) -> Option<&cross_validated::Evidence> {
+        if let Self::CrossValidated(evidence) = self { Some(evidence) } else { None }
+    }
+
+    pub fn unified(&self) -> Option<&unified::Evidence> {
+        if let Self::Unified(evidence) = self { Some(evidence) } else { None }
+    }
+
+    /// Whether a risk group has only one outcome, so that its effect has no finite estimate.
+    pub fn is_separated(&self) -> bool {
+        match self {
+            Self::CrossValidated(evidence) => evidence.odds_ratio().is_some_and(f64::is_infinite),
+            Self::Unified(evidence) => evidence.estimate.is_none(),
+        }
+    }
+
+    /// The columns of `models.tsv` that are particular to a method.
+    pub fn columns(method: Method) -> Vec<Column<'static, Self>> {
+        match method.family {
+            Family::CrossValidated(definition) => {
+                let columns = cross_validated::columns(definition).into_iter();
+                columns.map(|column| column.within(Self::cross_validated)).collect()
+            }
+            Family::Unified(_) => unified::columns().into_iter().map(|column| column.within(Self::unified)).collect(),
+        }
+    }
+}

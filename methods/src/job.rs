@@ -1,0 +1,150 @@
+//! Everything but the genotypes that decides a result.
+
+use std::{collections::BTreeSet, ops::Range};
+
+use shared::{
+    chunk::CHUNK,
+    index::Place,
+    partial::Partial,
+    separation::{Locus, Separation},
+    shard::Shard,
+    space::ModelSpace,
+    study::Study,
+};
+use stats::{isa::Isa, outcome::Outcome, regression::PerfectFit};
+
+use crate::{
+    method::{Family, Method},
+    null_fit::{NullFits, Phenotypes},
+    options::MethodOptions,
+    unified::{Noncentrality, NullDesign},
+};
+
+/// Variants set aside for the permutations behind the pooled non-centrality. Their chunks follow the study's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Panel {
+    pub variants: u32,
+    /// A drawn model's first variant comes from below this slot, and its others from `first_tail` on.
+    pub head_slots: u32,
+    pub first_tail: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    pub method: Method,
+    pub options: MethodOptions,
+    pub space: ModelSpace,
+    pub outcome: Outcome,
+    /// One column for each term.
+    pub covariates: Vec<Vec<f64>>,
+    /// Each sample's fold, from 0. It is empty where only the whole sample is scored.
+    pub folds: Vec<u8>,
+    /// The groups that permutations keep to. It is empty where there is one.
+    pub strata: Vec<u32>,
+    /// Each variant's locus, by its place. It is empty unless the options set a least distance.
+    pub loci: Vec<Locus>,
+    /// It is absent when the non-centrality is estimated for each reported model, or not at all.
+    pub panel: Option<Panel>,
+    pub null_fits: NullFits,
+}
+
+impl Job {
+    /// A job that has as yet no panel and no null fits.
+    pub fn new(study: &Study, method: Method, options: &MethodOptions) -> Self {
+        let space = match &study.lists {
+            Some(lists) => ModelSpace::between(lists),
+            None => ModelSpace::all(study.variants.len() as u32, options.order),
+        };
+        let loci = match options.min_distance {
+            Some(_) => Place::all(study.variants.len()).map(|place| study.locus(place)).collect(),
+            None => Vec::new(),
+        };
+        Self {
+            method,
+            options: MethodOptions { method: Some(method), ..options.clone() },
+            space,
+            outcome: study.outcome.clone(),
+            covariates: study.covariate_values(),
+            folds: study.folds.clone(),
+            strata: study.strata.clone(),
+            loci,
+            panel: None,
+            null_fits: NullFits::default(),
+        }
+    }
+
+    /// Fits the regressions on the covariates that the method needs, so that no worker has to.
+    pub fn with_null_fits(self, isa: Isa) -> Result<Self, PerfectFit> {
+        let null_fits = match self.method.family {
+            Family::CrossValidated(definition) => definition.rule.fit_null(isa, self.phenotypes())?,
+            Family::Unified(definition) => definition.fit_null(isa, &self.options.unified, self.phenotypes())?,
+        };
+        Ok(Self { null_fits, ..self })
+    }
+
+    /// The scan of one permutation, which needs only the best score on the whole sample.
+    pub fn for_permutations(&self) -> Self {
+        Self { folds: Vec::new(), options: MethodOptions { top: 1, ..self.options.clone() }, ..self.clone() }
+    }
+
+    pub fn phenotypes(&self) -> Phenotypes<'_> {
+        Phenotypes { outcome: &self.outcome, covariates: &self.covariates }
+    }
+
+    /// What the non-centrality is estimated from, for a method that has one.
+    pub fn null_design(&self) -> Option<NullDesign<'_>> {
+        match self.method.family {
+            Family::CrossValidated(_) => None,
+            Family::Unified(definition) => Some(NullDesign {
+                definition,
+                options: &self.options.unified,
+                order: self.space.order(),
+                seed: self.options.seed,
+                phenotypes: self.phenotypes(),
+                fits: &self.null_fits,
+                strata: &self.strata,
+            }),
+        }
+    }
+
+    /// The number of permutations behind the pooled non-centrality, which workers make.
+    pub fn pooled_permutations(&self) -> u32 {
+        self.options.unified.permutations_for(Noncentrality::Pooled)
+    }
+
+    pub fn separation(&self) -> Separation<'_> {
+        Separation {
+            max_r2: self.options.max_r2,
+            min_distance: self.options.min_distance.unwrap_or(0),
+            loci: &self.loci,
+        }
+    }
+
+    pub fn samples(&self) -> usize {
+        self.outcome.samples()
+    }
+
+    /// A *view* is a set of training samples: view `f` leaves out fold `f`, and view `fold_count` is the whole sample.
+    pub fn fold_count(&self) -> usize {
+        shared::folds::count(&self.folds)
+    }
+
+    /// The result of no shard, into which others can be merged.
+    pub fn empty_result(&self) -> Partial {
+        Partial::empty(self.fold_count(), self.options.top)
+    }
+
+    pub fn study_chunks(&self) -> u32 {
+        self.space.chunks()
+    }
+
+    pub fn panel_chunks(&self) -> Range<u32> {
+        let first = self.study_chunks();
+        first..first + self.panel.map_or(0, |panel| panel.variants.div_ceil(CHUNK as u32))
+    }
+
+    /// The chunks that a shard reads.
+    pub fn chunks_of(&self, shard: &Shard) -> BTreeSet<u32> {
+        shard.chunks(&self.space, self.panel_chunks())
+    }
+}

@@ -1,9 +1,0 @@
-//! A power study's table and plot.
-
-mod plot;
-mod row;
-mod table;
-
-pub use plot::figure;
-pub use row::Row;
-pub use table::columns;

@@ -1,0 +1,21 @@
+//! What can go wrong with a directory of results.
+
+use std::{io, path::PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} already holds {what}; choose another --out, or add --overwrite to replace it", directory.display())]
+    Occupied { directory: PathBuf, what: String },
+    #[error("{} already exists; choose another --out, or add --overwrite to replace it", .0.display())]
+    Exists(PathBuf),
+    #[error("{} is in use by another mdrscan process", .0.display())]
+    InUse(PathBuf),
+    #[error("the input {} would be overwritten by the results; choose another --out", .0.display())]
+    InputInTheWay(PathBuf),
+    #[error("{}: {problem}", directory.display())]
+    NoRun { directory: PathBuf, problem: String },
+    #[error("cannot use {} for output: {source}", path.display())]
+    Unusable { path: PathBuf, source: io::Error },
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+}

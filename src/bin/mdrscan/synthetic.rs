@@ -1,0 +1,98 @@
+//! The commands that work on simulated cohorts: `simulate` and `power`.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+    time::Instant,
+};
+
+use mdrscan::Error;
+use report::{
+    file,
+    text::{count, number, printable},
+};
+use simulate::files;
+use tracing::info;
+
+use crate::{
+    cli::{PowerOptions, SimulateOptions},
+    power_output::{self, PowerRow},
+};
+
+type Fill<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a;
+
+fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |source| report::Error::Write { path: path.into(), source }.into()
+}
+
+pub fn simulate(options: &SimulateOptions) -> Result<String, Error> {
+    if options.out.file_name().is_none() || options.out.to_string_lossy().ends_with('/') {
+        return Err(Error::options("--out is the files' common prefix, such as results/sim, and not a directory"));
+    }
+    let simulation = options.simulation()?;
+    let cohort = simulation.cohort()?;
+    let truth = format!("{:#}\n", files::truth(&cohort));
+    let paths =
+        ["bed", "bim", "fam", "pheno.tsv", "truth.json"].map(|extension| options.out.with_added_extension(extension));
+    file::make_way_for(&paths, options.cohort.overwrite)?;
+    let writers: [&Fill; 5] = [
+        &|to| files::write_bed(cohort.batches(), to),
+        &|to| files::write_bim(cohort.variants(), to),
+        &|to| files::write_fam(&cohort.people, to),
+        &|to| files::write_table(&cohort.people, to),
+        &|to| to.write_all(truth.as_bytes()),
+    ];
+    // No file takes its name until all are written, so that a failure leaves no mixture of two cohorts.
+    let drafts =
+        || paths.iter().zip(writers).map(|(path, write)| file::draft(path, write).map_err(unwritable(path))).collect();
+    let drafts: Result<Vec<_>, Error> = options.cohort.machine.pool()?.install(drafts);
+    for (draft, path) in drafts?.into_iter().zip(&paths) {
+        draft.persist(path).map_err(|failure| unwritable(path)(failure.error))?;
+    }
+
+    let (samples, variants) = (count(simulation.samples as u64), count(simulation.variants as u64));
+    let mut summary = format!(
+        "Wrote {samples} samples and {variants} variants to {}.*\n",
+        printable(&options.out.display().to_string())
+    );
+    for planted in cohort.planted.iter().filter(|planted| !planted.places.is_empty()) {
+        let ids: Vec<_> = planted.places.iter().map(|&place| cohort.variant(place).id).collect();
+        let (model, heritability) = (printable(&simulation.model.name), number(simulation.model.heritability(), 3));
+        summary += &format!(
+            "The {} trait follows {model} (heritability {heritability}) at {}.\n",
+            planted.kind.name(),
+            ids.join(", ")
+        );
+    }
+    Ok(summary)
+}
+
+pub fn power(options: &PowerOptions) -> Result<String, Error> {
+    let (isa, pool, cells) = (options.cohort.machine.isa()?, options.cohort.machine.pool()?, options.cells()?);
+    let [table, plot] = ["power.tsv", "power.svg"].map(|name| options.out.join(name));
+    file::make_way_for(&[table.clone(), plot.clone()], options.cohort.overwrite)?;
+    let mut rows = Vec::new();
+    for (done, (simulation, contenders)) in (1..).zip(&cells) {
+        let (started, samples, variants) = (Instant::now(), simulation.samples, simulation.variants);
+        let tallies = pool.install(|| mdrscan::power::tally(isa, simulation, contenders, options.replicates))?;
+        let each = number(1e3 * started.elapsed().as_secs_f64() / f64::from(options.replicates), 3);
+        info!("{done} of {}: {} at {samples} samples, in {each} ms a replicate", cells.len(), simulation.model.name);
+        let row =
+            |(&contender, tally)| PowerRow { model: simulation.model.clone(), samples, variants, contender, tally };
+        rows.extend(contenders.iter().zip(tallies).map(row));
+    }
+    file::replace(&plot, |to| to.write_all(power_output::figure(&rows).svg().0.as_bytes()))
+        .map_err(unwritable(&plot))?;
+    file::replace(&table, |to| report::table::write(&power_output::columns(), &rows, to))
+        .map_err(unwritable(&table))?;
+
+    let summary = report::table::summary(&power_output::columns(), &rows, 3);
+    let refused: u32 = rows.iter().map(|row| row.tally.refused).sum();
+    let refusals =
+        format!("{refused} scans count as misses because the method refused the cohort; see the column refused.\n");
+    Ok(format!(
+        "{summary}\n{}All rates: {}\n",
+        if refused > 0 { &refusals } else { "" },
+        printable(&table.display().to_string())
+    ))
+}

@@ -1,0 +1,84 @@
+//! From the merged results of a run to its findings, and to its files.
+
+use std::time::Instant;
+
+use coordinator::schedule::Scanned;
+use findings::Findings;
+use proto::access::{self, Access};
+use report::{
+    Timings,
+    directory::RunDirectory,
+    names,
+    text::{count, printable},
+};
+use tracing::info;
+
+use super::state::Run;
+use crate::error::Error;
+
+impl Run<'_> {
+    /// Works out the findings, and saves them if the run has a directory.
+    pub fn finish(&self, scanned: &Scanned) -> Result<Findings, Error> {
+        let (findings, timings) = self.pools.helping.install(|| self.findings(scanned))?;
+        if let Some(directory) = &self.directory {
+            self.save(directory, &findings, timings)?;
+        }
+        Ok(findings)
+    }
+
+    fn findings(&self, scanned: &Scanned) -> Result<(Findings, Timings), Error> {
+        let isa = self.pools.isa;
+        let loaded = &self.loaded;
+        let scan_time = self.opened.elapsed();
+
+        let started = Instant::now();
+        let mut rows = Vec::new();
+        for (prepared, merged) in loaded.jobs.iter().zip(&scanned.merged) {
+            rows.extend(findings::rows_needed(&prepared.study, merged));
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        let genotypes = loaded.genotypes.hold(loaded.study().samples.len(), &rows)?;
+        let finish = |job: usize| {
+            findings::finish(isa, &loaded.jobs[job], &genotypes, &scanned.merged[job], scanned.margins[job])
+        };
+        let of_jobs: Vec<Findings> = (0..loaded.jobs.len()).map(finish).collect();
+        let finish_time = started.elapsed();
+
+        let started = Instant::now();
+        let mut of_jobs: Vec<Findings> =
+            of_jobs.into_iter().map(|job| findings::follow_up(isa, &genotypes, job)).collect();
+        let findings = match &loaded.whole {
+            Some(whole) => findings::combine(isa, &genotypes, whole.clone(), of_jobs, &scanned.merged),
+            None => of_jobs.remove(0),
+        };
+        let timings = Timings {
+            load: self.load_time.as_secs_f64(),
+            scan: scan_time.as_secs_f64(),
+            finish: finish_time.as_secs_f64(),
+            follow_up: started.elapsed().as_secs_f64(),
+            ..Timings::default()
+        };
+        Ok((findings, timings))
+    }
+
+    fn save(&self, directory: &RunDirectory, findings: &Findings, timings: Timings) -> Result<(), Error> {
+        let manifest = &self.loaded.manifest;
+        let written = if self.keeps_tables {
+            directory.illustrate(manifest, findings)?;
+            names::PAGE
+        } else {
+            directory.complete(manifest, findings, timings)?;
+            // This takes the keys out of the file, and tells a late worker that it is not needed.
+            if let Ok(Some(Access::Running(_))) = Access::read(&directory.path().join(access::FILE_NAME)) {
+                Access::Finished.write(directory.path()).map_err(Error::System)?;
+            }
+            names::MODELS
+        };
+        let path = printable(&directory.path().join(written).display().to_string());
+        let models = findings.models.len();
+        let significant = findings.models.iter().filter(|model| findings.is_significant(model)).count();
+        info!(event = "finished", models, significant, path, "wrote {} models to {path}", count(models as u64));
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! The specification of an analysis, and its record in a run's `run.json`.
+
+use formats::{
+    GroupColumns, Input, Request,
+    options::{GenotypeFiles, SelectionOptions, TraitOptions},
+};
+use methods::options::MethodOptions;
+use report::{Identity, Manifest};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use shared::{
+    options::{self, OptionError},
+    study::Study,
+};
+
+/// The options that can differ between processes that work on one analysis. Permutations only add a column.
+const NOT_IDENTIFYING: [&str; 3] = ["permutations", "no-screen", "folds-per-shard"];
+
+/// Everything that decides the result of an analysis, besides its genotypes.
+///
+/// It is serialised as one flat object, whose keys are the names of the program's options:
+///
+/// ```
+/// let text = r#"{"time": "years", "event": "died", "covar-name": ["age", "sex"], "order": 3}"#;
+/// let specification: mdrscan::Specification = serde_json::from_str(text)?;
+/// assert_eq!(specification.method.order, 3);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+pub struct Specification {
+    /// The trait and the covariates.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub traits: TraitOptions,
+    /// The samples and the variants.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selection: SelectionOptions,
+    /// The method.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub method: MethodOptions,
+}
+
+/// An unknown name is refused, as a misspelt option would otherwise be ignored.
+impl TryFrom<Map<String, Value>> for Specification {
+    type Error = serde_json::Error;
+
+    fn try_from(options: Map<String, Value>) -> Result<Self, Self::Error> {
+        let known = Self::default().to_map();
+        if let Some(name) = options.keys().find(|name| !known.contains_key(*name)) {
+            return Err(serde::de::Error::custom(format!("there is no option {name:?}")));
+        }
+        Ok(Self {
+            traits: TraitOptions::deserialize(&options)?,
+            selection: SelectionOptions::deserialize(&options)?,
+            method: MethodOptions::deserialize(&options)?,
+        })
+    }
+}
+
+impl Specification {
+    /// Makes every check that needs no file, and returns what is to be read.
+    pub(crate) fn request(&self, input: &Input) -> Result<Request, OptionError> {
+        let method = &self.method;
+        method.check()?;
+        options::refuse_if(
+            self.selection.set_a.is_some() && method.order != 2,
+            format!("--set-a chooses pairs, and cannot be used with --order {}", method.order),
+        )?;
+        let groups = GroupColumns { folds: method.cross_validation.fold_name.clone(), strata: method.strata.clone() };
+        Request::new(input, &self.traits, &self.selection, groups)
+    }
+
+    /// Every option by its name, including those that were not given.
+    fn to_map(&self) -> Map<String, Value> {
+        match json!(self) {
+            Value::Object(options) => options,
+            _ => unreachable!("a struct is serialised as an object"),
+        }
+    }
+
+    /// What makes two runs the same analysis. The options must have their defaults filled in. One that names a file is
+    /// left out, as the file is identified by its contents, under the option's name.
+    pub(crate) fn identity(&self, study: &Study) -> Identity {
+        let not_given = [Value::Null, json!(false), json!([])];
+        let mut options = self.to_map();
+        options.retain(|name, value| {
+            let names_a_file = study.inputs.iter().any(|input| input.role == *name);
+            !not_given.contains(value) && !names_a_file && !NOT_IDENTIFYING.contains(&name.as_str())
+        });
+        Identity::new(options, study)
+    }
+
+    /// The genotype files and the specification that a run's manifest records.
+    pub(crate) fn recorded(manifest: &Manifest) -> Result<(GenotypeFiles, Self), serde_json::Error> {
+        let all_options = Self::default().to_map();
+        let mut options = manifest.identity.options.clone();
+        for (role, file) in &manifest.identity.inputs {
+            if all_options.contains_key(role) {
+                options.insert(role.clone(), json!(file.path));
+            }
+        }
+        Ok((serde_json::from_value(json!(manifest.genotypes))?, serde_json::from_value(Value::Object(options))?))
+    }
+}

@@ -1,0 +1,79 @@
+//! Takes up a run from its directory, with the options and the files that it records.
+
+use std::path::Path;
+
+use coordinator::schedule::Schedule;
+use findings::Findings;
+use formats::Input;
+use report::{Manifest, names::MODELS};
+
+use crate::{
+    error::Error,
+    output::Output,
+    resources::Resources,
+    run::{Role, Run},
+    specification::Specification,
+    status::Status,
+    threads,
+};
+
+/// Finishes a job array, and saves its results. It scans only those shards that a thin margin calls for again.
+///
+/// It returns `None` for a run that is complete, and whose journal no longer holds the scan.
+pub fn merge(directory: &Path, resources: &Resources) -> Result<Option<Findings>, Error> {
+    let status = Status::read(directory)?;
+    if status.is_complete && !status.is_scanned() {
+        return Ok(None);
+    }
+    if !status.can_merge {
+        return Err(Error::Incomplete(format!("{} cannot be merged yet: {}", directory.display(), status.shortfall())));
+    }
+    let (input, specification) = recorded(directory, &status.manifest, status.permutations)?;
+    let output = Output::new(directory);
+    let (run, schedule) = Run::open(&input, &specification, Some(&output), resources, Role::Merger(&status.manifest))?;
+    if !schedule.has_only_repeats_left() {
+        return Err(Error::Incomplete("the journal has changed; merge again".into()));
+    }
+    complete(&run, schedule).map(Some)
+}
+
+/// Writes a finished run's report again, and leaves its tables as they are. It scans whatever the journal lacks.
+pub fn rewrite_report(directory: &Path, resources: &Resources) -> Result<Findings, Error> {
+    let status = Status::read(directory)?;
+    if !directory.join(MODELS).exists() {
+        let problem = format!("{} has no result to report yet: {}", directory.display(), status.shortfall());
+        return Err(Error::Incomplete(problem));
+    }
+    let (input, specification) = recorded(directory, &status.manifest, status.manifest.permutations)?;
+    let output = Output::new(directory);
+    let (run, schedule) =
+        Run::open(&input, &specification, Some(&output), resources, Role::Reporter(&status.manifest))?;
+    complete(&run, schedule)
+}
+
+fn complete(run: &Run, schedule: Schedule) -> Result<Findings, Error> {
+    let scanned =
+        if schedule.is_done() { schedule.scanned() } else { run.scan_here(&threads::network_runtime()?, schedule)? };
+    run.finish(&scanned)
+}
+
+fn recorded(directory: &Path, manifest: &Manifest, permutations: u32) -> Result<(Input, Specification), Error> {
+    let name = directory.display();
+    if manifest.genotypes.is_empty() {
+        return Err(Error::options(format!(
+            "{name} was run on arrays, which it does not keep; scan them into it again"
+        )));
+    }
+    if let Some(gone) = manifest.identity.inputs.values().find(|file| !Path::new(&file.path).exists()) {
+        return Err(Error::options(format!(
+            "{name} was run on {}, which is no longer there; put it back, or give `mdrscan run` the same options with \
+             the new paths",
+            gone.path
+        )));
+    }
+    let (files, mut specification) = Specification::recorded(manifest).map_err(|error| {
+        Error::options(format!("{name}: its run.json has options that this release cannot use ({error})"))
+    })?;
+    specification.method.permutations = Some(permutations);
+    Ok((Input::files(&files)?, specification))
+}

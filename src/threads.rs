@@ -1,0 +1,42 @@
+//! The threads that one call computes with.
+
+use std::sync::Arc;
+
+use rayon::ThreadPool;
+use stats::isa::Isa;
+use tokio::runtime::Runtime;
+use tracing::info;
+
+use crate::{error::Error, memory, resources::Resources};
+
+pub struct Pools {
+    pub isa: Isa,
+    pub scanning: Arc<ThreadPool>,
+    /// For loading and finishing. Under `--memory` it may have fewer threads.
+    pub helping: Arc<ThreadPool>,
+}
+
+impl Pools {
+    pub fn start(resources: &Resources) -> Result<Self, Error> {
+        let pool = Arc::new(resources.machine.pool()?);
+        let isa = resources.machine.isa()?;
+        let version = proto::VERSION;
+        let threads = pool.current_num_threads();
+        let simd = isa.name();
+        info!(
+            event = "started",
+            version, threads, simd, "mdrscan {version}, with {threads} threads and {simd} vectors"
+        );
+        Self { isa, helping: pool.clone(), scanning: pool }
+            .with_helpers_at_most(memory::loading_threads(resources.memory))
+    }
+
+    pub fn with_helpers_at_most(self, most: usize) -> Result<Self, Error> {
+        Ok(Self { helping: worker::pool::at_most(&self.helping, most).map_err(Error::System)?, ..self })
+    }
+}
+
+/// A runtime with one thread of its own, so that the network is served while the caller's thread is busy.
+pub fn network_runtime() -> Result<Runtime, Error> {
+    tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(Error::System)
+}

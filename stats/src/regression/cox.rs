@@ -1,0 +1,277 @@
+//! Cox's partial likelihood, with Efron's treatment of tied times.
+//!
+//! The information is the sum over samples of e x x', for expected events e, less the sum over events of m m', for
+//! the risk set's weighted mean m. A pass from the latest time gives the means and the hazards, and a pass back gives e.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+
+use super::{
+    block::{BLOCK, Block, Column, Shared, ZEROS},
+    lanes::{self, Lanes, LogSum},
+    pass::Pass,
+};
+use crate::survival;
+
+/// The samples' events, from the latest time to the earliest.
+#[derive(Clone, Debug)]
+pub struct Events {
+    /// The samples with an event at each time.
+    pub groups: Vec<Range<usize>>,
+    /// For each sample of each block, 1 for an event and otherwise 0.
+    flags: Vec<Shared>,
+    /// And the place of its cumulative hazard in [`Scratch::hazards`].
+    hazard_places: Vec<[u32; BLOCK]>,
+}
+
+impl Events {
+    pub fn new(times: &[f64], events: &[bool]) -> Self {
+        let groups = survival::event_groups(times, events);
+        let padded = times.len().next_multiple_of(BLOCK);
+        let mut flags = vec![0.0; padded];
+        let mut places = Vec::new();
+        let mut next_place = 0;
+        for group in &groups {
+            flags[group.clone()].fill(1.0);
+            places.resize(group.start, next_place);
+            next_place += u32::from(group.len() > 1);
+            places.resize(group.end, next_place);
+            next_place += 1;
+        }
+        places.resize(padded, next_place);
+        Self { groups, flags: flags.as_chunks().0.to_vec(), hazard_places: places.as_chunks().0.to_vec() }
+    }
+}
+
+/// Buffers that one evaluation leaves to the next.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    /// Each sample's relative risk. It is 0 where a lane leaves the sample out, and in the blocks after the earliest event.
+    risks: Vec<Block>,
+    /// For each time with events, the hazard of those who outlive it and, where several die then, theirs. Lastly a 0, for
+    /// those who left before any event. They are later made cumulative.
+    hazards: Vec<Lanes>,
+}
+
+pub fn evaluate(pass: &mut Pass, events: &Events, scratch: &mut Scratch) {
+    scratch.risks.resize(pass.blocks(), ZEROS);
+    scratch.hazards.clear();
+    dispatch!(pass.isa.level(), simd => {
+        find_hazards(simd, pass, events, scratch);
+        accumulate_hazards(simd, &events.groups, &mut scratch.hazards);
+        let zero = f64x8::splat(simd, 0.0);
+        let [mut residuals, mut weights] = [ZEROS; 2];
+        for (block, risks) in scratch.risks.iter().enumerate() {
+            for (index, &place) in events.hazard_places[block].iter().enumerate() {
+                let risk = risks.at(simd, index);
+                let expected = risk * scratch.hazards[place as usize].load(simd);
+                let observed = risk.simd_gt(zero).select(events.flags[block].at(simd, index), zero);
+                residuals[index].store(observed - expected);
+                weights[index].store(expected);
+            }
+            pass.visit(block);
+            pass.add(&residuals, &weights);
+        }
+    });
+}
+
+/// Sums over the first samples, who are a risk set.
+struct RiskSet<'a> {
+    events: &'a Events,
+    risks: &'a mut [Block],
+    /// The blocks that have entered.
+    blocks: usize,
+    /// Up to each sample of the last of them, the sum of each term times the risk, and lastly that of the risk.
+    sums: Vec<Block>,
+    /// The sum of the linear predictors of those blocks' events.
+    event_predictors: Lanes,
+    predictors: Block,
+}
+
+impl RiskSet<'_> {
+    /// Returns the place in the sums' blocks of those over the first `samples`, which never go back.
+    #[inline(always)]
+    fn reach(&mut self, pass: &mut Pass, samples: usize) -> usize {
+        while BLOCK * self.blocks < samples {
+            self.enter_block(pass);
+        }
+        (samples + BLOCK - 1) % BLOCK
+    }
+
+    #[inline(never)]
+    fn enter_block(&mut self, pass: &mut Pass) {
+        let block = self.blocks;
+        pass.visit(block);
+        pass.predict(&mut self.predictors);
+        pass.exponentiate(&self.predictors, &mut self.risks[block]);
+        pass.accumulate(&self.risks[block], &mut self.sums);
+        dispatch!(pass.isa.level(), simd => {
+            let mut sum = self.event_predictors.load(simd);
+            for (index, &is_event) in self.events.flags[block].iter().enumerate() {
+                let counted = lanes::bounded(self.predictors.at(simd, index)) * is_event;
+                sum += self.risks[block].at(simd, index).simd_gt(0.0).select(counted, f64x8::splat(simd, 0.0));
+            }
+            self.event_predictors.store(sum);
+        });
+        self.blocks += 1;
+    }
+}
+
+/// Outer products on their way into the information, which takes them a block at a time.
+struct OuterProducts {
+    waiting: usize,
+    weights: Block,
+    columns: Vec<Block>,
+}
+
+impl OuterProducts {
+    /// `value` gives each term of the vector.
+    #[inline(always)]
+    fn push<S: Simd>(&mut self, pass: &mut Pass, weight: f64x8<S>, value: impl Fn(usize) -> f64x8<S>) {
+        let place = self.waiting % BLOCK;
+        self.weights[place].store(weight);
+        for (term, column) in self.columns.iter_mut().enumerate() {
+            column[place].store(value(term));
+        }
+        self.waiting = place + 1;
+        if self.waiting == BLOCK {
+            self.flush(pass);
+        }
+    }
+
+    fn flush(&mut self, pass: &mut Pass) {
+        self.weights[self.waiting..].fill(Lanes::ZERO);
+        pass.add_outer_products(&self.weights, &self.columns);
+        self.waiting = 0;
+    }
+}
+
+/// Goes from the latest time to the earliest. It gives the log-likelihood, and the means' part of the information.
+#[inline(always)]
+fn find_hazards<S: Simd>(simd: S, pass: &mut Pass, events: &Events, scratch: &mut Scratch) {
+    let terms = pass.coefficients.len();
+    let zero = f64x8::splat(simd, 0.0);
+    let one = f64x8::splat(simd, 1.0);
+    let mut at_risk = RiskSet {
+        events,
+        risks: &mut scratch.risks,
+        blocks: 0,
+        sums: vec![ZEROS; terms + 1],
+        event_predictors: Lanes::ZERO,
+        predictors: ZEROS,
+    };
+    let mut means = OuterProducts { waiting: 0, weights: ZEROS, columns: vec![ZEROS; terms] };
+    let mut denominators = LogSum::new(simd);
+    let mut survivors = vec![Lanes::ZERO; terms + 1];
+    for group in &events.groups {
+        if group.len() == 1 {
+            let place = at_risk.reach(pass, group.end);
+            let included = pass.included(simd, group.start);
+            let denominator = included.select(at_risk.sums[terms].at(simd, place), one);
+            let hazard = included.select(one / denominator, zero);
+            denominators.add(denominator);
+            let sums = &at_risk.sums[..terms];
+            means.push(
+                pass,
+                -(hazard * hazard),
+                #[inline(always)]
+                |term| sums[term].at(simd, place),
+            );
+            scratch.hazards.push(Lanes::of(hazard));
+            continue;
+        }
+
+        let place = at_risk.reach(pass, group.start);
+        for (survivors, sums) in survivors.iter_mut().zip(&at_risk.sums) {
+            *survivors = sums[place];
+        }
+        let place = at_risk.reach(pass, group.end);
+        let of_survivors = {
+            #[inline(always)]
+            |term: usize| survivors[term].load(simd)
+        };
+        let of_tied = {
+            #[inline(always)]
+            |term: usize| at_risk.sums[term].at(simd, place) - of_survivors(term)
+        };
+        let tie = Tie::new(simd, pass, group.clone(), of_survivors(terms), of_tied(terms), &mut denominators);
+        // Completing the square turns the d outer products into two.
+        let [squares, by_share, by_squared_share] = tie.squared_hazards;
+        let mean_share = squares.simd_gt(zero).select(by_share / squares, zero);
+        means.push(
+            pass,
+            -squares,
+            #[inline(always)]
+            |term| of_survivors(term) + mean_share * of_tied(term),
+        );
+        means.push(pass, mean_share * by_share - by_squared_share, of_tied);
+        scratch.hazards.push(Lanes::of(tie.hazard));
+        scratch.hazards.push(Lanes::of(tie.own_hazard));
+    }
+    means.flush(pass);
+    pass.evaluation.loglik.store(at_risk.event_predictors.load(simd) - denominators.total(simd));
+}
+
+/// The k-th of d tied events sees the survivors and a share s = (d - k) / d of the tied. With h the inverse of that
+/// risk, these are sums over k.
+struct Tie<S: Simd> {
+    /// Of h, and of s h.
+    hazard: f64x8<S>,
+    own_hazard: f64x8<S>,
+    /// Of h^2, s h^2 and s^2 h^2.
+    squared_hazards: [f64x8<S>; 3],
+}
+
+impl<S: Simd> Tie<S> {
+    #[inline(always)]
+    fn new(
+        simd: S,
+        pass: &Pass,
+        group: Range<usize>,
+        survivors_risk: f64x8<S>,
+        tied_risk: f64x8<S>,
+        denominators: &mut LogSum<S>,
+    ) -> Self {
+        let zero = f64x8::splat(simd, 0.0);
+        let one = f64x8::splat(simd, 1.0);
+        let mut left = zero;
+        for sample in group.clone() {
+            left += pass.included(simd, sample).select(one, zero);
+        }
+        let per_death = one / left.max(one);
+        let mut tie = Self { hazard: zero, own_hazard: zero, squared_hazards: [zero; 3] };
+        for _ in group {
+            let happens = left.simd_gt(zero);
+            let share = left * per_death;
+            let denominator = happens.select(survivors_risk + share * tied_risk, one);
+            let hazard = happens.select(one / denominator, zero);
+            let own_hazard = share * hazard;
+            denominators.add(denominator);
+            tie.hazard += hazard;
+            tie.own_hazard += own_hazard;
+            tie.squared_hazards[0] += hazard * hazard;
+            tie.squared_hazards[1] += own_hazard * hazard;
+            tie.squared_hazards[2] += own_hazard * own_hazard;
+            left -= one;
+        }
+        tie
+    }
+}
+
+/// Goes back from the earliest time, and adds to each hazard those of the times before it.
+#[inline(always)]
+fn accumulate_hazards<S: Simd>(simd: S, groups: &[Range<usize>], hazards: &mut Vec<Lanes>) {
+    let mut cumulative = f64x8::splat(simd, 0.0);
+    let mut place = hazards.len();
+    for group in groups.iter().rev() {
+        if group.len() > 1 {
+            place -= 1;
+            hazards[place] = Lanes::of(cumulative + hazards[place].load(simd));
+        }
+        place -= 1;
+        cumulative += hazards[place].load(simd);
+        hazards[place].store(cumulative);
+    }
+    hazards.push(Lanes::ZERO);
+}

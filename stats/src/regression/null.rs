@@ -1,0 +1,163 @@
+//! The covariate-only fit, sample by sample: the residuals that label cells, and the pieces of a score test.
+
+use super::{
+    Regression, Response,
+    batch::Batch,
+    lanes::{LANES, Lanes},
+    newton::Evaluator,
+    pass::Contribution,
+};
+use crate::{bits, survival::RiskSets};
+
+/// The step of a central difference. Its error goes with the square of this, and its rounding with 1e-16 over it.
+const STEP: f64 = 1e-4;
+
+/// The pieces of the score test of any group of samples, each a sum over the group.
+///
+/// With U, V and G the sums of `residuals`, `weights` and `loadings`, the score is U. Its variance is V less the share
+/// of the intercept, and less |G|^2.
+#[derive(Clone, Debug)]
+pub struct NullModel {
+    pub residuals: Vec<f64>,
+    pub weights: Vec<f64>,
+    /// One column for each covariate, and for each way in which a baseline hazard can bend. The terms are first made
+    /// uncorrelated, with unit information.
+    pub loadings: Vec<Vec<f64>>,
+    pub likelihood: Likelihood,
+    /// The rate at which the logarithm of the total weight grows when every sample's linear predictor does.
+    pub weight_growth: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likelihood {
+    Cox,
+    LogRank,
+    Logistic,
+    /// The residuals have unit variance.
+    Linear,
+    LogNormal,
+}
+
+impl Likelihood {
+    /// Whether each model estimates the residual variance anew.
+    pub fn estimates_variance(self) -> bool {
+        matches!(self, Self::Linear | Self::LogNormal)
+    }
+}
+
+impl NullModel {
+    /// The samples of whose weight the covariates take more than half, as they do where one has an extreme value, each
+    /// with what they take. A cell of such a sample and a few others has a far smaller variance than its weight.
+    pub fn influential_samples(&self) -> Vec<(usize, f64)> {
+        let taken = |sample: usize| self.loadings.iter().map(|column| column[sample] * column[sample]).sum::<f64>();
+        let all = (0..self.weights.len()).map(|sample| (sample, taken(sample)));
+        all.filter(|&(sample, taken)| 2.0 * taken > self.weights[sample]).collect()
+    }
+
+    /// For the log-rank test on a set of samples.
+    pub fn of_log_rank(times: &[f64], events: &[bool], members: &[u64]) -> Self {
+        let risk_sets = RiskSets::new(times, events, members.to_vec());
+        let weights = risk_sets.log_rank_variances();
+        let loadings = risk_sets.baseline_loadings(&vec![1.0; times.len()], &weights);
+        Self {
+            residuals: risk_sets.residuals(),
+            weights,
+            loadings,
+            likelihood: Likelihood::LogRank,
+            weight_growth: 1.0,
+        }
+    }
+
+    /// For a comparison of means, on the samples that `included` accepts.
+    pub fn of_mean(values: &[f64], included: impl Fn(usize) -> bool) -> Self {
+        let samples = 0..values.len();
+        let kept: Vec<f64> = samples.clone().filter(|&sample| included(sample)).map(|sample| values[sample]).collect();
+        let (mean, spread) = crate::mean_and_spread(&kept);
+        let residual = |sample| if included(sample) && spread > 0.0 { (values[sample] - mean) / spread } else { 0.0 };
+        Self {
+            residuals: samples.clone().map(residual).collect(),
+            weights: samples.map(|sample| f64::from(included(sample))).collect(),
+            loadings: Vec::new(),
+            likelihood: Likelihood::Linear,
+            weight_growth: 0.0,
+        }
+    }
+}
+
+impl Regression {
+    pub(super) fn contributions(&self, coefficients: &[f64]) -> Vec<Contribution> {
+        let mut contributions = vec![Contribution::default(); self.samples];
+        let batch = Batch::new(self.samples, &[&self.all_samples()]);
+        let in_all_lanes: Vec<Lanes> = coefficients.iter().map(|&coefficient| Lanes([coefficient; LANES])).collect();
+        Evaluator::new(self).evaluate(&batch, &in_all_lanes, &mut contributions);
+        contributions
+    }
+
+    /// Martingale or response residuals; a quantitative trait's are in units of its standard deviation. For the
+    /// log-normal model they are the standardised residuals of log time, censored or not.
+    pub fn residuals(&self) -> Vec<f64> {
+        let is_log_normal = matches!(self.response, Response::LogNormal(_));
+        let residual = |sample: &Contribution| if is_log_normal { sample.predictor } else { sample.residual };
+        self.contributions(&self.start).iter().map(residual).collect()
+    }
+
+    pub fn null_model(&self) -> NullModel {
+        let fitted = self.contributions(&self.start);
+        let mut residuals: Vec<f64> = fitted.iter().map(|sample| sample.residual).collect();
+        let weights: Vec<f64> = fitted.iter().map(|sample| sample.weight).collect();
+        let mut loadings = self.loadings();
+        let likelihood = match &self.response {
+            Response::Cox(events) => {
+                let risks: Vec<f64> = self.predictors().into_iter().map(libm::exp).collect();
+                let risk_sets = RiskSets::of_groups(self.samples, &events.groups, bits::all(self.samples));
+                loadings.extend(risk_sets.baseline_loadings(&risks, &weights));
+                Likelihood::Cox
+            }
+            Response::Logistic(_) => Likelihood::Logistic,
+            Response::Linear(_) => {
+                residuals = super::standardised(&residuals).0;
+                Likelihood::Linear
+            }
+            Response::LogNormal(_) => Likelihood::LogNormal,
+        };
+        NullModel { residuals, weight_growth: self.weight_growth(), weights, loadings, likelihood }
+    }
+
+    fn weight_growth(&self) -> f64 {
+        // A group's expected events grow with its hazard. The other models have an intercept, as their first term.
+        if let Response::Cox(_) = self.response {
+            return 1.0;
+        }
+        let total = |shift| self.shifted(0, shift).iter().map(|sample| sample.weight).sum::<f64>();
+        libm::log(total(STEP) / total(-STEP)) / (2.0 * STEP)
+    }
+
+    /// The samples' contributions once one coefficient has been moved.
+    fn shifted(&self, term: usize, shift: f64) -> Vec<Contribution> {
+        let mut coefficients = self.start.clone();
+        coefficients[term] += shift;
+        self.contributions(&coefficients)
+    }
+
+    /// A sample's cross-information with a coefficient is the rate at which its residual falls as that grows.
+    fn loadings(&self) -> Vec<Vec<f64>> {
+        let slopes: Vec<Vec<f64>> = (0..self.shared_terms).map(|term| self.residual_slopes(term)).collect();
+        let information = self.fit_all_samples().information;
+        let intercepts = usize::from(!matches!(self.response, Response::Cox(_)));
+        let mut loadings = vec![Vec::with_capacity(self.samples); self.shared_terms - intercepts];
+        for sample in 0..self.samples {
+            let whitened = information.whiten(slopes.iter().map(|slopes| slopes[sample]).collect());
+            for (column, &loading) in loadings.iter_mut().zip(&whitened[intercepts..]) {
+                column.push(loading);
+            }
+        }
+        loadings
+    }
+
+    /// The rate at which each residual falls as one coefficient grows, by a central difference.
+    fn residual_slopes(&self, term: usize) -> Vec<f64> {
+        let below = self.shifted(term, -STEP);
+        let above = self.shifted(term, STEP);
+        below.iter().zip(above).map(|(below, above)| (below.residual - above.residual) / (2.0 * STEP)).collect()
+    }
+}

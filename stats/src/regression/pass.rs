@@ -1,0 +1,184 @@
+//! One pass over the samples at given coefficients, a block at a time, and the sums that it builds.
+
+use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
+
+use super::{
+    Regression,
+    batch::Batch,
+    block::{self, BLOCK, Block, Ones, Shared, ZEROS},
+    lanes::{self, Lanes},
+};
+use crate::{isa::Isa, ldl::Ldl};
+
+/// A likelihood and its first two derivatives.
+#[derive(Clone, Debug, Default)]
+pub struct Evaluation {
+    pub loglik: Lanes,
+    pub score: Vec<Lanes>,
+    /// Row-major, filled on and below the diagonal.
+    information: Vec<Lanes>,
+}
+
+impl Evaluation {
+    pub fn score(&self, lane: usize) -> Vec<f64> {
+        self.score.iter().map(|score| score.0[lane]).collect()
+    }
+
+    pub fn information(&self, lane: usize, tolerance: f64) -> Ldl {
+        let terms = self.score.len();
+        Ldl::new(terms, tolerance, |row, column| self.information[row * terms + column].0[lane])
+    }
+
+    #[inline(always)]
+    pub fn information_row(&mut self, row: usize) -> &mut [Lanes] {
+        let terms = self.score.len();
+        &mut self.information[row * terms..][..=row]
+    }
+}
+
+/// What one sample contributes, in the first lane.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Contribution {
+    pub predictor: f64,
+    /// The derivative of the log-likelihood by the sample's predictor.
+    pub residual: f64,
+    /// Its weight in the information.
+    pub weight: f64,
+}
+
+pub struct Pass<'a> {
+    pub isa: Isa,
+    regression: &'a Regression,
+    batch: &'a Batch,
+    pub coefficients: &'a [Lanes],
+    /// The block in hand, and its columns.
+    block: usize,
+    shared: &'a [Shared],
+    own: Vec<Block>,
+    /// It is either empty, or has a place for each sample.
+    contributions: &'a mut [Contribution],
+    pub evaluation: Evaluation,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(
+        regression: &'a Regression,
+        batch: &'a Batch,
+        coefficients: &'a [Lanes],
+        contributions: &'a mut [Contribution],
+    ) -> Self {
+        let terms = coefficients.len();
+        Self {
+            isa: regression.isa,
+            regression,
+            batch,
+            coefficients,
+            block: 0,
+            shared: &[],
+            own: vec![ZEROS; batch.terms.len()],
+            contributions,
+            evaluation: Evaluation {
+                loglik: Lanes::ZERO,
+                score: vec![Lanes::ZERO; terms],
+                information: vec![Lanes::ZERO; terms * terms],
+            },
+        }
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.batch.included.len()
+    }
+
+    /// The lanes that include a sample.
+    #[inline(always)]
+    pub fn included<S: Simd>(&self, simd: S, sample: usize) -> mask64x8<S> {
+        mask64x8::from_bitmask(simd, self.batch.included.as_flattened()[sample].into())
+    }
+
+    /// Takes a block in hand.
+    pub fn visit(&mut self, block: usize) {
+        let shared_terms = self.regression.shared_terms;
+        self.block = block;
+        self.shared = &self.regression.shared[block * shared_terms..][..shared_terms];
+        dispatch!(self.isa.level(), simd => {
+            let zero = f64x8::splat(simd, 0.0);
+            for (column, term) in self.own.iter_mut().zip(&self.batch.terms) {
+                for (value, &lanes) in column.iter_mut().zip(&term.low[block]) {
+                    value.store(mask64x8::from_bitmask(simd, lanes.into()).select(zero + 1.0, zero));
+                }
+                let Some(high) = &term.high else { continue };
+                for (value, &lanes) in column.iter_mut().zip(&high[block]) {
+                    value.store(value.load(simd) + mask64x8::from_bitmask(simd, lanes.into()).select(zero + 2.0, zero));
+                }
+            }
+        });
+    }
+
+    /// The linear predictors of the block in hand.
+    pub fn predict(&self, predictors: &mut Block) {
+        let (for_shared, for_own) = self.coefficients.split_at(self.shared.len());
+        dispatch!(self.isa.level(), simd => {
+            predictors.fill(Lanes::ZERO);
+            block::add_multiples(simd, self.shared, for_shared, predictors);
+            block::add_multiples(simd, &self.own, for_own, predictors);
+        });
+    }
+
+    /// The exponentials of the block's predictors, or 0 where a lane leaves a sample out.
+    pub fn exponentiate(&self, predictors: &Block, risks: &mut Block) {
+        let included = &self.batch.included[self.block];
+        dispatch!(self.isa.level(), simd => {
+            for ((risk, predictor), &lanes) in risks.iter_mut().zip(predictors).zip(included) {
+                let exponential = lanes::exp(lanes::bounded(predictor.load(simd)));
+                risk.store(mask64x8::from_bitmask(simd, lanes.into()).select(exponential, f64x8::splat(simd, 0.0)));
+            }
+        });
+    }
+
+    /// Carries the running sums of each term times the risk, and lastly of the risk itself, through the block in hand.
+    pub fn accumulate(&self, risks: &Block, running: &mut [Block]) {
+        dispatch!(self.isa.level(), simd => {
+            block::accumulate(simd, risks, self.shared, running);
+            block::accumulate(simd, risks, &self.own, &mut running[self.shared.len()..]);
+            block::accumulate(simd, risks, &[Ones], &mut running[self.coefficients.len()..]);
+        });
+    }
+
+    /// Adds the block in hand to the score and the information. Where a lane leaves a sample out, its values must be 0.
+    pub fn add(&mut self, residuals: &Block, weights: &Block) {
+        let Self { shared, ref own, ref mut evaluation, .. } = *self;
+        dispatch!(self.isa.level(), simd => {
+            block::add_products(simd, residuals, &Ones, shared, &mut evaluation.score);
+            block::add_products(simd, residuals, &Ones, own, &mut evaluation.score[shared.len()..]);
+            for (row, column) in shared.iter().enumerate() {
+                block::add_products(simd, weights, column, &shared[..=row], evaluation.information_row(row));
+            }
+            for (index, column) in own.iter().enumerate() {
+                let row = evaluation.information_row(shared.len() + index);
+                block::add_products(simd, weights, column, shared, row);
+                block::add_products(simd, weights, column, &own[..=index], &mut row[shared.len()..]);
+            }
+        });
+        if !self.contributions.is_empty() {
+            self.record(residuals, weights);
+        }
+    }
+
+    fn record(&mut self, residuals: &Block, weights: &Block) {
+        let mut predictors = ZEROS;
+        self.predict(&mut predictors);
+        for (index, contribution) in self.contributions[BLOCK * self.block..].iter_mut().take(BLOCK).enumerate() {
+            let [predictor, residual, weight] = [&predictors, residuals, weights].map(|values| values[index].0[0]);
+            *contribution = Contribution { predictor, residual, weight };
+        }
+    }
+
+    /// Adds to the information the weighted outer products of some vectors, which have a column for each term.
+    pub fn add_outer_products(&mut self, weights: &Block, columns: &[Block]) {
+        dispatch!(self.isa.level(), simd => {
+            for (row, column) in columns.iter().enumerate() {
+                block::add_products(simd, weights, column, &columns[..=row], self.evaluation.information_row(row));
+            }
+        });
+    }
+}
