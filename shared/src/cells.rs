@@ -34,7 +34,9 @@ pub fn fill_one(samples: usize, variants: &[Calls], cell: usize, set: &mut [u64]
     dispatch!(Isa::best().level(), _ => {
         bits::fill(samples, set);
         for (calls, genotype) in variants.iter().zip(genotypes_of(cell, variants.len())) {
-            set.iter_mut().zip(calls.with_code(genotype)).for_each(|(set, own)| *set &= own);
+            for (word, with_genotype) in set.iter_mut().zip(calls.with_code(genotype)) {
+                *word &= with_genotype;
+            }
         }
     });
 }
@@ -43,7 +45,10 @@ pub fn fill_one(samples: usize, variants: &[Calls], cell: usize, set: &mut [u64]
 #[inline(always)]
 fn split([low, high]: [&[u64]; 2], none: &mut [u64], one: &mut [u64], two: &mut [u64]) {
     for (((none, one), two), (low, high)) in none.iter_mut().zip(one).zip(two).zip(low.iter().zip(high)) {
-        (*none, *one, *two) = (*none & !(low | high), *none & low, *none & high);
+        let unsplit = *none;
+        *none = unsplit & !(low | high);
+        *one = unsplit & low;
+        *two = unsplit & high;
     }
 }
 
@@ -58,10 +63,13 @@ impl Cells {
     /// No result depends on the instruction set, so this takes the widest.
     pub fn new(samples: usize, variants: &[Calls]) -> Self {
         let words = bits::words(samples);
-        let (mut called, mut sets) = (bits::all(samples), vec![u64::MAX; words * 3usize.pow(variants.len() as u32)]);
+        let mut called = bits::all(samples);
+        let mut sets = vec![u64::MAX; words * 3usize.pow(variants.len() as u32)];
         dispatch!(Isa::best().level(), _ => {
             for calls in variants {
-                called.iter_mut().zip(calls.with_code(MISSING)).for_each(|(set, missing)| *set &= !missing);
+                for (word, missing) in called.iter_mut().zip(calls.with_code(MISSING)) {
+                    *word &= !missing;
+                }
             }
             sets[..words].copy_from_slice(&called);
             // Each variant, from the last, splits the cells so far in three. The first third is split in place.
@@ -100,7 +108,9 @@ impl Cells {
     pub fn high_risk(&self, labels: Labels) -> Vec<u64> {
         let mut high = vec![0; self.called.len()];
         for (_, set) in self.iter().enumerate().filter(|(cell, _)| labels.is_high(*cell)) {
-            high.iter_mut().zip(set).for_each(|(high, word)| *high |= word);
+            for (high, word) in high.iter_mut().zip(set) {
+                *high |= word;
+            }
         }
         high
     }

@@ -32,7 +32,8 @@ impl<'a> Calls<'a> {
     pub fn with_code(self, code: usize) -> impl Iterator<Item = u64> + 'a {
         let [low, high] = self.planes();
         let flip = |bit: usize| if code & bit == 0 { u64::MAX } else { 0 };
-        let (flip_low, flip_high) = (flip(1), flip(2));
+        let flip_low = flip(1);
+        let flip_high = flip(2);
         low.iter().zip(high).map(move |(low, high)| (low ^ flip_low) & (high ^ flip_high))
     }
 
@@ -43,14 +44,18 @@ impl<'a> Calls<'a> {
 
     /// The number of samples with each genotype.
     pub fn counts(self) -> [u32; 3] {
-        let ([low, high], isa) = (self.planes(), Isa::best());
-        let [odd, upper, missing] = [[low, low], [high, high], [low, high]].map(|[a, b]| bits::count_both(isa, a, b));
-        [64 * low.len() as u32 + missing - odd - upper, odd - missing, upper - missing]
+        let [low, high] = self.planes();
+        let isa = Isa::best();
+        // The low bit is set for genotype 1, the high bit for genotype 2, and both for a missing call.
+        let missing = bits::count_both(isa, low, high);
+        let one = bits::count_both(isa, low, low) - missing;
+        let two = bits::count_both(isa, high, high) - missing;
+        [64 * low.len() as u32 - missing - one - two, one, two]
     }
 
     /// The same, among some of the samples.
     pub fn counts_within(self, set: &[u64]) -> [u32; 3] {
-        [0, 1, 2].map(|code| self.with_code(code).zip(set).map(|(own, set)| (own & set).count_ones()).sum())
+        [0, 1, 2].map(|code| self.with_code(code).zip(set).map(|(with_code, set)| (with_code & set).count_ones()).sum())
     }
 }
 
@@ -145,7 +150,9 @@ impl Builder {
 
     pub fn finish(mut self) -> Genotypes {
         self.planes.shrink_to_fit();
-        self.chunks.extend((!self.planes.is_empty()).then(|| Arc::new(Chunk::new(self.samples, self.planes))));
+        if !self.planes.is_empty() {
+            self.chunks.push(Arc::new(Chunk::new(self.samples, self.planes)));
+        }
         Genotypes(self.chunks)
     }
 }

@@ -1,9 +1,10 @@
-//! The vocabulary that the other crates share: genotypes, the study, the index space of its models, the shards cut
-//! from that, and the partial results that merge. Nothing here knows of any method, and nothing does I/O.
+//! The vocabulary that the other crates share: genotypes, the study, the index space of its models, the shards into
+//! which that is divided, and the partial results that merge. Nothing here knows of any method, and nothing does I/O.
 
 pub mod cells;
 pub mod chunk;
 pub mod column;
+mod cutoffs;
 pub mod folds;
 pub mod index;
 pub mod margin;

@@ -2,8 +2,8 @@
 //!
 //! The screen judges a model in two steps before it is evaluated exactly: by a rough statistic from rounded cell sums,
 //! and then by a score test. Neither is a bound on the exact statistic, so each is raised by an *allowance* to give a
-//! *ceiling*. A model is ranked by the lower of its exact statistic and its ceiling. The ceiling therefore bounds what is
-//! ranked by construction, and the result cannot depend on the order of the work.
+//! *ceiling*. A model is ranked by the lower of its exact statistic and its ceiling. The ceiling therefore bounds what
+//! is ranked by construction, and the result cannot depend on the order of the work.
 //!
 //! That result is the true one if no model that belongs in it exceeds its ceiling. So the scan records how far each
 //! nominee's next statistic exceeded its last, and is repeated with wider allowances if any came close.
@@ -180,7 +180,7 @@ pub struct Excesses(BTreeMap<NomineeGroup, Excess>);
 impl Excesses {
     /// Returns whether that changed anything.
     pub fn insert(&mut self, group: NomineeGroup, excess: Excess) -> bool {
-        let largest = self.0.get(&group).map_or(0.0, |held| held.share);
+        let largest = self.0.get(&group).map_or(0.0, |recorded| recorded.share);
         let is_larger = excess.share > largest;
         if is_larger {
             self.0.insert(group, excess);

@@ -26,14 +26,14 @@ pub struct Front {
 }
 
 impl Front {
-    /// Returns whether the model is now held.
+    /// Returns whether the model is now in the set.
     pub fn insert(&mut self, point: Point, model: Model) -> bool {
-        if self.points.iter().any(|(held, _)| held.beats(point)) {
+        if self.points.iter().any(|(kept, _)| kept.beats(point)) {
             return false;
         }
-        self.points.retain(|(held, _)| !point.beats(*held));
-        let at = self.points.partition_point(|(held, _)| held.0 > point.0);
-        if self.points.get(at).is_none_or(|(held, _)| *held != point) {
+        self.points.retain(|(kept, _)| !point.beats(*kept));
+        let at = self.points.partition_point(|(kept, _)| kept.0 > point.0);
+        if self.points.get(at).is_none_or(|(kept, _)| *kept != point) {
             self.points.insert(at, (point, BTreeSet::new()));
         }
         let tied = &mut self.points[at].1;
@@ -75,7 +75,8 @@ mod tests {
                 front.insert(Point(a.into(), b.into()), Model::new([Place(model)]));
             }
             let beaten = |s: &(u8, u8)| scores.iter().any(|o| o.0 >= s.0 && o.1 >= s.1 && o != s);
-            let expected: BTreeSet<_> = (0..).zip(&scores).filter(|(_, s)| !beaten(s)).map(|(m, _)| Model::new([Place(m)])).collect();
+            let unbeaten = (0..).zip(&scores).filter(|(_, score)| !beaten(score));
+            let expected: BTreeSet<_> = unbeaten.map(|(model, _)| Model::new([Place(model)])).collect();
             prop_assert_eq!(front.iter().map(|(_, model)| model).collect::<BTreeSet<_>>(), expected);
         }
     }
@@ -83,7 +84,9 @@ mod tests {
     #[test]
     fn keeps_the_first_thousand_ties_in_model_order() {
         let mut front = Front::default();
-        (0..1500).rev().for_each(|model| _ = front.insert(Point(1.0, 2.0), Model::new([Place(model)])));
+        for model in (0..1500).rev() {
+            front.insert(Point(1.0, 2.0), Model::new([Place(model)]));
+        }
         assert!(front.iter().map(|(_, model)| model.variants()[0].0).eq(0..1000));
     }
 }

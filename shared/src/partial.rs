@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
+pub use crate::cutoffs::Cutoffs;
 use crate::{
     margin::{Excesses, Ranking},
-    pareto::{Front, Point},
+    pareto::Front,
     shard::Shard,
     top::TopList,
 };
@@ -116,17 +117,6 @@ impl Partial {
     }
 }
 
-/// What is already ruled out.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Cutoffs {
-    /// For each fold, a point that some model has reached. Whatever it beats cannot win.
-    pub leaders: Vec<Option<Point>>,
-    /// A lower whole-sample score cannot enter the top list.
-    pub top: Option<f64>,
-    /// The best so far under each of the shard's permutations.
-    pub maxima: BTreeMap<u32, f64>,
-}
-
 impl Cutoffs {
     /// Takes in what a result of the same job rules out.
     pub fn raise_by(&mut self, result: &Partial) {
@@ -141,11 +131,6 @@ impl Cutoffs {
             *best = best.max(score);
         }
     }
-
-    /// A fold's best first objective, or for the whole sample the top list's cutoff.
-    pub fn first_objective(&self, view: usize) -> Option<f64> {
-        self.leaders.get(view).map_or(self.top, |leader| leader.map(|point| point.0))
-    }
 }
 
 #[cfg(test)]
@@ -153,7 +138,7 @@ mod tests {
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
-    use crate::{index::Place, model::Model, top::Scored};
+    use crate::{index::Place, model::Model, pareto::Point, top::Scored};
 
     fn partial_of<'a>(models: impl Iterator<Item = &'a (u32, u8, u8)>) -> Partial {
         let mut partial = Partial::empty(1, 5);
@@ -174,10 +159,16 @@ mod tests {
         #[test]
         fn any_split_merges_to_the_whole(scores in vec((0u8..5, 0u8..5), 0..60), parts in 1u32..6) {
             let models: Vec<_> = (0..).zip(scores).map(|(model, (a, b))| (model, a, b)).collect();
-            let [mut merged, mut replayed] = [(); 2].map(|()| partial_of([].iter()));
-            let changes: Vec<_> =
-                (0..parts).rev().map(|part| merged.merge(partial_of(models.iter().filter(|m| m.0 % parts == part)))).collect();
-            changes.into_iter().rev().for_each(|change| drop(replayed.merge(change)));
+            let mut merged = partial_of([].iter());
+            let mut replayed = merged.clone();
+            let mut changes = Vec::new();
+            for part in (0..parts).rev() {
+                let in_part = models.iter().filter(|(model, ..)| model % parts == part);
+                changes.push(merged.merge(partial_of(in_part)));
+            }
+            for change in changes.into_iter().rev() {
+                replayed.merge(change);
+            }
             prop_assert_eq!(&merged, &partial_of(models.iter()));
             prop_assert_eq!(replayed, merged);
         }
@@ -187,7 +178,9 @@ mod tests {
     fn noncentrality_is_the_mean_less_one_and_never_negative() {
         let of = |values: &[f64]| {
             let mut sum = NullSum::default();
-            values.iter().for_each(|&value| sum.add(value));
+            for &value in values {
+                sum.add(value);
+            }
             sum.noncentrality()
         };
         assert_eq!([of(&[3.0, 6.0]), of(&[0.5]), of(&[])], [Some(3.5), Some(0.0), None]);

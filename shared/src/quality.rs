@@ -30,12 +30,17 @@ pub fn minor_frequency(counts: [u32; 3]) -> f64 {
 
 /// The correlation between two variants' allele counts, over the samples with both calls; 0 where one is constant.
 pub fn correlation(isa: Isa, first: Calls, second: Calls) -> f64 {
-    let ([a_low, a_high], [b_low, b_high]) = (first.planes(), second.planes());
+    let [a_low, a_high] = first.planes();
+    let [b_low, b_high] = second.planes();
     let counts = dispatch!(isa.level(), _ => {
         let mut counts = [0u64; 8];
         for ((a_low, a_high), (b_low, b_high)) in a_low.iter().zip(a_high).zip(b_low.iter().zip(b_high)) {
             let both = !(a_low & a_high | b_low & b_high);
-            let (a1, a2, b1, b2) = (a_low & both, a_high & both, b_low & both, b_high & both);
+            // These are the samples with genotype 1 or 2 at each variant.
+            let a1 = a_low & both;
+            let a2 = a_high & both;
+            let b1 = b_low & both;
+            let b2 = b_high & both;
             for (count, set) in counts.iter_mut().zip([both, a1, a2, b1, b2, a1 & b1, a1 & b2 | a2 & b1, a2 & b2]) {
                 *count = count.wrapping_add(set.count_ones().into());
             }
@@ -43,25 +48,35 @@ pub fn correlation(isa: Isa, first: Calls, second: Calls) -> f64 {
         counts
     });
     let [n, a1, a2, b1, b2, ones, mixed, twos] = counts.map(|count| count as i64);
-    let (x, y, xx, yy, xy) = (a1 + 2 * a2, b1 + 2 * b2, a1 + 4 * a2, b1 + 4 * b2, ones + 2 * mixed + 4 * twos);
-    let spread = ((n * xx - x * x) as f64 * (n * yy - y * y) as f64).sqrt();
-    if spread > 0.0 { (n * xy - x * y) as f64 / spread } else { 0.0 }
+    let sum_a = a1 + 2 * a2;
+    let sum_b = b1 + 2 * b2;
+    let squares_a = a1 + 4 * a2;
+    let squares_b = b1 + 4 * b2;
+    let products = ones + 2 * mixed + 4 * twos;
+    let spread = ((n * squares_a - sum_a * sum_a) as f64 * (n * squares_b - sum_b * sum_b) as f64).sqrt();
+    if spread > 0.0 { (n * products - sum_a * sum_b) as f64 / spread } else { 0.0 }
 }
 
 /// The exact test of Hardy-Weinberg equilibrium: the chance, given the allele counts, of a number of heterozygotes
 /// that is no more likely than the one seen.
 pub fn hardy_weinberg(counts: [u32; 3]) -> f64 {
     let [none, seen, two] = counts.map(f64::from);
-    let (rare, samples) = (seen + 2.0 * none.min(two), none + seen + two);
+    let rare = seen + 2.0 * none.min(two);
+    let samples = none + seen + two;
     // The chance of `h + 2` heterozygotes over that of `h`. Sums start at the count seen, with a weight of 1.
     let ratio = |h: f64| (rare - h) * (2.0 * samples - rare - h) / ((h + 1.0) * (h + 2.0));
-    let (mut total, mut tail) = (1.0, 1.0);
+    let mut total = 1.0;
+    let mut tail = 1.0;
     for step in [2.0, -2.0] {
-        let (mut h, mut weight) = (seen, 1.0);
+        let mut h = seen;
+        let mut weight = 1.0;
         while (0.0..=rare).contains(&(h + step)) && weight > 1e-18 && total < 1e300 {
             weight *= if step > 0.0 { ratio(h) } else { ratio(h + step).recip() };
-            (h, total) = (h + step, total + weight);
-            tail += if weight <= 1.0 + 1e-9 { weight } else { 0.0 };
+            h += step;
+            total += weight;
+            if weight <= 1.0 + 1e-9 {
+                tail += weight;
+            }
         }
     }
     tail / total

@@ -31,17 +31,21 @@ pub fn stream(seed: u64, purpose: Purpose, index: u32) -> ChaCha8Rng {
     random
 }
 
-/// For each sample, the sample of its stratum whose genotypes it gets in a permutation. No strata are one stratum.
+/// For each sample, the sample of its stratum whose genotypes it gets in a permutation. Where `strata` is empty, all
+/// samples are in one.
 pub fn permutation(seed: u64, index: u32, samples: usize, strata: &[u32]) -> Vec<u32> {
     let mut deck: Vec<u32> = (0..samples as u32).collect();
     deck.shuffle(&mut stream(seed, Purpose::Permutation, index));
     if strata.is_empty() {
         return deck;
     }
-    let (mut takers, mut sources) = ((0..samples).collect::<Vec<_>>(), vec![0; samples]);
+    let mut takers = (0..samples).collect::<Vec<_>>();
+    let mut sources = vec![0; samples];
     deck.sort_by_key(|&sample| strata[sample as usize]);
     takers.sort_by_key(|&sample| strata[sample]);
-    takers.into_iter().zip(deck).for_each(|(taker, source)| sources[taker] = source);
+    for (taker, source) in takers.into_iter().zip(deck) {
+        sources[taker] = source;
+    }
     sources
 }
 
@@ -64,8 +68,11 @@ mod tests {
 
     #[test]
     fn a_permutation_keeps_to_the_strata_and_is_uniform_within_them() {
-        let (strata, mut counts) = ([7, 0, 7, 0, 7], std::collections::BTreeMap::new());
-        (0..6000).for_each(|index| *counts.entry(permutation(1, index, 5, &strata)).or_insert(0) += 1);
+        let strata = [7, 0, 7, 0, 7];
+        let mut counts = std::collections::BTreeMap::new();
+        for index in 0..6000 {
+            *counts.entry(permutation(1, index, 5, &strata)).or_insert(0) += 1;
+        }
         assert!(counts.keys().all(|sources| stats::select(&strata, sources) == strata));
         assert!(counts.len() == 12 && counts.values().all(|count| (420..580).contains(count)), "{counts:?}");
     }

@@ -3,8 +3,8 @@
 use std::{collections::BTreeSet, fmt, ops::Range};
 
 use crate::{
+    cutoffs::Cutoffs,
     margin::{Allowances, Widening},
-    partial::Cutoffs,
     space::ModelSpace,
 };
 
@@ -82,7 +82,8 @@ impl Shard {
 
 impl Tile {
     fn chunks(&self, space: &ModelSpace) -> BTreeSet<u32> {
-        let [first, last] = [self.heads.start, self.heads.end - 1].map(|number| space.head(number));
+        let first = space.head(self.heads.start);
+        let last = space.head(self.heads.end - 1);
         let mut chunks: BTreeSet<u32> = self.tail_chunks.clone().collect();
         // Heads are ordered by their last slots. Once one of those varies, the slots before it may be any lower ones.
         for k in (0..first.len()).rev() {
@@ -97,10 +98,12 @@ impl Tile {
     }
 
     fn pieces(&self, space: &ModelSpace, most: usize) -> Vec<Self> {
-        let (Self { heads, tail_chunks: tails }, chunks) = (self, self.chunks(space).len());
-        let halves = if chunks <= most.max(space.order()) {
+        let Self { heads, tail_chunks: tails } = self;
+        let chunks = self.chunks(space).len();
+        if chunks <= most.max(space.order()) {
             return vec![self.clone()];
-        } else if 2 * tails.len() > chunks || heads.end - heads.start == 1 {
+        }
+        let halves = if 2 * tails.len() > chunks || heads.end - heads.start == 1 {
             let middle = tails.start.midpoint(tails.end);
             [tails.start..middle, middle..tails.end].map(|tail_chunks| Self { tail_chunks, ..self.clone() })
         } else {

@@ -19,16 +19,21 @@ pub trait GenotypeSource: Send + Sync {
     /// The genotypes, if they are all in memory.
     fn in_memory(&self) -> Option<&LoadedGenotypes>;
 
-    /// Where the genotypes are in memory, puts these variants first and in this order, so that their chunks need no copy.
+    /// Where the genotypes are in memory, puts these variants first and in this order, so that their chunks need no
+    /// copy.
     fn arrange(&mut self, _rows: &[Row]) {}
 
-    /// Has at least these variants in memory.
+    /// Loads at least these variants into memory.
     fn hold(&self, samples: usize, rows: &[Row]) -> Result<LoadedGenotypes, Unreadable> {
-        if let Some(holding) = self.in_memory() {
-            return Ok(holding.clone());
+        if let Some(loaded) = self.in_memory() {
+            return Ok(loaded.clone());
         }
         let mut builder = Builder::new(samples);
-        self.visit(rows, &mut |variants| variants.iter().for_each(|&calls| builder.push(calls)))?;
+        self.visit(rows, &mut |variants| {
+            for &calls in variants {
+                builder.push(calls);
+            }
+        })?;
         Ok(LoadedGenotypes::new(rows, builder.finish()))
     }
 }
@@ -55,7 +60,7 @@ impl LoadedGenotypes {
     }
 
     fn index(&self, row: Row) -> usize {
-        self.rows.binary_search(&row).expect("only variants that are held are asked for")
+        self.rows.binary_search(&row).expect("only variants that are loaded are asked for")
     }
 
     fn slot(&self, row: Row) -> u32 {
@@ -66,16 +71,18 @@ impl LoadedGenotypes {
         self.genotypes.calls(self.slot(row))
     }
 
-    /// A chunk of these variants, in any order. It is a copy unless they are held as one already.
+    /// A chunk of these variants, in any order. It is a copy unless they are loaded as one already.
     pub fn chunk(&self, rows: &[Row]) -> Arc<Chunk> {
         let number = self.slot(rows[0]) as usize / CHUNK;
-        let held = &self.genotypes.0[number];
-        let held_slots = (number * CHUNK..).take(held.variants().len());
-        if rows.iter().map(|&row| self.slot(row) as usize).eq(held_slots) {
-            return held.clone();
+        let loaded = &self.genotypes.0[number];
+        let loaded_slots = (number * CHUNK..).take(loaded.variants().len());
+        if rows.iter().map(|&row| self.slot(row) as usize).eq(loaded_slots) {
+            return loaded.clone();
         }
         let mut builder = Builder::new(self.genotypes.0[0].samples());
-        rows.iter().for_each(|&row| builder.push(self.calls(row)));
+        for &row in rows {
+            builder.push(self.calls(row));
+        }
         builder.finish().0.remove(0)
     }
 }
@@ -124,14 +131,14 @@ mod tests {
         let codes = |row: Row| (0..6).map(|digit| (row.0 >> (2 * digit) & 3) as u8).collect();
         let chunk_of = |rows: &[Row]| Chunk::from_codes(6, &rows.iter().copied().map(codes).collect::<Vec<_>>());
         let rows: Vec<Row> = (0..1100).map(|index| Row(3 * index)).collect();
-        let mut holding =
+        let mut loaded =
             LoadedGenotypes::new(&rows, Genotypes(rows.chunks(CHUNK).map(chunk_of).map(Arc::new).collect()));
         let wanted: Vec<Row> = (0..1100).map(|index| rows[index * 7 % 1100]).collect();
-        holding.arrange(&wanted);
+        loaded.arrange(&wanted);
         for (number, rows) in wanted.chunks(CHUNK).enumerate() {
-            assert!(Arc::ptr_eq(&holding.chunk(rows), &holding.genotypes.0[number]));
-            assert!(*holding.chunk(rows) == chunk_of(rows));
+            assert!(Arc::ptr_eq(&loaded.chunk(rows), &loaded.genotypes.0[number]));
+            assert!(*loaded.chunk(rows) == chunk_of(rows));
         }
-        assert!(*holding.chunk(&rows[..9]) == chunk_of(&rows[..9]));
+        assert!(*loaded.chunk(&rows[..9]) == chunk_of(&rows[..9]));
     }
 }

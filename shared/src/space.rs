@@ -44,9 +44,13 @@ impl ModelSpace {
     /// Laying the variants out as A only, both, B only makes these the pairs of a leading and a trailing range.
     pub fn between(members: &[[bool; 2]]) -> Self {
         let mut places: Vec<Place> = Place::all(members.len()).collect();
-        places.sort_by_key(|&place| (members[place.index()][1], !members[place.index()][0]));
-        let count = |keep: fn(&&[bool; 2]) -> bool| members.iter().filter(keep).count() as u32;
-        Self::new(2, places, count(|m| m[0]), count(|m| !m[1])).expect("sorting permutes")
+        places.sort_by_key(|&place| {
+            let [in_a, in_b] = members[place.index()];
+            (in_b, !in_a)
+        });
+        let head_slots = members.iter().filter(|[in_a, _]| *in_a).count() as u32;
+        let first_tail = members.iter().filter(|[_, in_b]| !in_b).count() as u32;
+        Self::new(2, places, head_slots, first_tail).expect("sorting permutes")
     }
 
     /// `None` unless `places` is a permutation and the ranges lie within it.
@@ -104,7 +108,8 @@ impl ModelSpace {
         0..if self.first_tail == 0 { self.head_slots } else { self.first_tail.min(self.head_slots) }
     }
 
-    /// Draws up to `most` slots, ascending. Between two lists, each gets half of them, so that a short list is not missed.
+    /// Draws up to `most` slots, ascending. Between two lists, each gets half of them, so that a short list is not
+    /// missed.
     pub fn draw_slots(&self, random: &mut impl Rng, most: usize) -> Vec<Slot> {
         let mut sides = vec![self.head_slots(), self.tail_slots()];
         sides.dedup();

@@ -40,7 +40,7 @@ impl TopList {
         self.capacity
     }
 
-    /// Returns whether the model is now held.
+    /// Returns whether the model is now in the list.
     pub fn insert(&mut self, entry: Scored) -> bool {
         self.entries.insert(entry);
         self.entries.len() <= self.capacity || self.entries.pop_last() != Some(entry)
