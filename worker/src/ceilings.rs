@@ -7,8 +7,13 @@ use methods::{
     score_kind::ScoreKind,
     score_test::{Contrast, Inflation, Moments, ScoreTest},
 };
-use shared::margin::{Allowances, Excess, Excesses, Grade, NomineeGroup, Ranking, Step, THIN_SHARE};
+use shared::{
+    cells::{Cells, Labels},
+    margin::{Allowances, Excess, Excesses, Grade, NomineeGroup, Ranking, Step, THIN_SHARE},
+};
 use stats::rounded;
+
+use crate::screen::RoughScreen;
 
 /// Whether a method's score is a chi-square, or the signed root of one.
 #[derive(Clone, Copy, Debug)]
@@ -77,13 +82,24 @@ impl Ceilings {
 
 /// A labelled model's score test. Its inflations stand in for the covariates until they are worth their cost.
 pub struct InflatedTest<'a> {
-    pub test: &'a ScoreTest,
+    test: &'a ScoreTest,
+    chance_correlation: f64,
     /// `None` where the model has no test.
-    pub contrast: Option<Contrast>,
-    pub inflation: Inflation,
+    contrast: Option<Contrast>,
+    inflation: Inflation,
 }
 
-impl InflatedTest<'_> {
+impl<'a> InflatedTest<'a> {
+    pub fn new(screen: &'a RoughScreen, view: usize, cells: &Cells, labels: Labels, inflation: Inflation) -> Self {
+        let test = &screen.tests[view];
+        Self {
+            test,
+            chance_correlation: screen.chance_correlations[view],
+            contrast: test.contrast(cells, labels),
+            inflation,
+        }
+    }
+
     /// What the rough statistic stands for: the same contrast, from unrounded sums.
     pub fn unadjusted(&self) -> f64 {
         self.inflated(ScoreTest::unadjusted_moments, self.inflation.unadjusted)
@@ -103,7 +119,7 @@ impl InflatedTest<'_> {
 
     /// The grade of that statistic, with what the covariates can add to it by chance.
     pub fn unadjusted_grade(&self, unadjusted: f64) -> Grade {
-        let root_factor = 1.0 + self.test.chance_correlation();
+        let root_factor = 1.0 + self.chance_correlation;
         Grade::of(unadjusted * root_factor * root_factor * self.small_sample_factor())
     }
 
@@ -166,12 +182,20 @@ impl Nomination {
 
     fn record(&self, step: Step, chi_square: f64, excesses: &mut Excesses) {
         let Ceilings { allowances, scale } = self.ceilings;
-        let (grade, allowance, ceiling) = match step {
-            Step::Rough => (self.rough, allowances.rough, self.ceilings.after_rough(self.rough)),
-            Step::Score => (self.score, allowances.score, self.ceiling()),
+        let grade = match step {
+            Step::Rough => self.rough,
+            Step::Score => self.score,
+        };
+        let allowance = match step {
+            Step::Rough => allowances.rough,
+            Step::Score => allowances.score,
         };
         let share = grade.excess(chi_square) / allowance;
         if share > 0.0 {
+            let ceiling = match step {
+                Step::Rough => self.ceilings.after_rough(grade),
+                Step::Score => self.ceiling(),
+            };
             let group = NomineeGroup { ranking: Ranking::View(self.view), step, grade };
             excesses.insert(group, Excess { score: scale.score(grade.chi_square()), ceiling, share });
         }

@@ -18,7 +18,7 @@ use crate::{
     screen::{Inflations, RoughScreen},
 };
 
-/// It belongs to one job.
+/// A chunk with the forms that are made from it. Those depend on the job's screen, so no two jobs share one.
 #[derive(Debug)]
 pub struct CachedChunk {
     pub(crate) chunk: Arc<Chunk>,

@@ -52,16 +52,16 @@ pub struct Evaluator<'a> {
     shared: &'a SharedCutoff,
     /// The models that wait for a full batch of regressions.
     waiting: Vec<(Model, Option<Nomination>)>,
-    waiting_subjects: Vec<ModelTerms>,
+    waiting_terms: Vec<ModelTerms>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(job: &Job, analysis: &'a Analysis, cutoffs: Cutoffs, shared: &'a SharedCutoff) -> Self {
         let partial = job.empty_result();
-        Self { analysis, partial, cutoffs, shared, waiting: Vec::new(), waiting_subjects: Vec::new() }
+        Self { analysis, partial, cutoffs, shared, waiting: Vec::new(), waiting_terms: Vec::new() }
     }
 
-    /// The cutoffs, after trading with the other threads.
+    /// The cutoffs, once the top list's has been exchanged with the other threads.
     pub fn cutoffs(&mut self) -> &Cutoffs {
         // Positive doubles are ordered as their bits are.
         let ours = self.cutoffs.top.filter(|&top| top > 0.0).map_or(0, f64::to_bits);
@@ -97,16 +97,18 @@ impl<'a> Evaluator<'a> {
     pub fn evaluate(&mut self, model: &Genotyped, view: usize, labels: Labels, nomination: Option<Nomination>) {
         self.partial.scored += 1;
         match self.analysis {
-            Analysis::CrossValidated(validated) => {
-                let point = validated.point(validated.train(&model.cells, view, labels));
+            Analysis::CrossValidated(cross_validated) => {
+                let point = cross_validated.point(cross_validated.train(&model.cells, view, labels));
                 let first = self.limited(point.map(|point| point.0), nomination);
-                if let (Some(first), Some(Point(_, second))) = (first, point) {
-                    self.enter(validated, model.model, view, Point(first, second));
+                if let Some(first) = first
+                    && let Some(Point(_, second)) = point
+                {
+                    self.enter(cross_validated, model.model, view, Point(first, second));
                 }
             }
             Analysis::Unified(unified) => {
                 self.waiting.push((model.model, nomination));
-                self.waiting_subjects.push(unified.terms(&model.variants, &model.cells, labels));
+                self.waiting_terms.push(unified.terms(&model.variants, &model.cells, labels));
                 if self.waiting.len() == WAITING {
                     self.fit_waiting();
                 }
@@ -121,9 +123,9 @@ impl<'a> Evaluator<'a> {
         Some(score?.min(nomination.ceiling()))
     }
 
-    fn enter(&mut self, validated: &CrossValidated, model: Model, view: usize, point: Point) {
+    fn enter(&mut self, cross_validated: &CrossValidated, model: Model, view: usize, point: Point) {
         let Some(leader) = self.cutoffs.leaders.get_mut(view) else {
-            return self.rank(model, validated.ranking(point));
+            return self.rank(model, cross_validated.ranking(point));
         };
         if leader.is_some_and(|leader| leader.beats(point)) {
             return;
@@ -139,8 +141,8 @@ impl<'a> Evaluator<'a> {
         if self.waiting.is_empty() {
             return;
         }
-        let tests = unified.regression().test(&self.waiting_subjects, false, Precision::Full);
-        self.waiting_subjects.clear();
+        let tests = unified.regression().test(&self.waiting_terms, false, Precision::Full);
+        self.waiting_terms.clear();
         for ((model, nomination), test) in std::mem::take(&mut self.waiting).into_iter().zip(tests) {
             if let Some(score) = self.limited(test.map(|test| rounded(test.statistic)), nomination) {
                 self.rank(model, score);

@@ -33,39 +33,41 @@ pub struct Shortfall(pub usize);
 
 impl Needs {
     pub fn of(job: &Job) -> Self {
-        let (samples, order) = (job.samples(), job.space.order());
+        let samples = job.samples();
+        let order = job.space.order();
         let counts_only = match job.method.family {
             Family::CrossValidated(definition) => definition.is_case_control(),
             Family::Unified(_) => false,
         };
-        let (terms, views) = (2 + job.covariates.len() + order, 1 + job.fold_count());
+        let terms = 2 + job.covariates.len() + order;
+        let views = 1 + job.fold_count();
         // A head's sums are a kilobyte for each of its cells, each plane and each tally.
         let tallies = if counts_only { 2 * views + samples / 30_000 } else { 4 * views + samples / 1000 };
         let sums = crate::scan::heads_together(job, false) * 3usize.pow(order as u32) * 1100 * tallies;
         let plane = CHUNK * 8 * bits::words(samples);
+        let shared_per_sample = if counts_only { 100 } else { 100 * (terms + views) };
+        let thread_per_sample = if counts_only { 200 } else { 400 + 80 * terms };
+        let thread_fixed = if counts_only { 3 << 20 } else { 8 << 20 };
         Self {
-            shared: 24 * job.space.variants() as usize
-                + samples * if counts_only { 100 } else { 100 * (terms + views) },
-            thread: if counts_only { 3 << 20 } else { 8 << 20 }
-                + sums
-                + samples * if counts_only { 200 } else { 400 + 80 * terms },
+            shared: 24 * job.space.variants() as usize + samples * shared_per_sample,
+            thread: thread_fixed + sums + samples * thread_per_sample,
             plane,
-            // A chunk has five planes, and so has a permuted copy. The rest is for chunks on their way, and for the gaps
-            // that the allocator leaves.
+            // A chunk has five planes, and so has a permuted copy. The rest is for chunks on their way, and for the
+            // gaps that the allocator leaves.
             chunk: (2 * 5 + 3) * plane,
             order,
         }
     }
 
-    /// For one thread. The panel's four chunks are never transposed, and so take the room of two.
+    /// For one thread. The panel's four chunks are never transposed, and so take the memory of two.
     pub fn least(self) -> usize {
         self.shared + self.thread + self.order.max(2) * self.chunk
     }
 
-    pub fn within(self, room: usize, threads: usize) -> Result<Capacity, Shortfall> {
-        let left = room.saturating_sub(self.shared);
+    pub fn within(self, bytes: usize, threads: usize) -> Result<Capacity, Shortfall> {
+        let left = bytes.saturating_sub(self.shared);
         match threads.min(left / (self.least() - self.shared)) {
-            0 => Err(Shortfall(self.least() - room)),
+            0 => Err(Shortfall(self.least() - bytes)),
             threads => Ok(Capacity { threads, chunks: (left - threads * self.thread) / self.chunk }),
         }
     }

@@ -1,11 +1,11 @@
 //! The checked screen's nominees, from their cells' rounded sums to their exact evaluation.
 //!
-//! They are gathered, and then taken best first. That raises the cutoffs at once, and so spares most of the others. Where
-//! there is no cutoff yet and each nominee costs a fit, a *scouting* pass first finds the best of the whole tile.
+//! They are gathered, and then taken best first. That raises the cutoffs at once, and so spares most of the others.
+//! Where there is no cutoff yet and each nominee costs a fit, a *scouting* pass first finds the best of the whole tile.
 
 use std::{cmp::Reverse, collections::HashSet, ops::Range};
 
-use methods::job::Job;
+use methods::{job::Job, method::Family};
 use shared::{
     cells::{self, Labels},
     index::Slot,
@@ -18,6 +18,7 @@ use crate::{
     ceilings::{Ceilings, InflatedTest, Nomination, Scale},
     chunks::Chunks,
     evaluator::{Evaluator, Genotyped},
+    kernel::Amounts,
     screen::{GRADED_TOGETHER, Graded, GradedList, Grader, RoughScreen, Threshold},
 };
 
@@ -68,7 +69,11 @@ impl<'a> Nominees<'a> {
 
     /// A list that one batch of fits fills has its cutoff soon enough.
     pub fn is_worth_scouting(&self, evaluator: &mut Evaluator) -> bool {
-        !self.job.method.has_folds() && self.job.options.top > LANES && evaluator.cutoffs().top.is_none()
+        match self.job.method.family {
+            // Its nominees cost no fit.
+            Family::CrossValidated(_) => false,
+            Family::Unified(_) => self.job.options.top > LANES && evaluator.cutoffs().top.is_none(),
+        }
     }
 
     /// While scouting, drops all but the best nominees once there are twice as many, and asks as much of later ones.
@@ -81,7 +86,7 @@ impl<'a> Nominees<'a> {
         self.gathered.models.retain(|nominee| !nominee.rests_on_weightless_cell());
         self.gathered.models.sort_unstable_by_key(|nominee| Reverse(nominee.grade));
         if let Some(first_dropped) = self.gathered.models.get(kept) {
-            self.ask(0, Bar { least: Grade(first_dropped.grade.0 + 1), ..self.bars[0] });
+            self.set_bar(0, Bar { least: Grade(first_dropped.grade.0 + 1), ..self.bars[0] });
         }
         self.gathered.truncate(kept);
     }
@@ -92,10 +97,11 @@ impl<'a> Nominees<'a> {
         let scouted = self.gathered.models.iter().map(|nominee| nominee.model).collect();
         self.evaluate(evaluator);
         self.scouted = scouted;
-        self.ask(0, Bar { cutoff: None, least: Grade::LOWEST });
+        self.set_bar(0, Bar { cutoff: None, least: Grade::LOWEST });
     }
 
-    fn ask(&mut self, view: usize, bar: Bar) {
+    /// Sets what a view asks of a model, and the threshold that stands for it in the pass.
+    fn set_bar(&mut self, view: usize, bar: Bar) {
         // Whatever is above the grade before is rounded up to this one.
         let above = if bar.least == Grade::LOWEST { 0.0 } else { Grade(bar.least.0 - 1).chi_square() };
         self.bars[view] = bar;
@@ -108,14 +114,14 @@ impl<'a> Nominees<'a> {
         for view in views {
             let cutoff = cutoffs.first_objective(view);
             if cutoff != self.bars[view].cutoff {
-                self.ask(view, Bar { cutoff, least: self.ceilings.least_rough_grade(cutoff) });
+                self.set_bar(view, Bar { cutoff, least: self.ceilings.least_rough_grade(cutoff) });
             }
         }
         &self.thresholds
     }
 
     /// Takes the model of the variants in `slots`, by which its cells are numbered.
-    pub fn offer(&mut self, slots: &[Slot], view: usize, inflation: f32, cells: &[[i32; 2]]) {
+    pub fn offer(&mut self, slots: &[Slot], view: usize, inflation: f32, cells: &[Amounts]) {
         let places = self.job.space.places_in(slots);
         if self.grader.push(&places[..slots.len()], view, inflation, cells) {
             self.grade_waiting();
@@ -148,33 +154,22 @@ impl<'a> Nominees<'a> {
         evaluator.fit_waiting();
     }
 
-    /// A tiny cell's large statistic counts only if its risk group has no larger cell. Labelling it and one other nearly
-    /// always shows that it has, and the two then count as one cell. That spares labelling the rest.
+    /// A tiny cell's large statistic counts only if its risk group has no larger cell. Labelling it and one other
+    /// nearly always shows that it has, and the two then count as one cell. That spares labelling the rest.
     fn join_tiny_cells(&mut self, evaluator: &Evaluator) {
         let mut models = std::mem::take(&mut self.gathered.models);
         let mut samples = vec![0; bits::words(self.job.samples())];
-        let is_tiny = |&sums: &[i32; 2]| self.screen.is_tiny_and_striking(sums);
+        let is_tiny = |&sums: &Amounts| self.screen.is_tiny_and_striking(sums);
         let mut doubtful: Vec<Graded> =
             models.extract_if(.., |nominee| self.gathered.sums_mut(*nominee).iter().any(is_tiny)).collect();
         for &nominee in &doubtful {
             let sums = self.gathered.sums_mut(nominee);
             let variants = self.chunks.calls_of(&self.job.space, nominee.model);
-            let mut is_high_risk = |cell: usize| {
+            let is_high_risk = |cell: usize| {
                 cells::fill_one(self.job.samples(), &variants, cell, &mut samples);
                 evaluator.is_high_risk(&samples, nominee.view.into())
             };
-            for cell in 0..sums.len() {
-                let [residual, weight] = sums[cell];
-                let others = (0..sums.len()).filter(|&other| sums[other][1] > 0 && !is_tiny(&sums[other]));
-                if is_tiny(&sums[cell])
-                    && let Some(likeliest) = others.max_by_key(|&other| residual.signum() * sums[other][0])
-                    && is_high_risk(cell) == is_high_risk(likeliest)
-                {
-                    sums[likeliest][0] += residual;
-                    sums[likeliest][1] += weight;
-                    sums[cell] = [0, 0];
-                }
-            }
+            join_cells(sums, is_tiny, is_high_risk);
         }
         for nominees in doubtful.chunks_mut(GRADED_TOGETHER) {
             self.grader.regrade(nominees, &self.gathered, None);
@@ -213,9 +208,8 @@ impl<'a> Nominees<'a> {
 
     fn evaluate_labelled(&self, nominee: Graded, model: &Genotyped, labels: Labels, evaluator: &mut Evaluator) {
         let view = usize::from(nominee.view);
-        let test = &self.screen.tests[view];
         let inflation = self.chunks.inflation(self.screen, &self.job.space, nominee.model);
-        let test = InflatedTest { test, contrast: test.contrast(&model.cells, labels), inflation };
+        let test = InflatedTest::new(self.screen, view, &model.cells, labels, inflation);
         let nomination = Nomination::new(self.ceilings, view, nominee.grade, &test);
         nomination.record_score_test(evaluator.excesses());
         let mut goes_on =
@@ -226,6 +220,23 @@ impl<'a> Nominees<'a> {
         let nomination = nomination.adjusted(&test);
         if goes_on(nomination) {
             evaluator.evaluate(model, view, labels, Some(nomination));
+        }
+    }
+}
+
+/// Adds each tiny cell to the ordinary cell that is likeliest to share its label, if that does share it.
+fn join_cells(sums: &mut [Amounts], is_tiny: impl Fn(&Amounts) -> bool, mut is_high_risk: impl FnMut(usize) -> bool) {
+    for cell in 0..sums.len() {
+        let tiny = sums[cell];
+        if !is_tiny(&tiny) {
+            continue;
+        }
+        let ordinary = (0..sums.len()).filter(|&other| sums[other].weight > 0 && !is_tiny(&sums[other]));
+        if let Some(likeliest) = ordinary.max_by_key(|&other| tiny.residual.signum() * sums[other].residual)
+            && is_high_risk(cell) == is_high_risk(likeliest)
+        {
+            sums[likeliest] += tiny;
+            sums[cell] = Amounts::ZERO;
         }
     }
 }

@@ -45,7 +45,7 @@ pub trait Coordinator: Send + Sync + 'static {
     fn chunk(&self, job: u32, number: u32) -> impl Future<Output = Result<Arc<Chunk>, Error>> + Send;
 }
 
-/// One thread's place at the coordinator. Dropping it gives back the leases that it holds.
+/// One thread's connection to the coordinator. Dropping it gives back the leases that it holds.
 pub trait Channel: Send {
     /// Hands in a result for each of the last leases, and waits for more. It gets none once the run is done.
     fn next(&mut self, results: Vec<Partial>) -> impl Future<Output = Result<Vec<Lease>, Error>> + Send;
@@ -62,12 +62,12 @@ struct Worker<C> {
     shards: AtomicU64,
 }
 
-/// Works on the given threads until the run is done, and returns the number of shards scanned. It takes at most `room`
-/// bytes.
-pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, threads: Threads, room: usize) -> Result<u64, Error> {
+/// Works on the given threads until the run is done, and returns the number of shards scanned. It takes at most
+/// `most_bytes` of memory.
+pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, threads: Threads, most_bytes: usize) -> Result<u64, Error> {
     let all_threads = threads.count();
     // A run's jobs have the same samples, and so about the same needs.
-    let capacity = Needs::of(&*coordinator.job(0).await?).within(room, all_threads)?;
+    let capacity = Needs::of(&*coordinator.job(0).await?).within(most_bytes, all_threads)?;
     if capacity.threads < all_threads {
         warn!("--memory has room for only {} of the {all_threads} threads", capacity.threads);
     }
@@ -122,7 +122,7 @@ impl<C: Coordinator> Worker<C> {
     async fn pull(self: Arc<Self>) -> Result<(), Error> {
         let mut channel = self.coordinator.channel().await?;
         let mut leases = channel.next(Vec::new()).await?;
-        // LoadedGenotypes the last scanner keeps its job's chunks from being forgotten between shards.
+        // Holding the last scanner keeps its job's chunks from being forgotten between shards.
         let mut last_scanner = None;
         while !leases.is_empty() {
             let mut results = Vec::new();

@@ -31,7 +31,10 @@ const GRACE: Duration = Duration::from_secs(5);
 pub enum Error {
     #[error("{}: {source}", path.display())]
     AccessFile { path: PathBuf, source: io::Error },
-    #[error("{} does not give access to {detail}; use the access file that this job's coordinator wrote", path.display())]
+    #[error(
+        "{} does not give access to {detail}; use the access file that this job's coordinator wrote",
+        path.display()
+    )]
     Denied { path: PathBuf, detail: String },
     #[error("{0}")]
     Version(String),
@@ -64,7 +67,8 @@ pub struct Worker<'a> {
 impl Worker<'_> {
     /// Works until the run is done, or `stop` is.
     pub async fn work(&self, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let (mut stop, mut saw_job) = (pin!(stop), false);
+        let mut stop = pin!(stop);
+        let mut saw_job = false;
         loop {
             let link = tokio::select! {
                 link = self.find(saw_job) => link?,
@@ -105,8 +109,11 @@ impl Worker<'_> {
 
     /// Reads the access file until it leads to a coordinator. `None` means that the job is finished.
     async fn find(&self, saw_job: bool) -> Result<Option<Link>, Error> {
-        let (path, grace) = (self.access, GRACE.min(self.patience));
-        let (started, mut denied_since, mut said) = (Instant::now(), None, String::new());
+        let path = self.access;
+        let grace = GRACE.min(self.patience);
+        let started = Instant::now();
+        let mut denied_since = None;
+        let mut last_logged = String::new();
         loop {
             let miss = match Access::read(path).map_err(|source| Error::AccessFile { path: path.into(), source })? {
                 None => Miss::Absent(format!("{} does not exist", path.display())),
@@ -128,10 +135,11 @@ impl Worker<'_> {
                 Miss::Absent(detail) | Miss::Denied(detail) => {
                     if started.elapsed() >= self.patience {
                         return Err(Error::GaveUp { seconds: self.patience.as_secs(), detail });
-                    } else if detail != said {
+                    } else if detail != last_logged {
                         info!(event = "waiting", "waiting for a coordinator: {detail}");
                     }
-                    (denied_since, said) = (None, detail);
+                    denied_since = None;
+                    last_logged = detail;
                 }
             }
             // A worker that has waited long asks less often.
@@ -143,7 +151,8 @@ impl Worker<'_> {
     async fn join(&self, ticket: &Ticket) -> Result<Link, Miss> {
         let threads = self.pool.current_num_threads() as u32;
         let hello = wire::Hello { version: proto::VERSION.into(), host: self.host.into(), threads };
-        let (mut denied, mut failures) = (None, Vec::new());
+        let mut denied = None;
+        let mut failures = Vec::new();
         for address in &ticket.addresses {
             let status = match Link::open(ticket, address, hello.clone()).await {
                 Ok(link) => return Ok(link),

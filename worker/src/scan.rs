@@ -140,7 +140,8 @@ impl Scanner {
 
     fn null(&self, permutations: Range<u32>, chunks: &Chunks) -> Partial {
         let job = &self.job;
-        let (Some(panel), Some(design)) = (job.panel, job.null_design()) else { return job.empty_result() };
+        let Some(panel) = job.panel else { return job.empty_result() };
+        let Some(design) = job.null_design() else { return job.empty_result() };
         let prepare = || PermutedModels::new(self.isa, design, permutations.start);
         let calls = |index: u32| chunks.calls(Slot::at(job.panel_chunks().start, index as usize));
         let models = if design.is_sampled() { &prepare() } else { self.permuted_models.get_or_init(prepare) };

@@ -5,19 +5,27 @@
 mod accuracy;
 mod batch;
 mod classes;
+mod graded;
 mod grader;
+mod layout;
+mod main_effects;
 mod pass;
 mod quantise;
 mod rough;
+mod runs;
+mod sample_kinds;
+mod statistics;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub use batch::{Batch, Search};
-pub use grader::{Graded, GradedList, Grader, LANES as GRADED_TOGETHER};
+pub use graded::{Graded, GradedList};
+pub use grader::Grader;
 use methods::{analysis::Analysis, job::Job, screening::Screening};
 pub use pass::LaneInflations;
 pub use rough::{Inflations, RoughScreen, Threshold};
+pub use statistics::LANES as GRADED_TOGETHER;
 pub use table::TableScreen;
 
 #[derive(Debug)]

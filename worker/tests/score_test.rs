@@ -68,8 +68,8 @@ fn in_a_large_cohort_the_score_test_is_close_to_walds_even_beside_a_confounder()
             for other in 2..8 {
                 let variants = [genotypes.calls(1), genotypes.calls(other)];
                 let (cells, labels) = unified.label(&variants);
-                let subject = unified.terms(&variants, &cells, labels);
-                let Some(exact) = unified.regression().test(&[subject], false, Precision::Full)[0] else { continue };
+                let terms = unified.terms(&variants, &cells, labels);
+                let Some(exact) = unified.regression().test(&[terms], false, Precision::Full)[0] else { continue };
                 let found = test.adjusted(&test.contrast(&cells, labels).unwrap());
                 let difference = found.sqrt() - exact.statistic.sqrt();
                 assert!(difference.abs() < 0.1, "{method} {kind:?} {aft} {adjust_main}: {found} {exact:?}");
@@ -86,7 +86,8 @@ fn beside_main_effects_the_score_test_is_close_to_walds_where_a_covariate_follow
     let mut cohort = design.cohort();
     let (mean, spread) = stats::mean_and_spread(&cohort.covariates[0]);
     for sample in 0..6000 {
-        let [first, second] = [6, 7].map(|variant| f64::from(cohort.codes[variant][sample]));
+        let first = f64::from(cohort.codes[6][sample]);
+        let second = f64::from(cohort.codes[7][sample]);
         let noise = (cohort.covariates[0][sample] - mean) / spread;
         cohort.covariates[0][sample] = noise + 2.0 * first * second;
     }
@@ -99,11 +100,11 @@ fn beside_main_effects_the_score_test_is_close_to_walds_where_a_covariate_follow
         let cells = Cells::new(6000, &variants);
         // Both variants are carried, or neither is.
         let labels = Labels(0b110_110_001);
-        let subject = unified.terms(&variants, &cells, labels);
-        let exact = unified.regression().test(&[subject], false, Precision::Full)[0].unwrap().statistic;
+        let terms = unified.terms(&variants, &cells, labels);
+        let exact = unified.regression().test(&[terms], false, Precision::Full)[0].unwrap().statistic;
         let found = test.adjusted(&test.contrast(&cells, labels).unwrap());
-        // Main effects move Cox's weights but not the loadings, an error that the pilot measures. A linear model's weights
-        // never move, and these balanced odds' hardly do.
+        // Main effects move Cox's weights but not the loadings, an error that the pilot measures. A linear model's
+        // weights never move, and these balanced odds' hardly do.
         let tolerance = if kind == TraitKind::Survival { 0.06 } else { 0.005 };
         assert!(
             (found.sqrt() - exact.sqrt()).abs() < tolerance * exact.sqrt().max(4.0),

@@ -5,7 +5,7 @@
 use fearless_simd::prelude::*;
 use stats::isa::Isa;
 
-use super::{Counters, block::Row};
+use super::{block::Row, counters::Counters};
 
 /// Lists are padded to a multiple of this.
 pub const GROUP: usize = 8;
@@ -25,7 +25,7 @@ impl Group {
     }
 
     /// AVX-512 waits on its reads, so it takes them four at a time. Narrower vectors wait on the instructions that
-    /// would part those again.
+    /// would split those up again.
     #[inline(always)]
     fn entries<S: Simd>(&self, simd: S) -> [u16; GROUP] {
         if !Isa::of(simd).is_avx512() {
@@ -50,7 +50,7 @@ pub enum Effect {
     /// Replace their values, times this amount.
     Set(i16),
     Add(i16),
-    /// Replace them with bytes, which take half the room.
+    /// Replace them with bytes, which take half the memory.
     SetBytes,
     /// As `Set`, for two neighbouring tallies, each with its own amount.
     SetTwo([i16; 2]),
@@ -82,15 +82,21 @@ fn full_add<S: Simd>(simd: S, a: S::u16s, b: S::u16s, c: S::u16s) -> (S::u16s, S
 }
 
 /// Two bits, as one of them and whether they differ.
-type Pair<S> = (<S as Simd>::u16s, <S as Simd>::u16s);
+#[derive(Clone, Copy)]
+struct Pair<S: Simd> {
+    bit: S::u16s,
+    differs: S::u16s,
+}
 
-/// Adds two pairs to `sum`, and returns the two carries as a pair. That takes eight operations, for two full adders' ten.
+/// Adds two pairs to `sum`, and returns the two carries as a pair. That takes eight operations, where two full adders
+/// would take ten.
 #[inline(always)]
-fn add_pairs<S: Simd>(sum: &mut S::u16s, (a, a_differs): Pair<S>, (b, b_differs): Pair<S>) -> Pair<S> {
-    let (first, between) = ((a ^ *sum) | a_differs, *sum ^ a_differs);
-    let second = (b ^ between) & !b_differs;
-    *sum = between ^ b_differs;
-    (first ^ between, first ^ second)
+fn add_pairs<S: Simd>(sum: &mut S::u16s, a: Pair<S>, b: Pair<S>) -> Pair<S> {
+    let first = (a.bit ^ *sum) | a.differs;
+    let between = *sum ^ a.differs;
+    let second = (b.bit ^ between) & !b.differs;
+    *sum = between ^ b.differs;
+    Pair { bit: first ^ between, differs: first ^ second }
 }
 
 /// Adds a group of rows to the three low bits of the counts, and returns the carry into the fourth.
@@ -116,9 +122,9 @@ unsafe fn add_group<S: Simd>(
         *row = S::u16s::from_slice(simd, words);
     }
     if !Isa::of(simd).is_avx512() {
-        let pair = |k: usize| (row[k], row[k] ^ row[k + 1]);
+        let pair = |k: usize| Pair { bit: row[k], differs: row[k] ^ row[k + 1] };
         let twos = [add_pairs::<S>(&mut bits[0], pair(0), pair(2)), add_pairs::<S>(&mut bits[0], pair(4), pair(6))];
-        let (four, differs) = add_pairs::<S>(&mut bits[1], twos[0], twos[1]);
+        let Pair { bit: four, differs } = add_pairs::<S>(&mut bits[1], twos[0], twos[1]);
         let eights = ((four ^ bits[2]) & !differs) ^ bits[2];
         bits[2] ^= differs;
         return eights;
@@ -128,10 +134,12 @@ unsafe fn add_group<S: Simd>(
     let (ones_b, twos_b) = full_add(simd, row[3], row[4], row[5]);
     let (ones, twos_c) = full_add(simd, ones_a, ones_b, row[6]);
     let (twos, fours_a) = full_add(simd, twos_a, twos_b, twos_c);
-    let (twos_d, fours_b, eights);
-    (bits[0], twos_d) = full_add(simd, bits[0], ones, row[7]);
-    (bits[1], fours_b) = full_add(simd, bits[1], twos, twos_d);
-    (bits[2], eights) = full_add(simd, bits[2], fours_a, fours_b);
+    let (ones, twos_d) = full_add(simd, bits[0], ones, row[7]);
+    bits[0] = ones;
+    let (twos, fours_b) = full_add(simd, bits[1], twos, twos_d);
+    bits[1] = twos;
+    let (fours, eights) = full_add(simd, bits[2], fours_a, fours_b);
+    bits[2] = fours;
     eights
 }
 
@@ -146,7 +154,8 @@ pub unsafe fn add<S: Simd, const N: usize>(
     planes: [&[Row]; N],
     list: &[Group],
     effect: Effect,
-    (counters, spacing): (&mut [Counters], usize),
+    counters: &mut [Counters],
+    spacing: usize,
 ) {
     const { assert!(N <= 2) };
     debug_assert!(list.len() * GROUP <= LONGEST_LIST);
@@ -171,10 +180,12 @@ pub unsafe fn add<S: Simd, const N: usize>(
             }
             for plane in 0..N {
                 let bits = &mut bits[plane];
-                let mut carry;
-                (bits[3], carry) = full_add(simd, bits[3], eights[plane][0], eights[plane][1]);
+                let (sum, mut carry) = full_add(simd, bits[3], eights[plane][0], eights[plane][1]);
+                bits[3] = sum;
                 for bit in &mut bits[4..] {
-                    (*bit, carry) = (*bit ^ carry, *bit & carry);
+                    let before = *bit;
+                    *bit = before ^ carry;
+                    carry &= before;
                 }
             }
         }
@@ -193,18 +204,21 @@ fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8]) {
     fn swap_blocks<S: Simd>(simd: S, bits: &mut [S::u16s; 8], width: usize, low_halves: u16) {
         for pair in 0..4 {
             let upper = pair / width * 2 * width + pair % width;
-            let (a, b, by) = (bits[upper], bits[upper + width], width as u32);
+            let a = bits[upper];
+            let b = bits[upper + width];
+            let by = width as u32;
             #[cfg(target_arch = "x86_64")]
             if let Some(avx512) = simd.level().as_avx512() {
                 let mask = S::u16s::splat(simd, low_halves);
                 let first = ternary::<0xe4>(avx512, a.as_slice(), (b << by).as_slice(), mask.as_slice());
                 let second = ternary::<0xe4>(avx512, (a >> by).as_slice(), b.as_slice(), mask.as_slice());
-                (bits[upper], bits[upper + width]) =
-                    (S::u16s::from_slice(simd, &first), S::u16s::from_slice(simd, &second));
+                bits[upper] = S::u16s::from_slice(simd, &first);
+                bits[upper + width] = S::u16s::from_slice(simd, &second);
                 continue;
             }
             let change = ((a >> by) ^ b) & S::u16s::splat(simd, low_halves);
-            (bits[upper], bits[upper + width]) = (a ^ (change << by), b ^ change);
+            bits[upper] = a ^ (change << by);
+            bits[upper + width] = b ^ change;
         }
     }
     swap_blocks(simd, bits, 4, 0x0f0f);

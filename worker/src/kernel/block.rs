@@ -3,7 +3,11 @@
 use shared::chunk::{CHUNK, Chunk};
 use stats::bits;
 
-use super::{PAGE, PLANES};
+/// Samples whose rows are read together. A page of rows fits a second-level cache.
+pub const PAGE: usize = 4096;
+
+/// The tail's codes that are counted: genotypes 1 and 2, and missing.
+pub const PLANES: usize = 3;
 
 /// Bit `b` of word `w` belongs to variant `64 (b % 8) + 32 (b / 8) + w`, which is where the adder leaves its count.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,11 +36,14 @@ pub struct Block {
 
 impl Block {
     pub fn new(chunk: &Chunk) -> Self {
-        let (samples, words) = (chunk.samples(), bits::words(chunk.samples()));
+        let samples = chunk.samples();
+        let words = bits::words(chunk.samples());
         let complete = chunk.variants().all(|calls| calls.counts().iter().sum::<u32>() as usize == samples);
         let plane = |code: usize| {
             let mut sets = Vec::with_capacity(CHUNK * words);
-            chunk.variants().for_each(|calls| sets.extend(calls.with_code(code)));
+            for calls in chunk.variants() {
+                sets.extend(calls.with_code(code));
+            }
             sets.resize(CHUNK * words, 0);
             (0..samples).step_by(PAGE).map(|first| page(&sets, words, first, PAGE.min(samples - first))).collect()
         };
@@ -61,12 +68,13 @@ impl Block {
     }
 }
 
+/// The rows of the samples from `first` on. `sets` has `words` words of samples for each variant in turn.
 fn page(sets: &[u64], words: usize, first: usize, samples: usize) -> Vec<Row> {
     let mut rows = vec![Row::default(); 1 + samples];
     for (word, rows) in (first / 64..).zip(rows[1..].chunks_mut(64)) {
-        let own =
+        let variant_word =
             |bit: usize, quad: usize| sets[(64 * (bit % 8) + 32 * (bit / 8 % 2) + 4 * quad + bit / 16) * words + word];
-        let mut matrices = std::array::from_fn(|bit| std::array::from_fn(|quad| own(bit, quad)));
+        let mut matrices = std::array::from_fn(|bit| std::array::from_fn(|quad| variant_word(bit, quad)));
         bits::transpose(&mut matrices);
         for (row, quads) in rows.iter_mut().zip(&matrices) {
             row.0 = std::array::from_fn(|k| (quads[k / 4] >> (16 * (k % 4))) as u16);

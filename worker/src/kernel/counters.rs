@@ -36,20 +36,23 @@ impl Tallies<'_> {
     /// Tallies `2 pair` and the next, as the low and high halves of the strip that holds lane `first`.
     #[inline(always)]
     pub fn pairs<S: Simd>(self, simd: S, pair: usize, first: usize) -> Strip<S> {
-        let ([low, high], strip) = (&self.counters.as_chunks().0[pair], first / 64 % (CHUNK / 64));
+        let [low, high] = &self.counters.as_chunks().0[pair];
+        let strip = first / 64 % (CHUNK / 64);
         let zipped = {
             #[inline(always)]
             |vector: usize| {
                 let low = i16x32::load_array_ref(simd, &low.0.as_chunks().0[vector]);
-                let (a, b) = low.interleave(i16x32::load_array_ref(simd, &high.0.as_chunks().0[vector]));
-                (a.bitcast::<u16x32<S>>(), b.bitcast::<u16x32<S>>())
+                let (front, back) = low.interleave(i16x32::load_array_ref(simd, &high.0.as_chunks().0[vector]));
+                (front.bitcast::<u16x32<S>>(), back.bitcast::<u16x32<S>>())
             }
         };
-        let ((a, b), (c, d)) = if self.are_bytes {
-            let (a, b) = zipped(strip);
-            ((a & 0xff, b & 0xff), (a >> 8, b >> 8))
+        let [a, b, c, d] = if self.are_bytes {
+            let (front, back) = zipped(strip);
+            [front & 0xff, back & 0xff, front >> 8, back >> 8]
         } else {
-            (zipped(2 * strip), zipped(2 * strip + 1))
+            let (first, second) = zipped(2 * strip);
+            let (third, fourth) = zipped(2 * strip + 1);
+            [first, second, third, fourth]
         };
         [a.bitcast(), b.bitcast(), c.bitcast(), d.bitcast()]
     }

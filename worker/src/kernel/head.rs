@@ -7,9 +7,10 @@ use shared::{cells::Cells, chunk::Calls};
 use stats::{bits, isa::Isa};
 
 use super::{
-    Block, Counters, PAGE, PLANES, Row, Weights,
     adder::{self, Effect, GROUP, Group, LONGEST_LIST, STRIDE},
-    weights::Term,
+    block::{Block, PAGE, PLANES, Row},
+    counters::Counters,
+    weights::{Step, Term, Weights},
 };
 
 /// One call of the adder.
@@ -69,7 +70,9 @@ impl Head {
         rows.remove(largest);
         let missing: Vec<u64> = cells.called().iter().map(|called| !called).collect();
         let has_missing = size(cells.called()) < weights.samples;
-        rows.extend(has_missing.then_some(&missing[..]));
+        if has_missing {
+            rows.push(&missing);
+        }
         Self { has_missing, largest, ..Self::of_rows(isa, weights, &rows) }
     }
 
@@ -79,7 +82,8 @@ impl Head {
     }
 
     fn of_rows(isa: Isa, weights: &Weights, rows: &[&[u64]]) -> Self {
-        let (tallies, runs) = (weights.shifts.len(), rows.len() * weights.terms);
+        let tallies = weights.shifts.len();
+        let runs = rows.len() * weights.terms;
         // With a little to spare, the lists seldom outgrow this.
         let listed = rows.iter().map(|set| bits::count_both(isa, set, set) as f64).sum::<f64>();
         let entries = (1.05 * listed * weights.terms_per_sample) as usize;
@@ -99,38 +103,59 @@ impl Head {
         let mut list = [0; PAGE + 64];
         dispatch!(isa.level(), simd => {
             for step in &weights.steps {
-                let (first_run, first_group) = (head.runs.len(), head.groups.len());
-                let first_row = 1 + 64 * step.words.start - PAGE * step.page;
-                for (row, set) in rows.iter().enumerate() {
-                    let (total, target) = (row * tallies + step.tally, row * PLANES * tallies + step.tally);
-                    for term in &step.terms {
-                        let words = &set[step.words.start + term.first_word..];
-                        let both = words.iter().zip(&term.samples).map(|(a, b)| a & b);
-                        let first_entry = STRIDE * (first_row + 64 * term.first_word);
-                        let length = bits::list(simd, both, first_entry as u16, STRIDE as u16, &mut list);
-                        head.totals[total] += i32::from(term.amount) * length as i32;
-                        if let Some(amount) = term.second_amount {
-                            head.totals[total + 1] += i32::from(amount) * length as i32;
-                        }
-                        list[length..][..GROUP].fill(0);
-                        for list in list.as_chunks().0[..length.div_ceil(GROUP)].chunks(LONGEST_LIST / GROUP) {
-                            head.push(list, effect(term, written[total]), target);
-                            written[total] = true;
-                        }
-                    }
-                    if !written[total] {
-                        let has_two = step.terms.iter().any(|term| term.second_amount.is_some());
-                        head.push(&[], if has_two { Effect::SetTwo([1; 2]) } else { Effect::Set(1) }, target);
-                        written[total] = true;
-                    }
-                }
-                let rows = first_row..1 + weights.samples.min(64 * step.words.end) - PAGE * step.page;
-                head.steps.push(StepRuns { page: step.page, rows, runs: first_run..head.runs.len(), first_group });
+                head.push_step(simd, step, rows, &mut written, &mut list);
             }
         });
         head.has_bytes = weights.may_be_bytes && head.runs.iter().all(|run| run.effect == Effect::Set(1));
-        head.runs.iter_mut().filter(|_| head.has_bytes).for_each(|run| run.effect = Effect::SetBytes);
+        if head.has_bytes {
+            for run in &mut head.runs {
+                run.effect = Effect::SetBytes;
+            }
+        }
         head
+    }
+
+    /// Lists the samples of each of a step's terms in each row. `written` says which of each row's tallies an earlier
+    /// run has set, and `list` is a buffer.
+    #[inline(always)]
+    fn push_step<S: Simd>(
+        &mut self,
+        simd: S,
+        step: &Step,
+        rows: &[&[u64]],
+        written: &mut [bool],
+        list: &mut [u16; PAGE + 64],
+    ) {
+        let tallies = self.tallies;
+        let first_run = self.runs.len();
+        let first_group = self.groups.len();
+        let first_row = 1 + 64 * step.words.start - PAGE * step.page;
+        for (row, set) in rows.iter().enumerate() {
+            let total = row * tallies + step.tally;
+            let target = row * PLANES * tallies + step.tally;
+            for term in &step.terms {
+                let words = &set[step.words.start + term.first_word..];
+                let both = words.iter().zip(&term.samples).map(|(a, b)| a & b);
+                let first_entry = STRIDE * (first_row + 64 * term.first_word);
+                let length = bits::list(simd, both, first_entry as u16, STRIDE as u16, list);
+                self.totals[total] += i32::from(term.amount) * length as i32;
+                if let Some(amount) = term.second_amount {
+                    self.totals[total + 1] += i32::from(amount) * length as i32;
+                }
+                list[length..][..GROUP].fill(0);
+                for groups in list.as_chunks().0[..length.div_ceil(GROUP)].chunks(LONGEST_LIST / GROUP) {
+                    self.push(groups, effect(term, written[total]), target);
+                    written[total] = true;
+                }
+            }
+            if !written[total] {
+                let has_two = step.terms.iter().any(|term| term.second_amount.is_some());
+                self.push(&[], if has_two { Effect::SetTwo([1; 2]) } else { Effect::Set(1) }, target);
+                written[total] = true;
+            }
+        }
+        let rows = first_row..1 + self.samples.min(64 * step.words.end) - PAGE * step.page;
+        self.steps.push(StepRuns { page: step.page, rows, runs: first_run..self.runs.len(), first_group });
     }
 
     #[inline(always)]
@@ -195,19 +220,12 @@ impl Head {
         assert!(rows.iter().all(|rows| rows.len() == length), "one study's head and block");
         let mut groups = &self.groups[step.first_group..];
         for run in &self.runs[step.runs.clone()] {
-            let list;
-            (list, groups) = groups.split_at(run.groups.into());
+            let (list, rest) = groups.split_at(run.groups.into());
+            groups = rest;
+            let counters = &mut counters[run.target as usize + plane * self.tallies..];
             // SAFETY: each entry is padding, which names row 0, or names a sample of one of the step's terms.
             // Those lie within the step's page, and the assertion above shows that `rows` holds that whole page.
-            unsafe {
-                adder::add(
-                    simd,
-                    rows,
-                    list,
-                    run.effect,
-                    (&mut counters[run.target as usize + plane * self.tallies..], self.tallies),
-                )
-            };
+            unsafe { adder::add(simd, rows, list, run.effect, counters, self.tallies) };
         }
     }
 }

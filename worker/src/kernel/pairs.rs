@@ -2,7 +2,10 @@
 
 use fearless_simd::{i32x16, prelude::*};
 
-use super::{Counted, Shape, Table, TableBuffer, Weights, tables::Grid};
+use super::{
+    tables::{Counted, Grid, Shape, Table, TableBuffer},
+    weights::Weights,
+};
 
 /// Where `IS_PACKED`, the two share an integer and so are added up together. The second is its low half, and is never
 /// negative, so it borrows nothing from the first.
@@ -13,13 +16,6 @@ pub struct PairTable<'a, S, const IS_PACKED: bool> {
     first: Table<'a, S>,
     /// `None` where they are packed.
     second: Option<Table<'a, S>>,
-}
-
-impl Weights {
-    /// Whether a [`PairTable`] of them may be packed.
-    pub fn can_be_packed(&self) -> bool {
-        self.fits_pairs
-    }
 }
 
 impl<'a, S: Simd, const IS_PACKED: bool> PairTable<'a, S, IS_PACKED> {
@@ -34,8 +30,8 @@ impl<'a, S: Simd, const IS_PACKED: bool> PairTable<'a, S, IS_PACKED> {
         let total = |column: usize| {
             #[inline(always)]
             move |totals: &[i32], part: usize| {
-                let own = weights.total(2 * part + column, totals);
-                i32x16::splat(simd, if IS_PACKED { own << 16 | weights.total(2 * part + 1, totals) } else { own })
+                let sum = weights.total(2 * part + column, totals);
+                i32x16::splat(simd, if IS_PACKED { sum << 16 | weights.total(2 * part + 1, totals) } else { sum })
             }
         };
         let first = first.begin(simd, shape, counted, total(0));
@@ -47,14 +43,15 @@ impl<'a, S: Simd, const IS_PACKED: bool> PairTable<'a, S, IS_PACKED> {
     #[inline(always)]
     pub fn load(&mut self, lane: usize) {
         let Self { simd, weights, counted, .. } = *self;
-        let (false, Some(second)) = (IS_PACKED, &mut self.second) else {
+        if IS_PACKED {
             self.first.load(
                 counted,
                 #[inline(always)]
                 |tallies, part| tallies.pairs(simd, part, lane),
             );
             return;
-        };
+        }
+        let Some(second) = &mut self.second else { return };
         self.first.load(
             counted,
             #[inline(always)]

@@ -6,7 +6,12 @@ use std::ops::Range;
 
 use fearless_simd::{i32x16, prelude::*};
 
-use super::{Head, PLANES, Strip, Sums, Tails, Tallies, VECTORS};
+use super::{
+    block::PLANES,
+    count::{Sums, Tails},
+    counters::{Strip, Tallies, VECTORS},
+    head::Head,
+};
 
 /// One head's sums against one chunk.
 #[derive(Clone, Copy)]
@@ -50,6 +55,23 @@ impl Shape {
     pub fn is_complete(self) -> bool {
         !self.head_missing && !self.tail_missing
     }
+
+    /// The part that a view leaves out. Without folds, the one part is never left out.
+    #[inline(always)]
+    pub fn left_out(self, view: usize) -> Option<usize> {
+        (self.parts > 1 && view < self.parts).then_some(view)
+    }
+
+    #[inline(always)]
+    fn planes(self) -> usize {
+        PLANES - usize::from(!self.tail_missing)
+    }
+
+    /// Where the parts of one of a table's sums are.
+    #[inline(always)]
+    fn parts_of(self, sum: usize) -> Range<usize> {
+        sum * (self.parts + 1)..(sum + 1) * (self.parts + 1)
+    }
 }
 
 impl<'a> Counted<'a> {
@@ -65,14 +87,13 @@ impl<'a> Counted<'a> {
 
     #[inline(always)]
     fn tallies(self, shape: Shape, row: usize, plane: usize) -> Tallies<'a> {
-        let (Sums(counters), row, are_bytes) = if row + 1 < shape.rows() {
-            (self.sums, row, self.head.has_bytes)
+        let tallies = self.head.tallies();
+        if row + 1 < shape.rows() {
+            let counters = &self.sums.0[(row * PLANES + plane) * tallies..][..tallies];
+            Tallies { counters, are_bytes: self.head.has_bytes }
         } else {
-            (&self.tails.margins, 0, self.tails.has_bytes)
-        };
-        Tallies {
-            counters: &counters[(row * PLANES + plane) * self.head.tallies()..][..self.head.tallies()],
-            are_bytes,
+            let counters = &self.tails.margins.0[plane * tallies..][..tallies];
+            Tallies { counters, are_bytes: self.tails.has_bytes }
         }
     }
 }
@@ -81,14 +102,14 @@ impl<'a> Counted<'a> {
 #[repr(align(64))]
 struct Lanes([i32; 16]);
 
-/// The memory for one quantity's [`Table`].
+/// The memory for one weight's [`Table`].
 #[derive(Debug, Default)]
 pub struct TableBuffer {
     totals: Vec<[Lanes; 1]>,
     sums: Vec<[Lanes; VECTORS]>,
 }
 
-/// One quantity's sums for a strip of models. Each comes from every part of the samples, and lastly from all parts.
+/// One weight's sums for a strip of models. Each comes from every part of the samples, and lastly from all parts.
 pub struct Table<'a, S> {
     simd: S,
     shape: Shape,
@@ -96,19 +117,6 @@ pub struct Table<'a, S> {
     totals: &'a mut [[Lanes; 1]],
     /// By row and plane.
     sums: &'a mut [[Lanes; VECTORS]],
-}
-
-impl Shape {
-    #[inline(always)]
-    fn planes(self) -> usize {
-        PLANES - usize::from(!self.tail_missing)
-    }
-
-    /// Where the parts of one of a table's sums are.
-    #[inline(always)]
-    fn parts_of(self, sum: usize) -> Range<usize> {
-        sum * (self.parts + 1)..(sum + 1) * (self.parts + 1)
-    }
 }
 
 /// Stores each part's value, and then their sum.
@@ -119,7 +127,8 @@ fn fill<S: Simd, const N: usize>(
     sums: &mut [[Lanes; N]],
     value: impl Fn(usize) -> [i32x16<S>; N],
 ) {
-    let (sums, mut whole) = (&mut sums[..parts + 1], [i32x16::splat(simd, 0); N]);
+    let sums = &mut sums[..parts + 1];
+    let mut whole = [i32x16::splat(simd, 0); N];
     for (part, sums) in sums[..parts].iter_mut().enumerate() {
         let value = value(part);
         for vector in 0..N {
@@ -185,6 +194,7 @@ impl<S: Simd> Table<'_, S> {
     #[inline(always)]
     pub fn grid(&self, vector: usize, left_out: Option<usize>) -> Grid<'_, S> {
         let Self { simd, shape, .. } = *self;
+        let zero = i32x16::splat(simd, 0);
         let mut grid = Grid {
             simd,
             shape,
@@ -192,21 +202,35 @@ impl<S: Simd> Table<'_, S> {
             sums: self.sums,
             vector,
             left_out,
-            by_tail: [i32x16::splat(simd, 0); 3],
+            by_tail: ByTail { called: zero, one: zero, two: zero },
         };
         grid.by_tail = grid.row(shape.rows() - 1);
         if shape.head_missing {
-            grid.by_tail = less(grid.by_tail, grid.row(shape.head_cells));
+            grid.by_tail = grid.by_tail.less(grid.row(shape.head_cells));
         }
         grid
     }
 }
 
-#[inline(always)]
-fn less<S: Simd>(a: [i32x16<S>; 3], b: [i32x16<S>; 3]) -> [i32x16<S>; 3] {
-    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
+/// The sums over some samples, by their calls at the tail.
+#[derive(Clone, Copy)]
+struct ByTail<S: Simd> {
+    /// Over those with any call.
+    called: i32x16<S>,
+    /// Over those with genotype 1.
+    one: i32x16<S>,
+    /// Over those with genotype 2.
+    two: i32x16<S>,
 }
 
+impl<S: Simd> ByTail<S> {
+    #[inline(always)]
+    fn less(self, other: Self) -> Self {
+        Self { called: self.called - other.called, one: self.one - other.one, two: self.two - other.two }
+    }
+}
+
+/// The cells of one vector of a [`Table`]'s models, on one view.
 pub struct Grid<'a, S: Simd> {
     simd: S,
     shape: Shape,
@@ -215,13 +239,14 @@ pub struct Grid<'a, S: Simd> {
     vector: usize,
     left_out: Option<usize>,
     /// The [`Self::row`] of the samples that the head has calls for.
-    by_tail: [i32x16<S>; 3],
+    by_tail: ByTail<S>,
 }
 
 impl<S: Simd> Grid<'_, S> {
     #[inline(always)]
     fn read<const N: usize>(&self, all: &[[Lanes; N]], sum: usize) -> i32x16<S> {
-        let (sums, vector) = (&all[self.shape.parts_of(sum)], self.vector % N);
+        let sums = &all[self.shape.parts_of(sum)];
+        let vector = self.vector % N;
         let whole = i32x16::load_array_ref(self.simd, &sums[self.shape.parts][vector].0);
         match self.left_out {
             Some(part) => whole - i32x16::load_array_ref(self.simd, &sums[part][vector].0),
@@ -229,12 +254,12 @@ impl<S: Simd> Grid<'_, S> {
         }
     }
 
-    /// The sums over the samples with a call at the tail, with genotype 1 there, and with genotype 2.
     #[inline(always)]
-    fn row(&self, row: usize) -> [i32x16<S>; 3] {
-        let (total, first) = (self.read(self.totals, row), row * self.shape.planes());
+    fn row(&self, row: usize) -> ByTail<S> {
+        let total = self.read(self.totals, row);
+        let first = row * self.shape.planes();
         let called = if self.shape.tail_missing { total - self.read(self.sums, first + 2) } else { total };
-        [called, self.read(self.sums, first), self.read(self.sums, first + 1)]
+        ByTail { called, one: self.read(self.sums, first), two: self.read(self.sums, first + 1) }
     }
 
     /// The sum over all the view's samples.
@@ -246,7 +271,7 @@ impl<S: Simd> Grid<'_, S> {
     /// The sum over those that the model has calls for.
     #[inline(always)]
     pub fn called(&self) -> i32x16<S> {
-        self.by_tail[0]
+        self.by_tail.called
     }
 
     /// Visits each cell's sum, in the order that [`Head::visit_of`] gives.
@@ -261,7 +286,7 @@ impl<S: Simd> Grid<'_, S> {
         }
     }
 
-    /// The same, beside the cells of another quantity.
+    /// The same, beside the cells of another weight.
     #[inline(always)]
     pub fn for_each_cell_beside(&self, other: &Self, mut visit: impl FnMut([i32x16<S>; 2])) {
         let mut rest = self.by_tail;
@@ -277,9 +302,9 @@ impl<S: Simd> Grid<'_, S> {
 
     /// The three cells of a row, which it takes from `rest`. What is left after the counted rows is the largest.
     #[inline(always)]
-    fn take_cells(&self, row: usize, rest: &mut [i32x16<S>; 3]) -> [i32x16<S>; 3] {
-        let own = if row < self.shape.head_cells { self.row(row) } else { *rest };
-        *rest = less(*rest, own);
-        [own[0] - own[1] - own[2], own[1], own[2]]
+    fn take_cells(&self, row: usize, rest: &mut ByTail<S>) -> [i32x16<S>; 3] {
+        let sums = if row < self.shape.head_cells { self.row(row) } else { *rest };
+        *rest = rest.less(sums);
+        [sums.called - sums.one - sums.two, sums.one, sums.two]
     }
 }

@@ -1,10 +1,11 @@
-use fearless_simd::{i32x16, prelude::*};
+use fearless_simd::{dispatch, i32x16, prelude::*};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::RngExt;
 use shared::{
-    chunk::CHUNK,
+    chunk::{CHUNK, Chunk},
     random::{Purpose, stream},
 };
+use stats::isa::Isa;
 
 use super::*;
 
@@ -15,19 +16,26 @@ fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64,
     let codes: Vec<Vec<u8>> = (0..variants).map(|_| (0..samples).map(&mut call).collect()).collect();
     let signed: Vec<i32> = (0..samples).map(|_| random.random_range(-largest_weight..=largest_weight)).collect();
     let columns = [signed, (0..samples).map(|s| i32::from(s > samples / 3)).collect(), vec![0; samples]];
-    let (chunk, weights) = (Chunk::from_codes(samples, &codes), Weights::new(samples, &columns));
+    let chunk = Chunk::from_codes(samples, &codes);
+    let weights = Weights::new(samples, &columns);
     let head_calls: Vec<_> = chunk.variants().take(order - 1).collect();
 
     for isa in Isa::available() {
-        let (tails, heads) = (Tails::new(isa, &weights, &chunk), [Head::new(isa, &weights, &head_calls)]);
+        let tails = Tails::new(isa, &weights, &chunk);
+        let heads = [Head::new(isa, &weights, &head_calls)];
         let mut sums = [Sums::default()];
         // The second count must owe nothing to the first.
-        (0..2).for_each(|_| count(isa, &tails.block, &heads, &mut sums));
+        for _ in 0..2 {
+            count(isa, &tails.block, &heads, &mut sums);
+        }
         let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
         for (tail, (weight, column)) in (0..variants).flat_map(|t| columns.iter().enumerate().map(move |w| (t, w))) {
-            let (mut buffer, mut found, shape) = (TableBuffer::default(), Vec::new(), counted.shape(1));
+            let mut buffer = TableBuffer::default();
+            let mut found = Vec::new();
+            let shape = counted.shape(1);
             let called = dispatch!(isa.level(), simd => {
-                let mut table = buffer.begin(simd, shape, counted, |totals, _| i32x16::splat(simd, weights.total(weight, totals)));
+                let total = |totals: &[i32], _| i32x16::splat(simd, weights.total(weight, totals));
+                let mut table = buffer.begin(simd, shape, counted, total);
                 table.load(counted, |tallies, _| weights.sums::<_, _, 16>(simd, weight, tallies, tail));
                 let grid = table.grid(tail / 16 % VECTORS, None);
                 grid.for_each_cell(|sums| found.push(sums[tail % 16]));
@@ -71,19 +79,24 @@ fn pairs_of_counts_match_a_plain_loop_as_bytes_and_as_words() {
         let codes: Vec<Vec<u8>> =
             (0..CHUNK).map(|_| (0..samples).map(|_| random.random_range(0..4)).collect()).collect();
         let class = |sample: usize| usize::from(sample.is_multiple_of(3));
-        let columns = [0, 1].map(|own| (0..samples).map(|sample| i32::from(class(sample) == own)).collect());
-        let (chunk, mut weights) = (Chunk::from_codes(samples, &codes), Weights::new(samples, &columns));
+        let columns = [0, 1].map(|wanted| (0..samples).map(|sample| i32::from(class(sample) == wanted)).collect());
+        let chunk = Chunk::from_codes(samples, &codes);
+        let mut weights = Weights::new(samples, &columns);
         weights.may_be_bytes = true;
         for isa in Isa::available() {
-            let (tails, heads) = (Tails::new(isa, &weights, &chunk), [Head::new(isa, &weights, &[chunk.calls(0)])]);
-            let (mut sums, mut buffer) = ([Sums::default()], TableBuffer::default());
+            let tails = Tails::new(isa, &weights, &chunk);
+            let heads = [Head::new(isa, &weights, &[chunk.calls(0)])];
+            let mut sums = [Sums::default()];
+            let mut buffer = TableBuffer::default();
             count(isa, &tails.block, &heads, &mut sums);
             assert_eq!((heads[0].has_bytes, tails.has_bytes), (has_bytes, has_bytes));
             let counted = Counted { head: &heads[0], sums: &sums[0], tails: &tails };
             for tail in 0..CHUNK {
-                let (mut found, mut expected) = (Vec::new(), [0; 9]);
+                let mut found = Vec::new();
+                let mut expected = [0; 9];
                 dispatch!(isa.level(), simd => {
-                    let mut table = buffer.begin(simd, counted.shape(1), counted, |own, _| i32x16::splat(simd, own[1] << 16 | own[0]));
+                    let total = |totals: &[i32], _| i32x16::splat(simd, totals[1] << 16 | totals[0]);
+                    let mut table = buffer.begin(simd, counted.shape(1), counted, total);
                     table.load(counted, |tallies, _| tallies.pairs(simd, 0, tail));
                     table.grid(tail / 16, None).for_each_cell(|sums| found.push(sums[tail % 16]));
                 });

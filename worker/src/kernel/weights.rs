@@ -1,13 +1,17 @@
 //! Integer sample weights, broken into sets of samples that the adder can count.
 //!
 //! A weight is a sum of a few amounts, so its sum over a cell is a sum of amounts times counts. Those gather in
-//! 16-bit *tallies*, so a weight is cut, by its digits and then by samples, into as many as never overflow.
+//! 16-bit *tallies*, so a weight is split, by its digits and then by samples, into as many as never overflow.
 
 use std::{collections::BTreeMap, ops::Range};
 
 use fearless_simd::prelude::*;
 
-use super::{PAGE, Tallies, VECTORS};
+use super::{
+    amounts::Amounts,
+    block::PAGE,
+    counters::{Tallies, VECTORS},
+};
 
 /// The samples of a stretch that add one amount to a tally.
 #[derive(Debug)]
@@ -61,10 +65,11 @@ pub struct Weights {
     pub(super) shifts: Vec<u32>,
     /// Each weight's tallies.
     tallies: Vec<Vec<usize>>,
-    /// Whether it holds classes. Their tallies are in pairs: first a weight's, which has no sign, and then a residual's.
+    /// Whether it holds classes. Their tallies are in pairs: first a weight's, which has no sign, and then a
+    /// residual's.
     has_classes: bool,
     /// Whether each fold has one such pair, and the sums over all samples would fit it too.
-    pub(super) fits_pairs: bool,
+    fits_pairs: bool,
     /// The number of terms in all steps, and the number that an average sample is in.
     pub(super) terms: usize,
     pub(super) terms_per_sample: f64,
@@ -82,29 +87,34 @@ impl Weights {
         // The widest digit whose average sums to about one tally.
         let digit_bits = (2 * CAPACITY as usize / samples).clamp(2, 1 << 14).ilog2();
         for column in columns {
-            let bits = column.iter().map(|weight| weight.unsigned_abs()).max().unwrap_or(0).max(1).ilog2() + 1;
-            let (first, mut shift) = (weights.shifts.len(), 0);
-            while shift < bits {
-                // High digits are mostly zero, so all that are left may fit one tally.
-                let rest: u64 = column.iter().map(|weight| u64::from(weight.unsigned_abs() >> shift)).sum();
-                let width = if rest <= CAPACITY.into() { bits - shift } else { digit_bits };
-                let digit =
-                    |weight: &i32| weight.signum() * (weight.unsigned_abs() >> shift & ((1 << width) - 1)) as i32;
-                let digits: Vec<i32> = column.iter().map(digit).collect();
-                for part in parts(&digits) {
-                    weights.add(&digits, part, width);
-                    weights.shifts.push(shift);
-                }
-                shift += width;
-            }
-            weights.tallies.push((first..weights.shifts.len()).collect());
+            weights.add_column(column, digit_bits);
         }
         weights.steps.sort_by_key(|step| step.words.start);
         weights
     }
 
+    /// Adds the tallies of one weight, a digit at a time.
+    fn add_column(&mut self, column: &[i32], digit_bits: u32) {
+        let bits = column.iter().map(|weight| weight.unsigned_abs()).max().unwrap_or(0).max(1).ilog2() + 1;
+        let first = self.shifts.len();
+        let mut shift = 0;
+        while shift < bits {
+            // High digits are mostly zero, so all that are left may fit one tally.
+            let rest: u64 = column.iter().map(|weight| u64::from(weight.unsigned_abs() >> shift)).sum();
+            let width = if rest <= CAPACITY.into() { bits - shift } else { digit_bits };
+            let digit = |weight: &i32| weight.signum() * (weight.unsigned_abs() >> shift & ((1 << width) - 1)) as i32;
+            let digits: Vec<i32> = column.iter().map(digit).collect();
+            for part in parts(&digits) {
+                self.add_tally(&digits, part, width);
+                self.shifts.push(shift);
+            }
+            shift += width;
+        }
+        self.tallies.push((first..self.shifts.len()).collect());
+    }
+
     /// Adds the steps of the next tally, which sums the digits in `part`.
-    fn add(&mut self, digits: &[i32], part: Range<usize>, width: u32) {
+    fn add_tally(&mut self, digits: &[i32], part: Range<usize>, width: u32) {
         let on_page = |page: usize| part.start.max(page * PAGE)..part.end.min((page + 1) * PAGE);
         let pages = part.start / PAGE..part.end.div_ceil(PAGE).max(part.start / PAGE + 1);
         let typical = on_page(pages.start.midpoint(pages.end - 1));
@@ -112,7 +122,8 @@ impl Weights {
         let bits = (1..=width).min_by_key(cost).expect("a digit has a bit");
         for page in pages {
             let samples = on_page(page);
-            let (words, terms) = (samples.start / 64..samples.end.div_ceil(64), terms(digits, samples, bits));
+            let words = samples.start / 64..samples.end.div_ceil(64);
+            let terms = terms(digits, samples, bits);
             self.push(Step { tally: self.shifts.len(), page, words, terms });
         }
     }
@@ -124,33 +135,43 @@ impl Weights {
     }
 
     /// Two weights for each fold, or for all samples where `folds` is empty. The samples have few different pairs of
-    /// amounts, and each sample is counted once for both. An amount has at most 15 bits, and the second is not negative.
-    pub fn of_classes(folds: &[u8], amounts: &[[i32; 2]]) -> Self {
+    /// amounts, and each sample is counted once for both. An amount has at most 15 bits, and a weight is not negative.
+    pub fn of_classes(folds: &[u8], amounts: &[Amounts]) -> Self {
         let everyone: Vec<usize> = (0..amounts.len()).collect();
         let fits_pairs = Load::of(&everyone, amounts).fits();
         let mut weights = Self { samples: amounts.len(), has_classes: true, fits_pairs, ..Self::default() };
         for fold in 0..=folds.iter().copied().max().unwrap_or(0) {
-            let is_member = |&sample: &usize| folds.get(sample).is_none_or(|&own| own == fold);
+            let is_member = |&sample: &usize| folds.get(sample).is_none_or(|&its_fold| its_fold == fold);
             let members: Vec<usize> = (0..amounts.len()).filter(is_member).collect();
-            let first_tally = weights.shifts.len();
-            let mut load = None::<Load>;
-            for page in members.chunk_by(|a, b| a / PAGE == b / PAGE) {
-                for piece in pieces(page, amounts) {
-                    let added = Load::of(piece, amounts);
-                    load = load.map(|load| load + added).filter(|load| load.fits());
-                    if load.is_none() {
-                        weights.shifts.extend([0, 0]);
-                        load = Some(added);
-                    }
-                    weights.push(class_step(weights.shifts.len() - 2, piece, amounts));
-                }
-            }
-            for place_in_pair in [1, 0] {
-                weights.tallies.push((first_tally + place_in_pair..weights.shifts.len()).step_by(2).collect());
-            }
+            weights.add_fold(&members, amounts);
         }
         weights.steps.sort_by_key(|step| step.page);
         weights
+    }
+
+    /// Adds the tallies of one fold. A pair of them takes samples until the next could overflow it.
+    fn add_fold(&mut self, members: &[usize], amounts: &[Amounts]) {
+        let first_tally = self.shifts.len();
+        let mut load = None::<Load>;
+        for page in members.chunk_by(|a, b| a / PAGE == b / PAGE) {
+            for piece in pieces(page, amounts) {
+                let added = Load::of(piece, amounts);
+                load = load.map(|load| load + added).filter(|load| load.fits());
+                if load.is_none() {
+                    self.shifts.extend([0, 0]);
+                    load = Some(added);
+                }
+                self.push(class_step(self.shifts.len() - 2, piece, amounts));
+            }
+        }
+        for place_in_pair in [1, 0] {
+            self.tallies.push((first_tally + place_in_pair..self.shifts.len()).step_by(2).collect());
+        }
+    }
+
+    /// Whether a [`super::PairTable`] of them may be packed.
+    pub fn can_be_packed(&self) -> bool {
+        self.fits_pairs
     }
 
     /// A weight's sum, from the sums of all tallies.
@@ -188,25 +209,25 @@ impl Weights {
 /// The most that any subset of some samples can add to a pair of tallies, or take from them.
 #[derive(Clone, Copy, Debug, Default)]
 struct Load {
-    first_added: i64,
-    first_taken: i64,
-    second: i64,
+    residual_added: i64,
+    residual_taken: i64,
+    weight: i64,
 }
 
 impl Load {
-    fn of(samples: &[usize], amounts: &[[i32; 2]]) -> Self {
+    fn of(samples: &[usize], amounts: &[Amounts]) -> Self {
         let mut load = Self::default();
         for &sample in samples {
-            let [first, second] = amounts[sample];
-            load.first_added += i64::from(first.max(0));
-            load.first_taken += i64::from((-first).max(0));
-            load.second += i64::from(second);
+            let Amounts { residual, weight } = amounts[sample];
+            load.residual_added += i64::from(residual.max(0));
+            load.residual_taken += i64::from((-residual).max(0));
+            load.weight += i64::from(weight);
         }
         load
     }
 
     fn fits(self) -> bool {
-        self.first_added.max(self.first_taken) <= CAPACITY.into() && self.second <= u16::MAX.into()
+        self.residual_added.max(self.residual_taken) <= CAPACITY.into() && self.weight <= u16::MAX.into()
     }
 }
 
@@ -215,15 +236,15 @@ impl std::ops::Add for Load {
 
     fn add(self, other: Self) -> Self {
         Self {
-            first_added: self.first_added + other.first_added,
-            first_taken: self.first_taken + other.first_taken,
-            second: self.second + other.second,
+            residual_added: self.residual_added + other.residual_added,
+            residual_taken: self.residual_taken + other.residual_taken,
+            weight: self.weight + other.weight,
         }
     }
 }
 
 /// Halves some samples until each piece fits a pair of tallies.
-fn pieces<'a>(samples: &'a [usize], amounts: &[[i32; 2]]) -> Vec<&'a [usize]> {
+fn pieces<'a>(samples: &'a [usize], amounts: &[Amounts]) -> Vec<&'a [usize]> {
     if Load::of(samples, amounts).fits() {
         return vec![samples];
     }
@@ -233,20 +254,24 @@ fn pieces<'a>(samples: &'a [usize], amounts: &[[i32; 2]]) -> Vec<&'a [usize]> {
 }
 
 /// Gathers some samples of one page by their amounts.
-fn class_step(tally: usize, samples: &[usize], amounts: &[[i32; 2]]) -> Step {
+fn class_step(tally: usize, samples: &[usize], amounts: &[Amounts]) -> Step {
     let words = samples[0] / 64..samples[samples.len() - 1] / 64 + 1;
     let mut classes = BTreeMap::new();
     for &sample in samples {
         let class = classes.entry(amounts[sample]).or_insert_with(|| vec![0; words.len()]);
         class[sample / 64 - words.start] |= 1 << (sample % 64);
     }
-    let terms = classes.into_iter().map(|([first, second], class)| Term::new(second, Some(first), &class)).collect();
+    let terms = classes
+        .into_iter()
+        .map(|(Amounts { residual, weight }, class)| Term::new(weight, Some(residual), &class))
+        .collect();
     Step { tally, page: samples[0] / PAGE, words, terms }
 }
 
-/// Cuts the digits of a stretch of samples into pieces of `bits` bits, and gathers the samples by each piece's value.
+/// Splits the digits of a stretch of samples into pieces of `bits` bits, and gathers the samples by each piece's value.
 fn terms(digits: &[i32], samples: Range<usize>, bits: u32) -> Vec<Term> {
-    let (words, mut sets) = (samples.start / 64..samples.end.div_ceil(64), BTreeMap::new());
+    let words = samples.start / 64..samples.end.div_ceil(64);
+    let mut sets = BTreeMap::new();
     for sample in samples {
         let mut rest = digits[sample].abs();
         while rest != 0 {
@@ -262,13 +287,17 @@ fn terms(digits: &[i32], samples: Range<usize>, bits: u32) -> Vec<Term> {
 /// Stretches of samples that cover the non-zero digits, over each of which their sizes sum to at most a tally.
 fn parts(digits: &[i32]) -> Vec<Range<usize>> {
     let mut parts = Vec::new();
-    let (mut part, mut sum) = (0..0, 0);
+    let mut part = 0..0;
+    let mut sum = 0;
     for (sample, size) in digits.iter().map(|digit| digit.unsigned_abs()).enumerate().filter(|(_, size)| *size > 0) {
         if sum + size > CAPACITY {
             parts.push(part.clone());
             sum = 0;
         }
-        part = if sum == 0 { sample } else { part.start }..sample + 1;
+        if sum == 0 {
+            part.start = sample;
+        }
+        part.end = sample + 1;
         sum += size;
     }
     parts.push(part);

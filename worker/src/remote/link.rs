@@ -112,8 +112,8 @@ impl Coordinator for Link {
 
     async fn chunk(&self, job: u32, number: u32) -> Result<Arc<Chunk>, pull::Error> {
         let request = self.request(wire::ChunkRequest { job, number });
-        let (mut pieces, mut stream) =
-            (self.client.clone().get_chunk(request).await.map_err(lost)?.into_inner(), Vec::new());
+        let mut pieces = self.client.clone().get_chunk(request).await.map_err(lost)?.into_inner();
+        let mut stream = Vec::new();
         while let Some(piece) = pieces.message().await.map_err(lost)? {
             stream.extend(piece.bytes);
         }

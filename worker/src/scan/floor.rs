@@ -1,28 +1,30 @@
 //! Forecasts from the pilot a *floor*: a score that the top list will end above.
 //!
-//! A scan that knows no better evaluates about k ln(N / k) of its N models for a list of k, and each thread and each part
-//! of a job array pays that again. With a floor as its first cutoff it evaluates a few times k in all. No result rests on
-//! the forecast, since a scan whose list does not end above it is repeated without it.
+//! A scan that knows no better evaluates about k ln(N / k) of its N models for a list of k, and each thread and each
+//! part of a job array pays that again. With a floor as its first cutoff it evaluates a few times k in all. No result
+//! rests on the forecast, since a scan whose list does not end above it is repeated without it.
 
 use std::collections::BTreeMap;
 
 use methods::job::Job;
 use shared::{index::Place, model::Model};
 
-/// The floor is forecast from the pilot's best so many models. The number of the job's models that beat the last of them
-/// is then known to a standard deviation of 1 / sqrt(32), or 18%.
+/// The floor is forecast from the pilot's best so many models. The number of the job's models that beat the last of
+/// them is then known to a standard deviation of 1 / sqrt(32), or 18%.
 const LEADING_MODELS: usize = 32;
-/// Those are found among this many with the highest score tests, since the exact statistic of a small group can be far lower.
+/// Those are found among this many with the highest score tests, since the exact statistic of a small group can be far
+/// lower.
 const CANDIDATES: usize = 2 * LEADING_MODELS;
 /// A strong variant that the pilot happens to hold is in no more of them than this, which is within that deviation.
 const MOST_USES: usize = 5;
 /// The floor is forecast to be beaten by this many models for each place in the list. ln 3 is six of those deviations.
 const MODELS_PER_PLACE: f64 = 3.0;
-/// The forecast takes the tail to fall by a factor of e for every 2 of chi-square. Near 25, the tail of one contrast falls
-/// 4% faster than that, so a step of this factor in the tail is out by a fifth.
+/// The forecast takes the tail to fall by a factor of e for every 2 of chi-square. Near 25, the tail of one contrast
+/// falls 4% faster than that, so a step of this factor in the tail is out by a fifth.
 const LONGEST_STEP: f64 = 100.0;
 /// Wald's statistic W of a contrast with information V lags a chi-square by a share of about W / (12 V). With this much
-/// information in all, a risk group of half the samples lags by 0.6 at a W of 30, and the list's 2 ln 3 has room for that.
+/// information in all, a risk group of half the samples lags by 0.6 at a W of 30, and the list's 2 ln 3 allows for
+/// that.
 const LEAST_INFORMATION: f64 = 500.0;
 
 /// The indexes of the candidates, which are the first of some models that do not use any variant too often.
@@ -41,7 +43,8 @@ pub fn candidates(models: impl Iterator<Item = Model>) -> Vec<usize> {
     indexes
 }
 
-/// The factor by which the floor's tail is thinner than that of the pilot's leading models, where a floor can be forecast.
+/// The factor by which the floor's tail is thinner than that of the pilot's leading models, where a floor can be
+/// forecast.
 pub fn step(job: &Job, pilot_models: u64, information: f64) -> Option<f64> {
     // The pilot pairs all its variants, and so does not stand for a job that leaves many pairs out.
     let is_represented = job.space.head_slots() == job.space.tail_slots() && job.loci.is_empty();

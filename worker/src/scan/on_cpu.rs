@@ -8,7 +8,7 @@ use shared::{chunk::CHUNK, index::Slot, margin::Allowances};
 use super::tile::TileScan;
 use crate::{
     evaluator::Evaluator,
-    kernel::{self, Counted, Head, Sums, Tails, Weights},
+    kernel::{self, Amounts, Counted, Head, Sums, Tails, Weights},
     nominees::Nominees,
     screen::{Batch, LaneInflations, RoughScreen, Search, TableScreen, Threshold},
 };
@@ -85,7 +85,7 @@ impl TileScan<'_> {
         placed: &PlacedBatch,
         thresholds: &[Threshold],
         search: &mut Search,
-        mut offer: impl FnMut(&[Slot], usize, f32, &[[i32; 2]]),
+        mut offer: impl FnMut(&[Slot], usize, f32, &[Amounts]),
     ) {
         let inflation = LaneInflations {
             head: self.chunks.rough_inflation(screen, placed.head),

@@ -1,16 +1,17 @@
 //! The table screen where only the balanced accuracy matters, and the sums pass 15 bits.
 //!
-//! The high-risk group's excess is the sum of the cells' excesses that are positive. That needs no exact labels, since a
-//! cell whose sign is in doubt adds next to nothing either way, and so single precision serves.
+//! The high-risk group's excess is the sum of the cells' excesses that are positive. That needs no exact labels, since
+//! a cell whose sign is in doubt adds next to nothing either way, and so single precision serves.
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use shared::{folds::DEFAULT_FOLDS, partial::Cutoffs};
 use stats::isa::Isa;
 
 use super::{
-    TableScreen,
     batch::{Batch, Candidate, Search},
+    layout::ByStatus,
     rough::real,
+    table::{TableScreen, rounding},
 };
 use crate::kernel::{PairTable, Shape, VECTORS};
 
@@ -39,13 +40,16 @@ impl TableScreen {
 
     #[inline(always)]
     fn pass<S: Simd>(&self, simd: S, shape: Shape, batch: &Batch, cutoffs: &Cutoffs, search: &mut Search) {
-        let [cases_error, controls_error] = self.errors.map(|error| error as f32);
+        let errors = ByStatus {
+            cases: f32x16::splat(simd, self.errors.cases as f32),
+            controls: f32x16::splat(simd, self.errors.controls as f32),
+        };
         let mut table = PairTable::<S, false>::new(simd, shape, &self.weights, batch.counted, &mut search.buffers);
         for strip in batch.stretches(16 * VECTORS) {
             table.load(strip);
             for view in batch.views.clone() {
                 let youden = (self.cutoff(cutoffs, view).youden - ROUNDING) as f32;
-                let left_out = (shape.parts > 1 && view < shape.parts).then_some(view);
+                let left_out = shape.left_out(view);
                 for vector in 0..VECTORS {
                     let grid = table.grid(vector, left_out);
                     let [all_cases, all_controls] = grid.called();
@@ -58,8 +62,7 @@ impl TableScreen {
                             excess += real(cases).mul_sub(all_controls, real(controls) * all_cases).max(0.0);
                         },
                     );
-                    // Rounded weights move a class's rate by at most their total error over the class's total.
-                    let rounding = all_controls * cases_error + all_cases * controls_error;
+                    let rounding = rounding::<S, _>(ByStatus { cases: all_cases, controls: all_controls }, errors);
                     let passed = (excess + rounding).simd_ge(all_cases * all_controls * youden).to_bitmask();
                     if passed != 0 {
                         let lanes = batch.picked(strip + 16 * vector, passed);

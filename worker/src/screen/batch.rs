@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use stats::bits;
 
-use crate::kernel::{Counted, TableBuffer};
+use crate::kernel::{Amounts, Counted, TableBuffer};
 
 /// The models of one head and one chunk.
 pub struct Batch<'a> {
@@ -40,10 +40,11 @@ pub struct Candidate {
 pub struct Search {
     pub buffers: [TableBuffer; 2],
     pub found: Vec<Candidate>,
-    /// From the rough screen only: the two sums of each cell of each candidate, numbered with the head's variants first.
-    pub cells: Vec<[i32; 2]>,
+    /// From the rough screen only: the two sums of each cell of each candidate, numbered with the head's variants
+    /// first.
+    pub cells: Vec<Amounts>,
     /// The same for the last vector of models that had a candidate, in the order in which a grid visits them.
-    pub visited: Vec<[[i32; 16]; 2]>,
+    pub visited: Vec<Amounts<[i32; 16]>>,
 }
 
 impl Search {

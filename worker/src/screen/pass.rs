@@ -1,6 +1,6 @@
 //! The checked screen's pass over all models, which works out the statistic of all their cells. See [`super::rough`].
 
-use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, prelude::*};
 use methods::score_test::SeparationScale;
 use shared::{chunk::CHUNK, folds::DEFAULT_FOLDS};
 use stats::isa::Isa;
@@ -9,7 +9,7 @@ use super::{
     batch::{Batch, Candidate, Search},
     rough::{self, LEAST_WEIGHT, RoughScreen, Threshold, real},
 };
-use crate::kernel::{PairGrid, PairTable, Shape, VECTORS};
+use crate::kernel::{Amounts, PairGrid, PairTable, Shape, VECTORS};
 
 /// The rough inflations of a batch's models.
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ struct Pass<'a> {
     thresholds: &'a [Threshold],
 }
 
-/// On x86 it is right to 1.5 x 2^-12. Arm's estimate is too coarse.
+/// One over a weight. On x86 the estimate is right to 1.5 x 2^-12. Arm's estimate is too coarse.
 #[inline(always)]
 fn per_weight<S: Simd>(weight: f32x16<S>) -> f32x16<S> {
     let weight = weight.max(LEAST_WEIGHT);
@@ -84,7 +84,7 @@ impl Pass<'_> {
         for strip in batch.stretches(16 * VECTORS) {
             table.load(strip);
             for view in batch.views.clone() {
-                let left_out = (shape.parts > 1 && view < shape.parts).then_some(view);
+                let left_out = shape.left_out(view);
                 for vector in 0..VECTORS {
                     let first = strip + 16 * vector;
                     let grid = table.grid(vector, left_out);
@@ -95,7 +95,9 @@ impl Pass<'_> {
                     visited.clear();
                     grid.for_each_cell(
                         #[inline(always)]
-                        |sums| visited.push(sums.map(i32x16::to_array)),
+                        |[residual, weight]| {
+                            visited.push(Amounts { residual: residual.to_array(), weight: weight.to_array() });
+                        },
                     );
                     self.keep(visited, view, first, passed, found, cells);
                 }
@@ -135,18 +137,18 @@ impl Pass<'_> {
     #[inline(never)]
     fn keep(
         &self,
-        visited: &[[[i32; 16]; 2]],
+        visited: &[Amounts<[i32; 16]>],
         view: usize,
         first: usize,
         passed: u64,
         found: &mut Vec<Candidate>,
-        cells: &mut Vec<[i32; 2]>,
+        cells: &mut Vec<Amounts>,
     ) {
         for lane in self.batch.picked(first, passed) {
             found.push(Candidate { lane, view });
             for cell in 0..visited.len() {
-                let [residuals, weights] = &visited[self.batch.counted.head.visit_of(cell)];
-                cells.push([residuals[lane - first], weights[lane - first]]);
+                let sums = &visited[self.batch.counted.head.visit_of(cell)];
+                cells.push(Amounts { residual: sums.residual[lane - first], weight: sums.weight[lane - first] });
             }
         }
     }

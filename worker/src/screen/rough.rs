@@ -1,17 +1,18 @@
 //! The first step of the checked screen: a rough statistic for every model, from its cells' rounded sums.
 //!
 //! With U and V a group's sums of the null model's residuals and weights, the score statistic of some groups is about
-//! the sum of U^2 / V. A model's *rough statistic* is that of the best split of its cells in two, which no rule's labels
-//! can beat. Under `--adjust-main` it is that of all its cells, less that of the allele counts. Once the model has been
-//! labelled, it is that of its own split, if that is lower. Each is raised by its variants' inflations.
+//! the sum of U^2 / V. A model's *rough statistic* is that of the best split of its cells in two, which no rule's
+//! labels can beat. Under `--adjust-main` it is that of all its cells, less that of the allele counts. Once the model
+//! has been labelled, it is that of its own split, if that is lower. Each is raised by its variants' inflations.
 //!
-//! The statistic of all the cells is never lower, and takes few operations. [`super::pass`] works it out for every model,
-//! and [`super::grader`] works out the rough statistic of those that pass.
+//! The statistic of all the cells is never lower, and takes few operations. [`super::pass`] works it out for every
+//! model, and [`super::grader`] works out the rough statistic of those that pass.
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 use methods::{
     analysis::Analysis,
     job::Job,
+    method::Family,
     score_test::{Inflation, ScoreTest, SeparationScale},
 };
 use shared::{
@@ -21,20 +22,20 @@ use shared::{
 use stats::bits;
 
 use super::classes::Classes;
-use crate::kernel::Weights;
+use crate::kernel::{Amounts, Weights};
 
 /// Keeps a cell with no weight from dividing by zero.
 pub const LEAST_WEIGHT: f32 = 1e-9;
 
-/// What a pass must reach is lowered by this share. An approximate reciprocal is out by up to 1.5 x 2^-12, which moves a
-/// term by three times that near separation, or 1.1e-3. Rounding a sum of 81 terms moves it by far less.
+/// What a pass must reach is lowered by this share. An approximate reciprocal is out by up to 1.5 x 2^-12, which moves
+/// a term by three times that near separation, or 1.1e-3. Rounding a sum of 81 terms moves it by far less.
 const TOLERANCE: f64 = 2e-3;
 
 /// The inflations of a chunk's variants.
 #[derive(Debug)]
 pub struct Inflations {
     pub variants: Vec<Inflation>,
-    /// Their rough ones, side by side.
+    /// Each variant's rough inflation, side by side so that a vector can load them.
     pub rough: [f32; CHUNK],
 }
 
@@ -44,8 +45,8 @@ pub fn rate<S: Simd>(residual: f32x16<S>, weight: f32x16<S>) -> f32x16<S> {
     residual / weight.max(LEAST_WEIGHT)
 }
 
-/// A group's part of the statistic, where `overall` is the rate of all the groups together. Only a likelihood that can be
-/// separated has a scale for that.
+/// A group's part of the statistic, where `overall` is the rate of all the groups together. Only a likelihood that can
+/// be separated has a scale for that.
 #[inline(always)]
 pub fn term<S: Simd>(
     residual: i32x16<S>,
@@ -89,14 +90,16 @@ pub struct RoughScreen {
     pub classes: Classes,
     /// Each part's residuals, and then its weights.
     pub weights: Weights,
-    /// These two are in the amounts' units. The second is the null model's.
+    /// The scale of the allowance for separation, in the amounts' units.
     pub separation: Option<SeparationScale>,
+    /// The null model's growth of a weight with the linear predictor, in the amounts' units.
     pub weight_growth: f32,
     /// The real residual for each unit of weight that a rate of 1 stands for.
     pub rate_unit: f32,
-    /// One for each view, as are the scales.
+    /// One for each view, as are the scales and the tests' chance correlations.
     pub tests: Vec<ScoreTest>,
     pub scales: Vec<ViewScale>,
+    pub chance_correlations: Vec<f64>,
     /// The standard deviation by which rounding moves the root of a statistic, on the view where that is largest.
     pub rounding_deviation: f64,
     pub adjust_main: bool,
@@ -104,15 +107,15 @@ pub struct RoughScreen {
     pub parts: usize,
 }
 
-/// The share of the residuals' variance that their classes may lose. More classes make the pass over all models dearer, and
-/// the nominees fewer. The allowances are measured for the classes that are used, so this changes no table. These were the
-/// quickest on cohorts of 3,488 samples.
+/// The share of the residuals' variance that their classes may lose. More classes make the pass over all models dearer,
+/// and the nominees fewer. The allowances are measured for the classes that are used, so this changes no table. These
+/// were the quickest on cohorts of 3,488 samples.
 fn tolerated_loss(job: &Job) -> f64 {
-    match job.space.models() {
+    match job.method.family {
         // Each fold has lists of its own for every class.
-        _ if job.method.has_folds() => 0.012,
-        100_000_000.. => 0.008,
-        _ => 0.002,
+        Family::CrossValidated(_) => 0.012,
+        Family::Unified(_) if job.space.models() >= 100_000_000 => 0.008,
+        Family::Unified(_) => 0.002,
     }
 }
 
@@ -133,12 +136,11 @@ impl RoughScreen {
         let mut scales = Vec::new();
         let mut rounding_deviation = 0f64;
         for (view, test) in tests.iter().enumerate() {
-            let (scale, deviation) = compare(&classes, test, analysis.rule(view).training());
+            let Comparison { scale, deviation } = compare(&classes, test, analysis.rule(view).training());
             scales.push(scale);
             rounding_deviation = rounding_deviation.max(deviation);
         }
-        let [residual_unit, weight_unit] = classes.units;
-        let rate_unit = (residual_unit / weight_unit) as f32;
+        let rate_unit = (classes.units.residual / classes.units.weight) as f32;
         let SeparationScale { upward, downward } = whole.separation();
         let separation = SeparationScale { upward: upward * rate_unit, downward: downward * rate_unit };
         Self {
@@ -147,6 +149,7 @@ impl RoughScreen {
             weight_growth: whole.null().weight_growth as f32 * rate_unit,
             rate_unit,
             classes,
+            chance_correlations: tests.iter().map(ScoreTest::chance_correlation).collect(),
             tests,
             scales,
             rounding_deviation,
@@ -172,10 +175,9 @@ impl RoughScreen {
     }
 
     /// Whether a cell has less than one expected event, and yet half the statistic at which a top list usually ends.
-    pub fn is_tiny_and_striking(&self, [residual, weight]: [i32; 2]) -> bool {
-        let [residual_unit, weight_unit] = self.classes.units;
-        let residual = f64::from(residual) * residual_unit;
-        let weight = f64::from(weight) * weight_unit;
+    pub fn is_tiny_and_striking(&self, sums: Amounts) -> bool {
+        let residual = f64::from(sums.residual) * self.classes.units.residual;
+        let weight = f64::from(sums.weight) * self.classes.units.weight;
         weight < 1.0 && residual * residual > weight * PIVOT_ROOT * PIVOT_ROOT / 2.0
     }
 
@@ -189,8 +191,14 @@ impl RoughScreen {
     }
 }
 
-/// Sets the rounded residuals beside a view's own. Returns its scale, and the deviation that rounding causes there.
-fn compare(classes: &Classes, test: &ScoreTest, training: &[u64]) -> (ViewScale, f64) {
+struct Comparison {
+    scale: ViewScale,
+    /// The standard deviation by which rounding moves the root of a statistic.
+    deviation: f64,
+}
+
+/// Compares the rounded residuals with a view's exact ones.
+fn compare(classes: &Classes, test: &ScoreTest, training: &[u64]) -> Comparison {
     let null = test.null();
     let rounded: Vec<f64> = bits::members(training).map(|sample| classes.residual(sample)).collect();
     let exact: Vec<f64> = bits::members(training).map(|sample| null.residuals[sample]).collect();
@@ -202,10 +210,10 @@ fn compare(classes: &Classes, test: &ScoreTest, training: &[u64]) -> (ViewScale,
     }
     let squared_error: f64 = rounded.iter().zip(&exact).map(|(a, b)| (slope * (a - mean) - b).powi(2)).sum();
     let scale = ViewScale {
-        factor: (slope * classes.units[0]).powi(2) / classes.units[1],
-        variance_per_unit: if null.likelihood.estimates_variance() { classes.units[1].recip() } else { 0.0 },
+        factor: (slope * classes.units.residual).powi(2) / classes.units.weight,
+        variance_per_unit: if null.likelihood.estimates_variance() { classes.units.weight.recip() } else { 0.0 },
     };
-    (scale, (squared_error / test.information()).sqrt())
+    Comparison { scale, deviation: (squared_error / test.information()).sqrt() }
 }
 
 #[inline(always)]

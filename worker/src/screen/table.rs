@@ -7,7 +7,7 @@
 //! 2 expected ((1 + x) ln(1 + x) - x), and that is at most expected x^2 for x >= 0, and expected x^2 / (1 + x / 2)
 //! below. So LR is at most Pearson's statistic over 1 - |x| / 2, for the more depleted entry.
 
-use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x8, i32x16, prelude::*};
+use fearless_simd::{dispatch, i32x16, prelude::*};
 use methods::{job::Job, score_kind::ScoreKind};
 use shared::{
     folds::{DEFAULT_FOLDS, MAX_FOLDS},
@@ -18,9 +18,10 @@ use stats::isa::Isa;
 
 use super::{
     batch::{Batch, Candidate, Search},
+    layout::{ByStatus, Group, Layout, Packed, Wide},
     quantise::Quantised,
 };
-use crate::kernel::{Shape, Strip, Table, Tallies, VECTORS, Weights};
+use crate::kernel::{Shape, Table, VECTORS, Weights};
 
 /// Cutoffs are lowered by this share, which is far more than the rounding of a dozen single-precision operations.
 const TOLERANCE: f64 = 1e-5;
@@ -32,131 +33,9 @@ pub struct TableScreen {
     kind: ScoreKind,
     folds: usize,
     /// The total size of the rounding errors in the cases' weights and in the controls'.
-    pub errors: [f64; 2],
+    pub errors: ByStatus<f64>,
     /// Whether each class sums to at most 15 bits, and so is one tally in each fold.
     packs: bool,
-}
-
-/// A way to hold the cases and controls of several models in one vector, such that adding vectors adds counts.
-trait Layout<S: Simd>: Copy {
-    const LANES: usize;
-    type Float: SimdFloat<S>;
-    /// A table's totals, prepared for [`Self::excess_and_size`] and [`Self::add_if_high`].
-    type Ratio: Copy;
-
-    fn float(simd: S, value: f64) -> Self::Float;
-    fn splat(simd: S, cases: i32, controls: i32) -> i32x16<S>;
-    fn load(simd: S, weights: &Weights, tallies: Tallies, fold: usize, first: usize) -> Strip<S>;
-    fn floats(counts: i32x16<S>) -> [Self::Float; 2];
-    fn ratio(totals: i32x16<S>) -> Self::Ratio;
-    /// Cases x all controls - controls x all cases, and cases + controls.
-    fn excess_and_size(counts: i32x16<S>, ratio: Self::Ratio) -> [Self::Float; 2];
-    /// Adds `cell` in the lanes where its excess is not negative.
-    fn add_if_high(sum: i32x16<S>, cell: i32x16<S>, ratio: Self::Ratio) -> i32x16<S>;
-}
-
-/// Cases and controls as the halves of one integer, so that one multiply-add labels a cell.
-#[derive(Clone, Copy)]
-struct Packed;
-
-/// For larger counts: eight models' cases, and then their controls. The products are exact in doubles.
-#[derive(Clone, Copy)]
-struct Wide;
-
-#[inline(always)]
-fn dot<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
-    a.bitcast::<i16x32<S>>().pairwise_dot_product(b.bitcast::<i16x32<S>>())
-}
-
-impl<S: Simd> Layout<S> for Packed {
-    const LANES: usize = 16;
-    type Float = f32x16<S>;
-    type Ratio = i32x16<S>;
-
-    #[inline(always)]
-    fn float(simd: S, value: f64) -> Self::Float {
-        f32x16::splat(simd, value as f32)
-    }
-
-    #[inline(always)]
-    fn splat(simd: S, cases: i32, controls: i32) -> i32x16<S> {
-        i32x16::splat(simd, controls << 16 | cases)
-    }
-
-    #[inline(always)]
-    fn load(simd: S, _: &Weights, tallies: Tallies, fold: usize, first: usize) -> Strip<S> {
-        tallies.pairs(simd, fold, first)
-    }
-
-    #[inline(always)]
-    fn floats(counts: i32x16<S>) -> [Self::Float; 2] {
-        [(counts & 0xffff).to_float(), (counts >> 16).to_float()]
-    }
-
-    #[inline(always)]
-    fn ratio(totals: i32x16<S>) -> Self::Ratio {
-        totals >> 16 | -totals << 16
-    }
-
-    #[inline(always)]
-    fn excess_and_size(counts: i32x16<S>, ratio: Self::Ratio) -> [Self::Float; 2] {
-        [dot(counts, ratio).to_float(), dot(counts, i32x16::splat(counts.simd, 0x1_0001)).to_float()]
-    }
-
-    #[inline(always)]
-    fn add_if_high(sum: i32x16<S>, cell: i32x16<S>, ratio: Self::Ratio) -> i32x16<S> {
-        sum + (cell & !(dot(cell, ratio) >> 31))
-    }
-}
-
-impl<S: Simd> Layout<S> for Wide {
-    const LANES: usize = 8;
-    type Float = f64x8<S>;
-    type Ratio = [f64x8<S>; 2];
-
-    #[inline(always)]
-    fn float(simd: S, value: f64) -> Self::Float {
-        f64x8::splat(simd, value)
-    }
-
-    #[inline(always)]
-    fn splat(simd: S, cases: i32, controls: i32) -> i32x16<S> {
-        i32x8::splat(simd, cases).combine(i32x8::splat(simd, controls))
-    }
-
-    #[inline(always)]
-    fn load(simd: S, weights: &Weights, tallies: Tallies, fold: usize, first: usize) -> Strip<S> {
-        let cases = weights.sums::<S, i32x8<S>, 8>(simd, 2 * fold, tallies, first);
-        let controls = weights.sums::<S, i32x8<S>, 8>(simd, 2 * fold + 1, tallies, first);
-        let mut strip = [i32x16::splat(simd, 0); VECTORS];
-        for vector in 0..VECTORS {
-            strip[vector] = cases[vector].combine(controls[vector]);
-        }
-        strip
-    }
-
-    #[inline(always)]
-    fn floats(counts: i32x16<S>) -> [Self::Float; 2] {
-        let (simd, counts) = (counts.simd, counts.to_array());
-        [f64x8::from_fn(simd, |lane| counts[lane].into()), f64x8::from_fn(simd, |lane| counts[8 + lane].into())]
-    }
-
-    #[inline(always)]
-    fn ratio(totals: i32x16<S>) -> Self::Ratio {
-        Self::floats(totals)
-    }
-
-    #[inline(always)]
-    fn excess_and_size(counts: i32x16<S>, [all_cases, all_controls]: Self::Ratio) -> [Self::Float; 2] {
-        let [cases, controls] = Self::floats(counts);
-        [cases * all_controls - controls * all_cases, cases + controls]
-    }
-
-    #[inline(always)]
-    fn add_if_high(sum: i32x16<S>, cell: i32x16<S>, ratio: Self::Ratio) -> i32x16<S> {
-        let low = Self::excess_and_size(cell, ratio)[0].simd_lt(0.0);
-        low.narrow(low).select(sum, sum + cell)
-    }
 }
 
 /// A view's cutoffs, as Youden's index 2 CCR - 1 and as LR. A candidate reaches one of them.
@@ -180,7 +59,7 @@ struct Bar<R, F> {
 fn by_fold(job: &Job, columns: [&[i32]; 2]) -> Weights {
     let mut folded = Vec::new();
     for fold in 0..job.fold_count().max(1) {
-        let is_member = |sample: usize| job.folds.get(sample).is_none_or(|&own| usize::from(own) == fold);
+        let is_member = |sample: usize| job.folds.get(sample).is_none_or(|&its_fold| usize::from(its_fold) == fold);
         for column in columns {
             folded.push((0..column.len()).map(|sample| if is_member(sample) { column[sample] } else { 0 }).collect());
         }
@@ -198,7 +77,13 @@ impl TableScreen {
         let packs = [&cases, &controls].iter().all(|class| class.values.iter().sum::<i32>() <= i16::MAX.into());
         let mut weights = by_fold(job, [&cases.values, &controls.values]);
         weights.may_be_bytes = packs;
-        Self { weights, kind, folds: job.fold_count(), errors: [cases.error, controls.error], packs }
+        Self {
+            weights,
+            kind,
+            folds: job.fold_count(),
+            errors: ByStatus { cases: cases.error, controls: controls.error },
+            packs,
+        }
     }
 
     pub fn cutoff(&self, cutoffs: &Cutoffs, view: usize) -> Cutoff<f64> {
@@ -218,6 +103,7 @@ impl TableScreen {
     /// Finds the batch's models that may reach a cutoff.
     pub fn search(&self, isa: Isa, batch: &Batch, cutoffs: &Cutoffs, search: &mut Search) {
         search.clear();
+        // Naming the usual shapes lets the compiler unroll the loops over them.
         macro_rules! unrolled_for {
             ($simd:ident, $shape:ident, $($usual:expr),*) => {
                 $(if $shape == $usual { self.search_with::<_, Packed>($simd, $usual, batch, cutoffs, search) } else)* {
@@ -229,10 +115,22 @@ impl TableScreen {
         if !self.packs && !matches!(self.kind, ScoreKind::CcrAndLr | ScoreKind::Lr) {
             return self.search_by_accuracy(isa, shape, batch, cutoffs, search);
         }
-        let (permuted, folded) = (|missing| Shape::pair(missing, 1), |missing| Shape::pair(missing, DEFAULT_FOLDS));
+        let permuted = |missing| Shape::pair(missing, 1);
+        let folded = |missing| Shape::pair(missing, DEFAULT_FOLDS);
         dispatch!(isa.level(), simd => if self.packs {
             let any = |missing| Shape::pair(missing, shape.parts);
-            unrolled_for!(simd, shape, folded(false), folded(true), permuted(false), permuted(true), any(false), any(true), Shape::triple(false, DEFAULT_FOLDS), Shape::triple(true, DEFAULT_FOLDS))
+            unrolled_for!(
+                simd,
+                shape,
+                folded(false),
+                folded(true),
+                permuted(false),
+                permuted(true),
+                any(false),
+                any(true),
+                Shape::triple(false, DEFAULT_FOLDS),
+                Shape::triple(true, DEFAULT_FOLDS)
+            )
         } else {
             self.search_with::<_, Wide>(simd, shape, batch, cutoffs, search)
         });
@@ -297,7 +195,8 @@ impl TableScreen {
         complete: &Bar<L::Ratio, L::Float>,
     ) -> u64 {
         // Each loop is a long chain of dependent operations. Side by side, the vectors' chains overlap.
-        let [mut high, mut called] = [[i32x16::splat(simd, 0); VECTORS]; 2];
+        let mut high = [i32x16::splat(simd, 0); VECTORS];
+        let mut called = high;
         for vector in 0..VECTORS {
             let grid = table.grid(vector, left_out);
             called[vector] = grid.called();
@@ -313,7 +212,8 @@ impl TableScreen {
             passed[vector] = reaches::<S, L>(simd, high[vector], bar);
         }
         // Without mask registers, packing the lanes into bits is dear.
-        let (mut any, mut lanes) = (passed[0], 0);
+        let mut any = passed[0];
+        let mut lanes = 0;
         for &passed in &passed[1..] {
             any |= passed;
         }
@@ -332,13 +232,22 @@ impl TableScreen {
         cutoff: Cutoff<L::Float>,
         totals: i32x16<S>,
     ) -> Bar<L::Ratio, L::Float> {
-        let [cases, controls] = L::floats(totals);
+        let ByStatus { cases, controls } = L::floats(totals);
         let product = cases * controls;
-        // Rounded weights move a class's rate by at most their total error over the class's total.
-        let rounding = controls * L::float(simd, self.errors[0]) + cases * L::float(simd, self.errors[1]);
-        let (excess, lr) = (cutoff.youden * product - rounding, cutoff.lr * product / (cases + controls));
+        let errors =
+            ByStatus { cases: L::float(simd, self.errors.cases), controls: L::float(simd, self.errors.controls) };
+        let rounding = rounding::<S, _>(ByStatus { cases, controls }, errors);
+        let excess = cutoff.youden * product - rounding;
+        let lr = cutoff.lr * product / (cases + controls);
         Bar { ratio: L::ratio(totals), cases, controls, excess, lr }
     }
+}
+
+/// The most that rounding can have moved an excess. Rounded weights move a class's rate by at most their total error
+/// over the class's total.
+#[inline(always)]
+pub fn rounding<S: Simd, F: SimdFloat<S>>(totals: ByStatus<F>, errors: ByStatus<F>) -> F {
+    totals.controls * errors.cases + totals.cases * errors.controls
 }
 
 /// The lanes in which the table with this high-risk group may reach the bar.
@@ -349,7 +258,7 @@ fn reaches<S: Simd, L: Layout<S>>(
     bar: Bar<L::Ratio, L::Float>,
 ) -> <L::Float as SimdBase<S>>::Mask {
     // For n samples, each entry is excess / n from its expectation, and the depleted ones expect at least `least` / n.
-    let [excess, size] = L::excess_and_size(high, bar.ratio);
+    let Group { excess, size } = L::excess_and_size(high, bar.ratio);
     let rest = bar.cases + bar.controls - size;
     let least = (size * bar.controls).min(rest * bar.cases);
     let needed = bar.lr * size * rest * excess.mul_add(L::float(simd, -0.5), least);

@@ -19,7 +19,7 @@ use simulate::fixture::{Cohort, Design};
 use stats::{isa::Isa, ldl::Ldl, outcome::TraitKind};
 
 use super::{rough::LEAST_WEIGHT, *};
-use crate::kernel::{self, Counted, Head, Sums, Tails, Weights};
+use crate::kernel::{self, Amounts, Counted, Head, Sums, Tails, Weights};
 
 /// One model of a job of one chunk, as a batch of its own on one view.
 struct Single<'a> {
@@ -77,35 +77,35 @@ fn awkward_jobs(seed: u64) -> (Isa, Vec<(Job, Genotypes)>) {
 }
 
 #[derive(Debug, Default, PartialEq)]
-struct Tally {
+struct Screened {
     checked: usize,
     rejected: usize,
 }
 
 /// Screens each model by its table, at `factor` times its own score.
-fn screen_tables(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Tally {
-    let mut tally = Tally::default();
-    let Ok(job) = &job.clone().with_null_fits(isa) else { return tally };
+fn screen_tables(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Screened {
+    let mut screened = Screened::default();
+    let Ok(job) = &job.clone().with_null_fits(isa) else { return screened };
     let analysis = Analysis::new(isa, job);
-    let (Screen::Table(screen), Analysis::CrossValidated(validated)) = (Screen::new(job, &analysis), &analysis) else {
-        return tally;
-    };
+    let Screen::Table(screen) = Screen::new(job, &analysis) else { return screened };
+    let Analysis::CrossValidated(cross_validated) = &analysis else { return screened };
     let mut search = Search::default();
     for_each_model(isa, job, genotypes, &screen.weights, |Single { batch, cells, .. }| {
         let view = batch.views.start;
-        let Some(point) = validated.point(validated.train(cells, view, analysis.rule(view).label(cells))) else {
+        let Some(point) = cross_validated.point(cross_validated.train(cells, view, analysis.rule(view).label(cells)))
+        else {
             return;
         };
         let cutoffs = Cutoffs {
             leaders: vec![Some(Point(point.0 * factor, point.1 * factor)); job.fold_count()],
-            top: Some(validated.ranking(point) * factor),
+            top: Some(cross_validated.ranking(point) * factor),
             ..Cutoffs::default()
         };
         screen.search(isa, &batch, &cutoffs, &mut search);
-        tally.checked += 1;
-        tally.rejected += usize::from(search.found.is_empty());
+        screened.checked += 1;
+        screened.rejected += usize::from(search.found.is_empty());
     });
-    tally
+    screened
 }
 
 #[test]
@@ -114,9 +114,9 @@ fn the_table_screen_passes_every_model_at_its_own_score() {
         let (isa, jobs) = awkward_jobs(seed);
         let mut checked = 0;
         for (job, genotypes) in &jobs {
-            let tally = screen_tables(isa, job, genotypes, 1.0);
-            assert_eq!(tally.rejected, 0, "seed {seed}, {}", job.method.name);
-            checked += tally.checked;
+            let screened = screen_tables(isa, job, genotypes, 1.0);
+            assert_eq!(screened.rejected, 0, "seed {seed}, {}", job.method.name);
+            checked += screened.checked;
         }
         checked
     };
@@ -128,7 +128,7 @@ fn counts_beyond_sixteen_bits_are_screened_exactly() {
     let design = Design { missing: 0.01, baseline: -0.4, frequencies: 0.02..0.2, ..Design::new(1, 180_000, 8) };
     let (job, genotypes) = design.cohort().job(Method::ALL[0], TraitKind::Binary, 2);
     for isa in Isa::available() {
-        assert_eq!(screen_tables(isa, &job, &genotypes, 1.0), Tally { checked: 28 * 6, rejected: 0 });
+        assert_eq!(screen_tables(isa, &job, &genotypes, 1.0), Screened { checked: 28 * 6, rejected: 0 });
     }
 }
 
@@ -136,46 +136,50 @@ fn counts_beyond_sixteen_bits_are_screened_exactly() {
 fn the_table_screen_rules_out_most_models_far_above_their_score() {
     let cohort = Design { missing: 0.01, frequencies: 0.3..0.5, ..Design::new(1, 2000, 14) }.cohort();
     for (job, genotypes) in jobs(&cohort, 2).iter().filter(|(job, _)| !job.method.has_checked_screen()) {
-        let tally = screen_tables(Isa::best(), job, genotypes, 4.0);
-        assert!(2 * tally.rejected > tally.checked, "{}: {tally:?}", job.method.name);
+        let screened = screen_tables(Isa::best(), job, genotypes, 4.0);
+        assert!(2 * screened.rejected > screened.checked, "{}: {screened:?}", job.method.name);
     }
 }
 
 /// The rough statistic from its definition, in double precision.
-fn plain_rough_statistic(screen: &RoughScreen, view: usize, sums: &[[i32; 2]], order: usize) -> f64 {
-    let real = |cells: &[usize]| {
-        let sum = |column: usize| cells.iter().map(|&cell| f64::from(sums[cell][column])).sum::<f64>();
-        (sum(0), sum(1))
+fn plain_rough_statistic(screen: &RoughScreen, view: usize, sums: &[Amounts], order: usize) -> f64 {
+    let real = |cells: &[usize]| Amounts::<f64> {
+        residual: cells.iter().map(|&cell| f64::from(sums[cell].residual)).sum(),
+        weight: cells.iter().map(|&cell| f64::from(sums[cell].weight)).sum(),
     };
-    let rate = |(residual, weight): (f64, f64)| residual / weight.max(LEAST_WEIGHT.into());
+    let rate = |sums: Amounts<f64>| sums.residual / sums.weight.max(LEAST_WEIGHT.into());
     let mut ordered: Vec<usize> = (0..sums.len()).collect();
     ordered.sort_by(|&a, &b| rate(real(&[a])).total_cmp(&rate(real(&[b]))));
     let term = |cells: &[usize]| {
-        let (residual, weight) = real(cells);
+        let Amounts { residual, weight } = real(cells);
         let centred = residual - rate(real(&ordered)) * weight;
         let separation = screen.separation.unwrap_or_default();
         let scale = if centred > 0.0 { separation.upward } else { separation.downward };
-        centred * rate((centred, weight)) * (1.0 + (rate((centred, weight)) * f64::from(scale)).min(1.0).powi(4))
+        let centred_rate = rate(Amounts { residual: centred, weight });
+        centred * centred_rate * (1.0 + (centred_rate * f64::from(scale)).min(1.0).powi(4))
     };
     let all_cells: f64 = ordered.iter().map(|&cell| term(&[cell])).sum();
     let statistic = if screen.adjust_main {
         let design =
             |cell, term: usize| [1].into_iter().chain(cells::genotypes_of(cell, order)).nth(term).unwrap() as f64;
-        let product = |a, b| (0..sums.len()).map(|cell| real(&[cell]).1 * design(cell, a) * design(cell, b)).sum();
-        let score = |term| (0..sums.len()).map(|cell| real(&[cell]).0 * design(cell, term)).sum();
+        let product = |a, b| (0..sums.len()).map(|cell| real(&[cell]).weight * design(cell, a) * design(cell, b)).sum();
+        let score = |term| (0..sums.len()).map(|cell| real(&[cell]).residual * design(cell, term)).sum();
         let whitened = Ldl::new(order + 1, 0.01, product).whiten((0..=order).map(score).collect());
         all_cells - whitened[1..].iter().map(|z| z * z).sum::<f64>()
     } else {
-        let is_cut = |&cut: &usize| rate(real(&ordered[cut - 1..cut])) < rate(real(&ordered[cut..=cut]));
-        let splits = (1..sums.len()).filter(is_cut).map(|cut| term(&ordered[..cut]) + term(&ordered[cut..]));
+        let is_boundary = |&boundary: &usize| {
+            rate(real(&ordered[boundary - 1..boundary])) < rate(real(&ordered[boundary..=boundary]))
+        };
+        let splits =
+            (1..sums.len()).filter(is_boundary).map(|boundary| term(&ordered[..boundary]) + term(&ordered[boundary..]));
         splits.fold(0.0, f64::max).min(all_cells)
     };
     let scale = screen.scales[view];
     statistic * scale.factor
-        / (1.0 - all_cells * scale.factor * scale.variance_per_unit / real(&ordered).1.max(1.0)).max(LEAST_SHARE)
+        / (1.0 - all_cells * scale.factor * scale.variance_per_unit / real(&ordered).weight.max(1.0)).max(LEAST_SHARE)
 }
 
-fn grade(isa: Isa, screen: &RoughScreen, slots: &[Slot], view: usize, sums: &[[i32; 2]]) -> Grade {
+fn grade(isa: Isa, screen: &RoughScreen, slots: &[Slot], view: usize, sums: &[Amounts]) -> Grade {
     let mut grader = Grader::new(isa, screen, slots.len());
     let mut list = GradedList::default();
     let places: Vec<Place> = slots.iter().map(|slot| Place(slot.0)).collect();
@@ -184,22 +188,32 @@ fn grade(isa: Isa, screen: &RoughScreen, slots: &[Slot], view: usize, sums: &[[i
     list.models[0].grade
 }
 
-/// Returns the number of models whose grade is within one of the plain statistic's, and the number of all.
-fn check_rough_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> [usize; 2] {
-    let Ok(job) = &job.clone().with_null_fits(isa) else { return [0; 2] };
+#[derive(Default)]
+struct Agreement {
+    /// The number of models whose grade is within one of the plain statistic's.
+    close: usize,
+    all: usize,
+}
+
+fn check_rough_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> Agreement {
+    let Ok(job) = &job.clone().with_null_fits(isa) else { return Agreement::default() };
     let analysis = Analysis::new(isa, job);
-    let Screen::Rough(screen) = Screen::new(job, &analysis) else { return [0; 2] };
+    let Screen::Rough(screen) = Screen::new(job, &analysis) else { return Agreement::default() };
     let order = job.space.order();
     let mut search = Search::default();
     let mut close = 0;
     let mut all = 0;
     for_each_model(isa, job, genotypes, &screen.weights, |Single { batch, slots, cells }| {
         let view = batch.views.start;
-        let sum = |cell: &[u64], column: usize| {
+        let sum = |cell: &[u64]| {
             let members = stats::bits::intersection(cell, analysis.rule(view).training());
-            stats::bits::members(&members).map(|sample| screen.classes.amounts[sample][column]).sum()
+            let mut sums = Amounts::ZERO;
+            for sample in stats::bits::members(&members) {
+                sums += screen.classes.amounts[sample];
+            }
+            sums
         };
-        let sums: Vec<[i32; 2]> = cells.iter().map(|cell| [sum(cell, 0), sum(cell, 1)]).collect();
+        let sums: Vec<Amounts> = cells.iter().map(sum).collect();
         let found = grade(isa, &screen, &slots, view, &sums);
 
         let just_below = if found == Grade::LOWEST { 0.0 } else { Grade(found.0 - 1).chi_square() };
@@ -216,7 +230,7 @@ fn check_rough_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> [usize; 2] 
         close += usize::from(Grade::of(plain_rough_statistic(&screen, view, &sums, order)).0.abs_diff(found.0) <= 1);
         all += 1;
     });
-    [close, all]
+    Agreement { close, all }
 }
 
 #[test]
@@ -225,9 +239,9 @@ fn a_rough_grade_is_the_plain_one_in_any_order_and_on_any_instruction_set() {
         let (isa, jobs) = awkward_jobs(seed);
         jobs.iter().map(|(job, genotypes)| check_rough_screen(isa, job, genotypes)).collect::<Vec<_>>()
     };
-    let counts: Vec<[usize; 2]> = (0..18u64).into_par_iter().flat_map_iter(check).collect();
-    let close: usize = counts.iter().map(|[close, _]| close).sum();
-    let all: usize = counts.iter().map(|[_, all]| all).sum();
+    let counts: Vec<Agreement> = (0..18u64).into_par_iter().flat_map_iter(check).collect();
+    let close: usize = counts.iter().map(|agreement| agreement.close).sum();
+    let all: usize = counts.iter().map(|agreement| agreement.all).sum();
     // Single precision may order two cells' rates the other way where they all but tie.
     assert!(all > 50_000 && all - close < all / 1000, "{close} of {all}");
 }
@@ -236,7 +250,7 @@ fn a_rough_grade_is_the_plain_one_in_any_order_and_on_any_instruction_set() {
 fn a_rough_grade_is_the_plain_one_where_the_sums_need_many_tallies() {
     let cohort = Design { missing: 0.01, resolution: 0.01, ..Design::new(1, 30_000, 7) }.cohort();
     for (job, genotypes) in jobs(&cohort, 2).iter().filter(|(job, _)| job.method.has_checked_screen()) {
-        let [close, all] = check_rough_screen(Isa::best(), job, genotypes);
+        let Agreement { close, all } = check_rough_screen(Isa::best(), job, genotypes);
         assert!(close == all && all >= 21, "{}: {close} of {all}", job.method.name);
     }
 }

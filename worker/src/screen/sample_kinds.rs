@@ -1,0 +1,98 @@
+//! The kinds of sample whose residuals and weights must be rounded in different ways.
+
+use shared::margin::PIVOT_ROOT;
+use stats::regression::{Likelihood, NullModel};
+
+use crate::kernel::Amounts;
+
+/// A class's mean weight can be far from a member's, and a group of so few samples does not average that out. In a
+/// larger group, weights that are spread evenly from 0 to twice their mean move the root of the statistic by a standard
+/// deviation of under 1 / (2 sqrt(3 x 10)), or 9%, and the allowances measure that.
+const FEW_SAMPLES: f64 = 10.0;
+
+/// Samples that never share a class with those of another kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    WithoutEvent,
+    WithEvent,
+    /// An event where so few were expected that it could reach the cutoff by itself, as the only high-risk sample. Its
+    /// weight is rounded to 0, so that a cell of such samples is always nominated.
+    Surprising,
+    /// An event of which a few could reach the cutoff together. Its weight is rounded low enough to keep such a group's
+    /// rough statistic above its exact one. The highest such weight has this many bits.
+    Early {
+        weight_bits: u32,
+        is_positive: bool,
+    },
+    /// A sample with next to no weight, and no surprise. It counts for nothing, because rounding its weight up would
+    /// hide a surprising event that shares a cell with it.
+    Negligible,
+    /// A sample that the covariates fit by itself. It has no weight left, and gets the least residual that is not 0, so
+    /// that a cell of it alone is always nominated.
+    Influential,
+    /// A value so many standard deviations out that it can carry a small group's statistic. It is rounded by itself, as
+    /// a class of such values would be too coarse.
+    Extreme,
+}
+
+/// Tells the kinds of a null model's samples apart.
+pub struct Kinds<'a> {
+    pub null: &'a NullModel,
+    pub status: &'a [bool],
+    pub least_cutoff: f64,
+    pub weight_unit: f64,
+}
+
+impl Kinds<'_> {
+    /// About the exact statistic of a sample that is the only one at high risk. Like samples add theirs up.
+    fn lone_statistic(&self, sample: usize) -> f64 {
+        let residual = self.null.residuals[sample].abs();
+        let ratio = residual / self.null.weights[sample];
+        if self.null.likelihood == Likelihood::LogRank { residual * ratio } else { libm::log1p(ratio).powi(2) }
+    }
+
+    /// The highest rounded weight at which a sample's rough statistic is no lower than that.
+    fn most_weight(&self, sample: usize) -> u32 {
+        (self.null.residuals[sample].powi(2) / self.lone_statistic(sample) / self.weight_unit) as u32
+    }
+
+    /// The amounts of a class of one kind, from its members' rounded means. [`Kind`] gives the reason for each.
+    pub fn adjusted(&self, kind: Kind, members: &[usize], means: Amounts) -> Amounts {
+        let Amounts { residual, weight } = means;
+        match kind {
+            Kind::WithoutEvent | Kind::WithEvent | Kind::Extreme => {
+                Amounts { residual, weight: weight.max(i32::from(residual != 0)) }
+            }
+            Kind::Early { .. } => {
+                let most_weights = members.iter().map(|&sample| self.most_weight(sample) as i32);
+                Amounts { residual, weight: most_weights.fold(weight.max(1), i32::min) }
+            }
+            Kind::Surprising => Amounts { residual, weight: 0 },
+            Kind::Negligible => Amounts::ZERO,
+            Kind::Influential => Amounts { residual: if residual == 0 { -1 } else { residual }, weight: 0 },
+        }
+    }
+
+    pub fn of(&self, sample: usize) -> Kind {
+        let size = self.null.residuals[sample].abs();
+        let weight = self.null.weights[sample];
+        // The residual over the weight at which a lone statistic reaches the cutoff.
+        let is_log_rank = self.null.likelihood == Likelihood::LogRank;
+        let surprising_ratio = if is_log_rank { self.least_cutoff } else { libm::exp(self.least_cutoff.sqrt()) };
+        let few_reach_cutoff =
+            FEW_SAMPLES * self.lone_statistic(sample) > self.least_cutoff.max(PIVOT_ROOT * PIVOT_ROOT);
+        match self.status.get(sample) {
+            Some(_) if size > surprising_ratio * weight => Kind::Surprising,
+            Some(_) if size > weight && few_reach_cutoff && self.null.likelihood != Likelihood::LogNormal => {
+                Kind::Early {
+                    weight_bits: self.most_weight(sample).bit_width(),
+                    is_positive: self.null.residuals[sample] > 0.0,
+                }
+            }
+            Some(_) if weight < surprising_ratio.recip().min(self.weight_unit) => Kind::Negligible,
+            _ if self.null.likelihood.estimates_variance() && size > PIVOT_ROOT => Kind::Extreme,
+            Some(true) => Kind::WithEvent,
+            Some(false) | None => Kind::WithoutEvent,
+        }
+    }
+}
