@@ -20,7 +20,9 @@ pub fn normal_scores(values: &[f64]) -> Vec<f64> {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     let score = |value: &f64| {
-        let twice_the_rank = sorted.partition_point(|own| own < value) + sorted.partition_point(|own| own <= value);
+        let below = sorted.partition_point(|other| other < value);
+        let up_to = sorted.partition_point(|other| other <= value);
+        let twice_the_rank = below + up_to;
         -std::f64::consts::SQRT_2 * statrs::function::erf::erfc_inv(twice_the_rank as f64 / values.len() as f64)
     };
     values.iter().map(score).collect()

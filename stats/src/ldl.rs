@@ -12,7 +12,8 @@ impl Ldl {
     /// Factors the symmetric matrix whose lower triangle `entry(row, column)` gives. A term whose information
     /// beyond the earlier terms is at most `tolerance` is set aside.
     pub fn new(terms: usize, tolerance: f64, entry: impl Fn(usize, usize) -> f64) -> Self {
-        let (mut lower, mut pivots) = (vec![0.0; terms * terms], vec![0.0; terms]);
+        let mut lower = vec![0.0; terms * terms];
+        let mut pivots = vec![0.0; terms];
         for row in 0..terms {
             for column in 0..=row {
                 let known = (0..column).map(|k| lower[row * terms + k] * lower[column * terms + k] * pivots[k]);
@@ -76,7 +77,8 @@ mod tests {
         // The second term is twice the first.
         let matrix = [[4.0, 8.0, 2.0], [8.0, 16.0, 4.0], [2.0, 4.0, 10.0]];
         let ldl = Ldl::new(3, 1e-9, |row, column| matrix[row][column]);
-        assert_eq!((ldl.pivots(), ldl.rank()), (&[4.0, 0.0, 9.0][..], 2));
+        assert_eq!(ldl.pivots(), [4.0, 0.0, 9.0]);
+        assert_eq!(ldl.rank(), 2);
         assert_eq!(ldl.solve(vec![8.0, 16.0, 22.0]), [1.0, 0.0, 2.0]);
         assert_eq!(ldl.norm(vec![8.0, 16.0, 22.0]), 52.0);
     }

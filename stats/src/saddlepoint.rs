@@ -1,4 +1,4 @@
-//! How surprising a contrast of a quantity's residuals is, given their own distribution.
+//! How surprising a contrast of a quantitative trait's residuals is, given their own distribution.
 //!
 //! A linear model's test assumes normal residuals. A scan tries millions of groups, and some small one will hold the
 //! few extreme values of a skewed or heavy-tailed trait, which normal theory takes for overwhelming evidence. The
@@ -23,29 +23,52 @@ pub struct Group {
     pub sum: f64,
 }
 
-/// Standardised values, each with its probability.
-struct Distribution(Vec<(f64, f64)>);
+/// A standardised value, with its probability.
+struct Atom {
+    value: f64,
+    probability: f64,
+}
+
+/// The residuals' distribution, in ascending order.
+struct Distribution {
+    atoms: Vec<Atom>,
+}
+
+/// A cumulant generating function at one point, with its first two derivatives.
+struct Cumulants {
+    value: f64,
+    slope: f64,
+    curvature: f64,
+}
 
 impl Distribution {
     fn new(sorted: &[f64], mean: f64, spread: f64) -> Self {
-        let (mut atoms, mut rest) = (Vec::new(), sorted);
-        while !rest.is_empty() {
-            let run;
-            (run, rest) = rest.split_at(1 + (sorted.len() - rest.len()).min(rest.len() - 1) / COARSENESS);
-            atoms.push(((super::mean(run) - mean) / spread, run.len() as f64 / sorted.len() as f64));
+        let mut atoms = Vec::new();
+        let mut start = 0;
+        while start < sorted.len() {
+            let from_nearer_end = start.min(sorted.len() - 1 - start);
+            let run = &sorted[start..][..1 + from_nearer_end / COARSENESS];
+            let probability = run.len() as f64 / sorted.len() as f64;
+            atoms.push(Atom { value: (crate::mean(run) - mean) / spread, probability });
+            start += run.len();
         }
-        Self(atoms)
+        Self { atoms }
     }
 
-    /// The cumulant generating function and its first two derivatives.
-    fn cumulants(&self, t: f64) -> [f64; 3] {
-        let largest = (t * self.0[0].0).max(t * self.0[self.0.len() - 1].0);
-        let (mut total, mut first, mut second) = (0.0, 0.0, 0.0);
-        for &(value, probability) in &self.0 {
+    fn cumulants(&self, t: f64) -> Cumulants {
+        // Taking out the largest exponent keeps the exponentials from overflowing.
+        let largest = (t * self.atoms[0].value).max(t * self.atoms[self.atoms.len() - 1].value);
+        let mut total = 0.0;
+        let mut sum = 0.0;
+        let mut squares = 0.0;
+        for &Atom { value, probability } in &self.atoms {
             let weight = probability * libm::exp(t * value - largest);
-            (total, first, second) = (total + weight, first + weight * value, second + weight * value * value);
+            total += weight;
+            sum += weight * value;
+            squares += weight * value * value;
         }
-        [largest + libm::log(total), first / total, second / total - (first / total) * (first / total)]
+        let mean = sum / total;
+        Cumulants { value: largest + libm::log(total), slope: mean, curvature: squares / total - mean * mean }
     }
 }
 
@@ -55,32 +78,48 @@ pub fn discounted(sorted: &[f64], groups: &[Group]) -> Option<f64> {
     let (mean, spread) = mean_and_spread(sorted);
     let scale = groups.iter().map(|group| group.size * group.coefficient * group.coefficient).sum::<f64>().sqrt();
     let z = groups.iter().map(|group| group.coefficient * group.sum).sum::<f64>() / (scale * spread);
-    let (distribution, material) =
-        (Distribution::new(sorted, mean, spread), z * z - MATERIAL.max(MATERIAL_SHARE * z * z));
+    let distribution = Distribution::new(sorted, mean, spread);
+    let material = z * z - MATERIAL.max(MATERIAL_SHARE * z * z);
     if !material.is_finite() {
         return None;
     }
 
-    // The statistic is the maximum over t of a concave function, found by Newton's method within a bracket.
-    let (mut t, mut below, mut above, mut best) = (z.abs(), 0.0, f64::INFINITY, 0.0f64);
+    let standardised = |group: &Group| Group { coefficient: z.signum() * group.coefficient / scale, ..*group };
+    let groups: Vec<Group> = groups.iter().map(standardised).collect();
+    let statistic = maximise(&distribution, &groups, z.abs(), material);
+    (statistic < material).then_some(statistic)
+}
+
+/// The statistic is the maximum over t of a concave function, found by Newton's method within a bracket. The contrast
+/// must have unit variance, and its value `z` must not be negative. The search stops once it has reached `enough`.
+fn maximise(distribution: &Distribution, groups: &[Group], z: f64, enough: f64) -> f64 {
+    let mut t = z;
+    let mut below = 0.0;
+    let mut above = f64::INFINITY;
+    let mut best = 0.0f64;
     for _ in 0..60 {
-        let [mut value, mut slope, mut curvature] = [t * z.abs(), z.abs(), 0.0];
-        for group in groups {
-            let coefficient = z.signum() * group.coefficient / scale;
-            let [k, first, second] = distribution.cumulants(t * coefficient);
-            value -= group.size * k;
-            slope -= group.size * coefficient * first;
-            curvature += group.size * coefficient * coefficient * second;
+        let mut value = t * z;
+        let mut slope = z;
+        let mut curvature = 0.0;
+        for &Group { size, coefficient, .. } in groups {
+            let cumulants = distribution.cumulants(t * coefficient);
+            value -= size * cumulants.value;
+            slope -= size * coefficient * cumulants.slope;
+            curvature += size * coefficient * coefficient * cumulants.curvature;
         }
         best = best.max(2.0 * value);
-        if best >= material || slope * slope < 1e-10 * curvature {
+        if best >= enough || slope * slope < 1e-10 * curvature {
             break;
         }
-        *(if slope > 0.0 { &mut below } else { &mut above }) = t;
+        if slope > 0.0 {
+            below = t;
+        } else {
+            above = t;
+        }
         let newton = t + slope / curvature;
         t = if newton > below && newton < above.min(4.0 * t) { newton } else { below.midpoint(above).min(4.0 * t) };
     }
-    (best < material).then_some(best)
+    best
 }
 
 #[cfg(test)]
@@ -89,7 +128,8 @@ mod tests {
 
     /// The contrast of `inside` samples, whose residuals sum to `sum`, with the rest.
     fn split(sorted: &[f64], inside: f64, sum: f64) -> Option<f64> {
-        let (size, total) = (sorted.len() as f64, sorted.iter().sum::<f64>());
+        let size = sorted.len() as f64;
+        let total = sorted.iter().sum::<f64>();
         let outside = Group { size: size - inside, coefficient: -inside / size, sum: total - sum };
         discounted(sorted, &[Group { size: inside, coefficient: 1.0 - inside / size, sum }, outside])
     }
@@ -105,9 +145,8 @@ mod tests {
     #[test]
     fn light_tails_leave_normal_theory_alone() {
         let sorted: Vec<f64> = (0..1000).map(f64::from).collect();
-        assert_eq!(
-            [split(&sorted, 3.0, 2994.0), split(&sorted, 400.0, 230_000.0), split(&sorted, 400.0, 199_800.0)],
-            [None; 3]
-        );
+        assert_eq!(split(&sorted, 3.0, 2994.0), None);
+        assert_eq!(split(&sorted, 400.0, 230_000.0), None);
+        assert_eq!(split(&sorted, 400.0, 199_800.0), None);
     }
 }

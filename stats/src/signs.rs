@@ -43,7 +43,8 @@ impl Signs {
 
     /// Whether the sum over a set, as [`Values::sum`] gives it, is at least `least`.
     pub fn reaches(&self, isa: Isa, set: &[u64], least: f64) -> bool {
-        let excess = self.step * f64::from(dispatch!(isa.level(), simd => self.rounded_sum(simd, set))) - least;
+        let rounded_sum = dispatch!(isa.level(), simd => self.rounded_sum(simd, set));
+        let excess = self.step * f64::from(rounded_sum) - least;
         // One more step is far beyond the error of any sum of doubles.
         let is_sure = |error: f64| excess.abs() > error + self.step;
         if is_sure(self.error) || is_sure(self.step / 2.0 * f64::from(bits::count_both(isa, set, set))) {
@@ -73,11 +74,11 @@ fn bit_of(lane: usize) -> usize {
 #[inline(always)]
 fn sum_of_few<S: Simd>(simd: S, set: &[u64], rounded: &[Word]) -> i32x16<S> {
     let zero = i16x32::splat(simd, 0);
-    let own_bits = i16x32::from_fn(simd, |lane| 1 << (bit_of(lane) % 16));
+    let lane_bits = i16x32::from_fn(simd, |lane| 1 << (bit_of(lane) % 16));
     let mut sum = zero;
     for (halves, word) in bytemuck::cast_slice::<u64, [i32; 2]>(set).iter().zip(rounded) {
         for (&bits, values) in halves.iter().zip(&word.0) {
-            let members = (i32x16::splat(simd, bits).bitcast::<i16x32<S>>() & own_bits).simd_eq(own_bits);
+            let members = (i32x16::splat(simd, bits).bitcast::<i16x32<S>>() & lane_bits).simd_eq(lane_bits);
             sum += members.select(i16x32::load_array_ref(simd, values), zero);
         }
     }
@@ -98,7 +99,8 @@ mod tests {
             samples in vec((-1.0..1.0, any::<bool>()), 1..1500), offset in -9.0..9.0, power in 1i32..9,
         ) {
             let values: Vec<f64> = samples.iter().map(|sample| f64::powi(sample.0 + offset, power)).collect();
-            let (signs, set) = (Signs::new(&values), bits::set_of(samples.len(), |sample| samples[sample].1));
+            let signs = Signs::new(&values);
+            let set = bits::set_of(samples.len(), |sample| samples[sample].1);
             for isa in Isa::available() {
                 let sum = Values::new(&values).sum(isa, &set);
                 for gap in (-12..9).map(|digits| 10f64.powi(digits)).flat_map(|gap| [-gap, 0.0, gap]) {

@@ -33,6 +33,21 @@ fn ln_sum(a: f64, b: f64) -> f64 {
     a.max(b) + libm::log1p(libm::exp(-(a - b).abs()))
 }
 
+/// The logarithm of an incomplete beta function that is too small for a double, by its series (Abramowitz and Stegun,
+/// 26.5.4).
+fn ln_small_incomplete_beta(a: f64, b: f64, x: f64) -> f64 {
+    let mut sum = 0.0;
+    let mut term = 1.0;
+    let mut k = 0.0;
+    while term > 1e-17 {
+        sum += term;
+        term = term * x * (a + b + k) / (a + 1.0 + k);
+        k += 1.0;
+    }
+    let ln_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
+    a * libm::log(x) + b * libm::log1p(-x) - libm::log(a / sum) - ln_beta
+}
+
 impl PValue {
     fn from_ln(ln: f64) -> Self {
         Self { ln: ln.min(0.0) }
@@ -52,7 +67,8 @@ impl PValue {
 
     /// The upper tail of non-central chi-square on one degree of freedom, as Lee and Lee use it.
     pub fn noncentral(statistic: f64, ncp: f64) -> Self {
-        let (root, shift) = (statistic.sqrt(), ncp.sqrt());
+        let root = statistic.sqrt();
+        let shift = ncp.sqrt();
         Self::from_ln(ln_sum(ln_normal_tail(root - shift), ln_normal_tail(root + shift)))
     }
 
@@ -60,7 +76,8 @@ impl PValue {
     /// Bonferroni bound over the labellings, and the test of one term a cell. Two cells leave those no slack, and a
     /// rare variant's likelihood ratio runs a little above chi-square, so their p-value is doubled.
     pub fn over_labellings(lr: f64, occupied: u32) -> Self {
-        let (degrees, single) = (occupied.saturating_sub(1), Self::chi_square(lr, 1));
+        let degrees = occupied.saturating_sub(1);
+        let single = Self::chi_square(lr, 1);
         if degrees == 1 {
             return single.times(2.0);
         }
@@ -70,19 +87,11 @@ impl PValue {
 
     /// The F test of `added` terms that leave a `share` of the residual squares, and `freedom` degrees of freedom.
     pub fn f_test(share: f64, added: u32, freedom: f64) -> Self {
-        let (a, b, x) = (freedom / 2.0, f64::from(added) / 2.0, share.min(1.0));
-        match statrs::function::beta::beta_reg(a, b, x) {
-            p if p > 1e-290 => Self::from_ln(libm::log(p)),
-            // The incomplete beta function's series (Abramowitz and Stegun, 26.5.4).
-            _ => {
-                let terms = (0..).scan(1.0, |term, k| {
-                    Some(std::mem::replace(term, *term * x * (a + b + f64::from(k)) / (a + 1.0 + f64::from(k))))
-                });
-                let sum: f64 = terms.take_while(|&term| term > 1e-17).sum();
-                let ln_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
-                Self::from_ln(a * libm::log(x) + b * libm::log1p(-x) - libm::log(a / sum) - ln_beta)
-            }
-        }
+        let a = freedom / 2.0;
+        let b = f64::from(added) / 2.0;
+        let x = share.min(1.0);
+        let p = statrs::function::beta::beta_reg(a, b, x);
+        Self::from_ln(if p > 1e-290 { libm::log(p) } else { ln_small_incomplete_beta(a, b, x) })
     }
 
     /// Bonferroni's correction, capped at 1.

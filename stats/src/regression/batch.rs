@@ -1,4 +1,4 @@
-//! The samples and the own terms of up to eight models, side by side.
+//! The samples and the terms of up to eight models, side by side.
 
 use super::{block::BLOCK, lanes::LANES};
 
@@ -7,7 +7,7 @@ use super::{block::BLOCK, lanes::LANES};
 pub struct ModelTerms {
     /// The samples to fit.
     pub included: Vec<u64>,
-    /// Its own terms, each as the low and high bits of a count. The last one is tested.
+    /// The terms that it adds to the shared ones, each as the low and high bits of a count. The last one is tested.
     pub terms: Vec<[Vec<u64>; 2]>,
 }
 
@@ -17,21 +17,26 @@ impl ModelTerms {
         let zeros = vec![0; set.len()];
         [set, zeros]
     }
+
+    /// The model against which the last term is tested.
+    pub(super) fn without_last(&self) -> Self {
+        Self { included: self.included.clone(), terms: self.terms[..self.terms.len() - 1].to_vec() }
+    }
 }
 
 /// For each sample of a block, a byte with a bit for each lane.
 pub type LaneBits = [u8; BLOCK];
 
-/// Subjects side by side, block by block. No lane includes a sample past the last.
+/// Models side by side, block by block. No lane includes a sample past the last.
 #[derive(Clone, Debug)]
 pub struct Batch {
     pub included: Vec<LaneBits>,
-    pub terms: Vec<OwnTerm>,
+    pub terms: Vec<TermBits>,
 }
 
 /// The bits of a term's counts.
 #[derive(Clone, Debug)]
-pub struct OwnTerm {
+pub struct TermBits {
     pub low: Vec<LaneBits>,
     /// `None` where no count is 2.
     pub high: Option<Vec<LaneBits>>,
@@ -63,16 +68,16 @@ fn side_by_side<'a>(samples: usize, sets: impl Iterator<Item = &'a Vec<u64>>) ->
 }
 
 impl Batch {
-    pub fn new(samples: usize, subjects: &[&ModelTerms]) -> Self {
-        assert!(subjects.len() <= LANES);
+    pub fn new(samples: usize, models: &[&ModelTerms]) -> Self {
+        assert!(models.len() <= LANES);
         let term = |term: usize| {
-            let plane = |bit: usize| subjects.iter().map(move |subject| &subject.terms[term][bit]);
+            let plane = |bit: usize| models.iter().map(move |model| &model.terms[term][bit]);
             let has_twos = plane(1).flatten().any(|&word| word != 0);
-            OwnTerm { low: side_by_side(samples, plane(0)), high: has_twos.then(|| side_by_side(samples, plane(1))) }
+            TermBits { low: side_by_side(samples, plane(0)), high: has_twos.then(|| side_by_side(samples, plane(1))) }
         };
         Self {
-            included: side_by_side(samples, subjects.iter().map(|subject| &subject.included)),
-            terms: (0..subjects[0].terms.len()).map(term).collect(),
+            included: side_by_side(samples, models.iter().map(|model| &model.included)),
+            terms: (0..models[0].terms.len()).map(term).collect(),
         }
     }
 }

@@ -1,56 +1,29 @@
 //! Cox's partial likelihood, with Efron's treatment of tied times.
 //!
 //! The information is the sum over samples of e x x', for expected events e, less the sum over events of m m', for
-//! the risk set's weighted mean m. A pass from the latest time gives the means and the hazards, and a pass back gives e.
+//! the risk set's weighted mean m. A pass from the latest time gives the means and the hazards.
+//! A pass back then gives e.
 
 use std::ops::Range;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::{
-    block::{BLOCK, Block, Column, Shared, ZEROS},
+    block::{BLOCK, Block, Column, ZEROS},
+    events::Events,
     lanes::{self, Lanes, LogSum},
     pass::Pass,
 };
-use crate::survival;
-
-/// The samples' events, from the latest time to the earliest.
-#[derive(Clone, Debug)]
-pub struct Events {
-    /// The samples with an event at each time.
-    pub groups: Vec<Range<usize>>,
-    /// For each sample of each block, 1 for an event and otherwise 0.
-    flags: Vec<Shared>,
-    /// And the place of its cumulative hazard in [`Scratch::hazards`].
-    hazard_places: Vec<[u32; BLOCK]>,
-}
-
-impl Events {
-    pub fn new(times: &[f64], events: &[bool]) -> Self {
-        let groups = survival::event_groups(times, events);
-        let padded = times.len().next_multiple_of(BLOCK);
-        let mut flags = vec![0.0; padded];
-        let mut places = Vec::new();
-        let mut next_place = 0;
-        for group in &groups {
-            flags[group.clone()].fill(1.0);
-            places.resize(group.start, next_place);
-            next_place += u32::from(group.len() > 1);
-            places.resize(group.end, next_place);
-            next_place += 1;
-        }
-        places.resize(padded, next_place);
-        Self { groups, flags: flags.as_chunks().0.to_vec(), hazard_places: places.as_chunks().0.to_vec() }
-    }
-}
+use crate::survival::Efron;
 
 /// Buffers that one evaluation leaves to the next.
 #[derive(Debug, Default)]
 pub struct Scratch {
-    /// Each sample's relative risk. It is 0 where a lane leaves the sample out, and in the blocks after the earliest event.
+    /// Each sample's relative risk. It is 0 where a lane leaves the sample out, and in the blocks after the earliest
+    /// event.
     risks: Vec<Block>,
-    /// For each time with events, the hazard of those who outlive it and, where several die then, theirs. Lastly a 0, for
-    /// those who left before any event. They are later made cumulative.
+    /// For each time with events, the hazard of those who outlive it and, where several die then, theirs. Lastly a 0,
+    /// for those who left before any event. They are later made cumulative.
     hazards: Vec<Lanes>,
 }
 
@@ -61,7 +34,8 @@ pub fn evaluate(pass: &mut Pass, events: &Events, scratch: &mut Scratch) {
         find_hazards(simd, pass, events, scratch);
         accumulate_hazards(simd, &events.groups, &mut scratch.hazards);
         let zero = f64x8::splat(simd, 0.0);
-        let [mut residuals, mut weights] = [ZEROS; 2];
+        let mut residuals = ZEROS;
+        let mut weights = ZEROS;
         for (block, risks) in scratch.risks.iter().enumerate() {
             for (index, &place) in events.hazard_places[block].iter().enumerate() {
                 let risk = risks.at(simd, index);
@@ -197,30 +171,32 @@ fn find_hazards<S: Simd>(simd: S, pass: &mut Pass, events: &Events, scratch: &mu
         };
         let tie = Tie::new(simd, pass, group.clone(), of_survivors(terms), of_tied(terms), &mut denominators);
         // Completing the square turns the d outer products into two.
-        let [squares, by_share, by_squared_share] = tie.squared_hazards;
-        let mean_share = squares.simd_gt(zero).select(by_share / squares, zero);
+        let Tie { squares, squares_by_share, squares_by_squared_share, .. } = tie;
+        let mean_share = squares.simd_gt(zero).select(squares_by_share / squares, zero);
         means.push(
             pass,
             -squares,
             #[inline(always)]
             |term| of_survivors(term) + mean_share * of_tied(term),
         );
-        means.push(pass, mean_share * by_share - by_squared_share, of_tied);
+        means.push(pass, mean_share * squares_by_share - squares_by_squared_share, of_tied);
         scratch.hazards.push(Lanes::of(tie.hazard));
-        scratch.hazards.push(Lanes::of(tie.own_hazard));
+        scratch.hazards.push(Lanes::of(tie.tied_hazard));
     }
     means.flush(pass);
     pass.evaluation.loglik.store(at_risk.event_predictors.load(simd) - denominators.total(simd));
 }
 
-/// The k-th of d tied events sees the survivors and a share s = (d - k) / d of the tied. With h the inverse of that
-/// risk, these are sums over k.
+/// Sums over tied events. Each sees the survivors and a share s of the tied, as [`Efron`] gives it, and h is the
+/// inverse of that risk.
 struct Tie<S: Simd> {
-    /// Of h, and of s h.
+    /// The sums of h and of s h.
     hazard: f64x8<S>,
-    own_hazard: f64x8<S>,
-    /// Of h^2, s h^2 and s^2 h^2.
-    squared_hazards: [f64x8<S>; 3],
+    tied_hazard: f64x8<S>,
+    /// The sums of h^2, s h^2 and s^2 h^2.
+    squares: f64x8<S>,
+    squares_by_share: f64x8<S>,
+    squares_by_squared_share: f64x8<S>,
 }
 
 impl<S: Simd> Tie<S> {
@@ -235,25 +211,30 @@ impl<S: Simd> Tie<S> {
     ) -> Self {
         let zero = f64x8::splat(simd, 0.0);
         let one = f64x8::splat(simd, 1.0);
-        let mut left = zero;
+        let mut deaths = zero;
         for sample in group.clone() {
-            left += pass.included(simd, sample).select(one, zero);
+            deaths += pass.included(simd, sample).select(one, zero);
         }
-        let per_death = one / left.max(one);
-        let mut tie = Self { hazard: zero, own_hazard: zero, squared_hazards: [zero; 3] };
+        let mut efron = Efron::new(deaths, one / deaths.max(one));
+        let mut tie = Self {
+            hazard: zero,
+            tied_hazard: zero,
+            squares: zero,
+            squares_by_share: zero,
+            squares_by_squared_share: zero,
+        };
         for _ in group {
-            let happens = left.simd_gt(zero);
-            let share = left * per_death;
-            let denominator = happens.select(survivors_risk + share * tied_risk, one);
+            let happens = efron.events_left().simd_gt(zero);
+            let denominator = happens.select(efron.risk_set_sum(survivors_risk, tied_risk), one);
             let hazard = happens.select(one / denominator, zero);
-            let own_hazard = share * hazard;
+            let tied_hazard = efron.share() * hazard;
             denominators.add(denominator);
             tie.hazard += hazard;
-            tie.own_hazard += own_hazard;
-            tie.squared_hazards[0] += hazard * hazard;
-            tie.squared_hazards[1] += own_hazard * hazard;
-            tie.squared_hazards[2] += own_hazard * own_hazard;
-            left -= one;
+            tie.tied_hazard += tied_hazard;
+            tie.squares += hazard * hazard;
+            tie.squares_by_share += tied_hazard * hazard;
+            tie.squares_by_squared_share += tied_hazard * tied_hazard;
+            efron.next_event();
         }
         tie
     }

@@ -58,7 +58,8 @@ pub fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let shifted = x * LOG2_E + ROUNDER;
     let exponent = shifted - ROUNDER;
     let rest = x - exponent * LN_2_HIGH - exponent * LN_2_LOW;
-    // Estrin's scheme has a third of the dependent steps of Horner's. The two leading terms come last, for their accuracy.
+    // Estrin's scheme has a third of the dependent steps of Horner's. The two leading terms come last, for their
+    // accuracy.
     let square = rest * rest;
     let fourth = square * square;
     let four_terms = {
@@ -94,7 +95,8 @@ impl<S: Simd> LogSum<S> {
 
     #[inline(always)]
     pub fn total(&self, simd: S) -> f64x8<S> {
-        let (mut totals, exponents) = (self.mantissas.to_array(), self.biased_exponents.to_array());
+        let mut totals = self.mantissas.to_array();
+        let exponents = self.biased_exponents.to_array();
         for (total, biased) in totals.iter_mut().zip(exponents) {
             *total = libm::log(*total) + (biased as i64 - 1023 * self.factors as i64) as f64 * LN_2;
         }
@@ -124,7 +126,9 @@ mod tests {
     fn a_log_sum_survives_products_beyond_the_doubles() {
         let total = dispatch!(Isa::best().level(), simd => {
             let mut sum = LogSum::new(simd);
-            (0..1000).for_each(|_| sum.add(f64x8::splat(simd, 3e100)));
+            for _ in 0..1000 {
+                sum.add(f64x8::splat(simd, 3e100));
+            }
             sum.total(simd)[0]
         });
         assert!((total / (1000.0 * libm::log(3e100)) - 1.0).abs() < 1e-14);

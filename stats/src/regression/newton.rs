@@ -1,9 +1,10 @@
 //! Newton's method, with each lane stepping and stopping on its own.
 
 use super::{
-    Regression, Response,
     batch::{Batch, ModelTerms},
-    cox, glm,
+    cox,
+    design::{Regression, Response},
+    glm,
     lanes::{LANES, Lanes},
     pass::{Contribution, Evaluation, Pass},
 };
@@ -62,6 +63,21 @@ struct Search {
 }
 
 impl Search {
+    fn new(regression: &Regression, model: &ModelTerms, start: Vec<f64>) -> Self {
+        let samples = bits::count_both(regression.isa, &model.included, &model.included) as usize;
+        let step = vec![0.0; start.len()];
+        // A linear model's first step is exact, however long.
+        let radius = if matches!(regression.response, Response::Linear(_)) { f64::INFINITY } else { FIRST_RADIUS };
+        let fit = Fit {
+            samples,
+            coefficients: start,
+            loglik: f64::NEG_INFINITY,
+            information: Ldl::default(),
+            converged: false,
+        };
+        Self { fit, step, radius, passes: 0 }
+    }
+
     fn goes_on(&self) -> bool {
         !self.fit.converged && self.passes < MAX_PASSES
     }
@@ -88,7 +104,8 @@ impl Search {
             self.radius *= 2.0;
         }
         let score = evaluation.score(lane);
-        (self.fit.loglik, self.fit.information) = (loglik, evaluation.information(lane, tolerance));
+        self.fit.loglik = loglik;
+        self.fit.information = evaluation.information(lane, tolerance);
         self.step = self.fit.information.solve(score.clone());
         let decrement = score.iter().zip(&self.step).map(|(score, step)| score * step).sum::<f64>();
         if precision.is_reached(decrement, self.longest()) {
@@ -99,35 +116,32 @@ impl Search {
     }
 }
 
-/// `starts` has each subject's first coefficients. All need as many terms. When a subject's fit ends, the next takes its
+/// `starts` has each model's first coefficients. All need as many terms. When a model's fit ends, the next takes its
 /// lane, so that a slow one holds up no other.
-pub fn fit(regression: &Regression, subjects: &[&ModelTerms], starts: Vec<Vec<f64>>, precision: Precision) -> Vec<Fit> {
+pub fn fit(regression: &Regression, models: &[&ModelTerms], starts: Vec<Vec<f64>>, precision: Precision) -> Vec<Fit> {
     let terms = starts.first().map_or(0, Vec::len);
-    let radius = if matches!(regression.response, Response::Linear(_)) { f64::INFINITY } else { FIRST_RADIUS };
-    let search = |(coefficients, subject): (Vec<f64>, &&ModelTerms)| {
-        let (samples, information) =
-            (bits::count_both(regression.isa, &subject.included, &subject.included), Ldl::default());
-        let fit =
-            Fit { samples: samples as usize, coefficients, loglik: f64::NEG_INFINITY, information, converged: false };
-        Search { fit, step: vec![0.0; terms], radius, passes: 0 }
-    };
-    let mut searches: Vec<Search> = starts.into_iter().zip(subjects).map(search).collect();
+    let mut searches: Vec<Search> =
+        models.iter().zip(starts).map(|(model, start)| Search::new(regression, model, start)).collect();
 
-    let (mut waiting, mut lanes, mut at) = (0..subjects.len(), Vec::new(), vec![Lanes::default(); terms]);
+    let mut waiting = 0..models.len();
+    let mut in_lanes: Vec<usize> = Vec::new();
+    let mut coefficients = vec![Lanes::ZERO; terms];
     let mut evaluator = Evaluator::new(regression);
     while !waiting.is_empty() {
-        lanes.retain(|&own: &usize| searches[own].goes_on());
-        lanes.extend(waiting.by_ref().take(LANES - lanes.len()));
-        let batch = Batch::new(regression.samples, &lanes.iter().map(|&own| subjects[own]).collect::<Vec<_>>());
-        let fewest = if waiting.is_empty() { 1 } else { LANES };
-        while lanes.iter().filter(|&&own| searches[own].goes_on()).count() >= fewest {
-            for (lane, &own) in lanes.iter().enumerate() {
-                at.iter_mut().zip(searches[own].trial()).for_each(|(at, trial)| at.0[lane] = trial);
+        in_lanes.retain(|&model| searches[model].goes_on());
+        in_lanes.extend(waiting.by_ref().take(LANES - in_lanes.len()));
+        let batch = Batch::new(regression.samples, &in_lanes.iter().map(|&model| models[model]).collect::<Vec<_>>());
+        let fewest_busy = if waiting.is_empty() { 1 } else { LANES };
+        while in_lanes.iter().filter(|&&model| searches[model].goes_on()).count() >= fewest_busy {
+            for (lane, &model) in in_lanes.iter().enumerate() {
+                for (coefficient, trial) in coefficients.iter_mut().zip(searches[model].trial()) {
+                    coefficient.0[lane] = trial;
+                }
             }
-            let evaluation = evaluator.evaluate(&batch, &at, &mut []);
-            for (lane, &own) in lanes.iter().enumerate() {
-                if searches[own].goes_on() {
-                    searches[own].advance(&evaluation, lane, regression.tolerance, precision);
+            let evaluation = evaluator.evaluate(&batch, &coefficients, &mut []);
+            for (lane, &model) in in_lanes.iter().enumerate() {
+                if searches[model].goes_on() {
+                    searches[model].advance(&evaluation, lane, regression.tolerance, precision);
                 }
             }
         }

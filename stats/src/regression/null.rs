@@ -1,10 +1,7 @@
 //! The covariate-only fit, sample by sample: the residuals that label cells, and the pieces of a score test.
 
 use super::{
-    Regression, Response,
-    batch::Batch,
-    lanes::{LANES, Lanes},
-    newton::Evaluator,
+    design::{Regression, Response, Standardised},
     pass::Contribution,
 };
 use crate::{bits, survival::RiskSets};
@@ -85,14 +82,6 @@ impl NullModel {
 }
 
 impl Regression {
-    pub(super) fn contributions(&self, coefficients: &[f64]) -> Vec<Contribution> {
-        let mut contributions = vec![Contribution::default(); self.samples];
-        let batch = Batch::new(self.samples, &[&self.all_samples()]);
-        let in_all_lanes: Vec<Lanes> = coefficients.iter().map(|&coefficient| Lanes([coefficient; LANES])).collect();
-        Evaluator::new(self).evaluate(&batch, &in_all_lanes, &mut contributions);
-        contributions
-    }
-
     /// Martingale or response residuals; a quantitative trait's are in units of its standard deviation. For the
     /// log-normal model they are the standardised residuals of log time, censored or not.
     pub fn residuals(&self) -> Vec<f64> {
@@ -115,7 +104,7 @@ impl Regression {
             }
             Response::Logistic(_) => Likelihood::Logistic,
             Response::Linear(_) => {
-                residuals = super::standardised(&residuals).0;
+                residuals = Standardised::new(&residuals).values;
                 Likelihood::Linear
             }
             Response::LogNormal(_) => Likelihood::LogNormal,
@@ -143,7 +132,7 @@ impl Regression {
     fn loadings(&self) -> Vec<Vec<f64>> {
         let slopes: Vec<Vec<f64>> = (0..self.shared_terms).map(|term| self.residual_slopes(term)).collect();
         let information = self.fit_all_samples().information;
-        let intercepts = usize::from(!matches!(self.response, Response::Cox(_)));
+        let intercepts = self.response.intercepts();
         let mut loadings = vec![Vec::with_capacity(self.samples); self.shared_terms - intercepts];
         for sample in 0..self.samples {
             let whitened = information.whiten(slopes.iter().map(|slopes| slopes[sample]).collect());

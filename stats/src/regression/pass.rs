@@ -3,9 +3,9 @@
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 
 use super::{
-    Regression,
     batch::Batch,
     block::{self, BLOCK, Block, Ones, Shared, ZEROS},
+    design::Regression,
     lanes::{self, Lanes},
 };
 use crate::{isa::Isa, ldl::Ldl};
@@ -54,7 +54,7 @@ pub struct Pass<'a> {
     /// The block in hand, and its columns.
     block: usize,
     shared: &'a [Shared],
-    own: Vec<Block>,
+    model_columns: Vec<Block>,
     /// It is either empty, or has a place for each sample.
     contributions: &'a mut [Contribution],
     pub evaluation: Evaluation,
@@ -75,7 +75,7 @@ impl<'a> Pass<'a> {
             coefficients,
             block: 0,
             shared: &[],
-            own: vec![ZEROS; batch.terms.len()],
+            model_columns: vec![ZEROS; batch.terms.len()],
             contributions,
             evaluation: Evaluation {
                 loglik: Lanes::ZERO,
@@ -102,13 +102,14 @@ impl<'a> Pass<'a> {
         self.shared = &self.regression.shared[block * shared_terms..][..shared_terms];
         dispatch!(self.isa.level(), simd => {
             let zero = f64x8::splat(simd, 0.0);
-            for (column, term) in self.own.iter_mut().zip(&self.batch.terms) {
+            for (column, term) in self.model_columns.iter_mut().zip(&self.batch.terms) {
                 for (value, &lanes) in column.iter_mut().zip(&term.low[block]) {
                     value.store(mask64x8::from_bitmask(simd, lanes.into()).select(zero + 1.0, zero));
                 }
                 let Some(high) = &term.high else { continue };
                 for (value, &lanes) in column.iter_mut().zip(&high[block]) {
-                    value.store(value.load(simd) + mask64x8::from_bitmask(simd, lanes.into()).select(zero + 2.0, zero));
+                    let twos = mask64x8::from_bitmask(simd, lanes.into()).select(zero + 2.0, zero);
+                    value.store(value.load(simd) + twos);
                 }
             }
         });
@@ -116,11 +117,11 @@ impl<'a> Pass<'a> {
 
     /// The linear predictors of the block in hand.
     pub fn predict(&self, predictors: &mut Block) {
-        let (for_shared, for_own) = self.coefficients.split_at(self.shared.len());
+        let (for_shared, for_model) = self.coefficients.split_at(self.shared.len());
         dispatch!(self.isa.level(), simd => {
             predictors.fill(Lanes::ZERO);
             block::add_multiples(simd, self.shared, for_shared, predictors);
-            block::add_multiples(simd, &self.own, for_own, predictors);
+            block::add_multiples(simd, &self.model_columns, for_model, predictors);
         });
     }
 
@@ -139,24 +140,26 @@ impl<'a> Pass<'a> {
     pub fn accumulate(&self, risks: &Block, running: &mut [Block]) {
         dispatch!(self.isa.level(), simd => {
             block::accumulate(simd, risks, self.shared, running);
-            block::accumulate(simd, risks, &self.own, &mut running[self.shared.len()..]);
+            block::accumulate(simd, risks, &self.model_columns, &mut running[self.shared.len()..]);
             block::accumulate(simd, risks, &[Ones], &mut running[self.coefficients.len()..]);
         });
     }
 
     /// Adds the block in hand to the score and the information. Where a lane leaves a sample out, its values must be 0.
     pub fn add(&mut self, residuals: &Block, weights: &Block) {
-        let Self { shared, ref own, ref mut evaluation, .. } = *self;
+        let shared = self.shared;
+        let model_columns = &self.model_columns;
+        let evaluation = &mut self.evaluation;
         dispatch!(self.isa.level(), simd => {
             block::add_products(simd, residuals, &Ones, shared, &mut evaluation.score);
-            block::add_products(simd, residuals, &Ones, own, &mut evaluation.score[shared.len()..]);
+            block::add_products(simd, residuals, &Ones, model_columns, &mut evaluation.score[shared.len()..]);
             for (row, column) in shared.iter().enumerate() {
                 block::add_products(simd, weights, column, &shared[..=row], evaluation.information_row(row));
             }
-            for (index, column) in own.iter().enumerate() {
+            for (index, column) in model_columns.iter().enumerate() {
                 let row = evaluation.information_row(shared.len() + index);
                 block::add_products(simd, weights, column, shared, row);
-                block::add_products(simd, weights, column, &own[..=index], &mut row[shared.len()..]);
+                block::add_products(simd, weights, column, &model_columns[..=index], &mut row[shared.len()..]);
             }
         });
         if !self.contributions.is_empty() {
@@ -168,8 +171,11 @@ impl<'a> Pass<'a> {
         let mut predictors = ZEROS;
         self.predict(&mut predictors);
         for (index, contribution) in self.contributions[BLOCK * self.block..].iter_mut().take(BLOCK).enumerate() {
-            let [predictor, residual, weight] = [&predictors, residuals, weights].map(|values| values[index].0[0]);
-            *contribution = Contribution { predictor, residual, weight };
+            *contribution = Contribution {
+                predictor: predictors[index].0[0],
+                residual: residuals[index].0[0],
+                weight: weights[index].0[0],
+            };
         }
     }
 
