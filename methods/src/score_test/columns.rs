@@ -15,6 +15,17 @@ pub struct GroupSums {
     pub weight: f64,
 }
 
+impl GroupSums {
+    /// Follows a shift of the group's linear predictor that adds `log_factor` to the logarithm of its weight, and
+    /// returns the weight that it gains. `growth` is the null model's [`NullModel::weight_growth`].
+    pub fn grow(&mut self, log_factor: f64, growth: f64) -> f64 {
+        let added = self.weight * libm::expm1(log_factor);
+        self.residual -= added / growth;
+        self.weight += added;
+        added
+    }
+}
+
 #[derive(Debug)]
 pub struct Columns {
     residuals: Vec<Word>,
@@ -135,17 +146,18 @@ mod tests {
         fn sums_match_plain_loops_with_the_same_bits_on_every_instruction_set(
             samples in vec((0usize..3, -1.0..1.0, 0.0..1.0), 1..9000),
         ) {
-            let residuals: Vec<f64> = samples.iter().map(|sample| sample.1).collect();
-            let weights: Vec<f64> = samples.iter().map(|sample| sample.2).collect();
+            let groups: Vec<usize> = samples.iter().map(|&(group, _, _)| group).collect();
+            let residuals: Vec<f64> = samples.iter().map(|&(_, residual, _)| residual).collect();
+            let weights: Vec<f64> = samples.iter().map(|&(_, _, weight)| weight).collect();
             let sum = |values: &[f64], group| -> f64 {
-                samples.iter().zip(values).filter(|(sample, _)| sample.0 == group).map(|(_, value)| value).sum()
+                (0..values.len()).filter(|&sample| groups[sample] == group).map(|sample| values[sample]).sum()
             };
             let loadings = vec![residuals.clone(), weights.clone()];
             let plain: f64 = loadings.iter().map(|column| (2.0 * sum(column, 0) - sum(column, 1)).powi(2)).sum();
             let null = NullModel { residuals, weights, loadings, likelihood: Likelihood::Cox, weight_growth: 1.0 };
             let columns = Columns::new(&null);
-            let first = bits::set_of(samples.len(), |sample| samples[sample].0 == 0);
-            let second = bits::set_of(samples.len(), |sample| samples[sample].0 == 1);
+            let first = bits::set_of(samples.len(), |sample| groups[sample] == 0);
+            let second = bits::set_of(samples.len(), |sample| groups[sample] == 1);
             let squares = |isa| columns.squared_loadings(isa, &[&first, &second], &[2.0, -1.0]);
             for isa in Isa::available() {
                 let sums = columns.sums(isa, &first);

@@ -1,12 +1,16 @@
 //! A contrast's score and variance once the covariates have been fitted too.
 //!
-//! Covariates such as ancestry follow the allele counts, so under `--adjust-main` the two must be taken out together. The
-//! covariates take the products of the terms' loadings from the terms' information, and the contrast is then tested
+//! Covariates such as ancestry follow the allele counts, so under `--adjust-main` the two must be taken out together.
+//! The covariates take the products of the terms' loadings from the terms' information, and the contrast is then tested
 //! beside the counts.
 
 use stats::ldl::Ldl;
 
-use super::{CellDesign, Contrast, Moments, ScoreTest, weighted_product};
+use super::{
+    cell_design::{CellDesign, weighted_product},
+    contrast::{Contrast, Moments},
+    statistic::ScoreTest,
+};
 
 /// The loadings are summed in single precision, so less than this share of a variance is mostly their error.
 const LEAST_KNOWN_SHARE: f64 = 1e-3;
@@ -23,7 +27,7 @@ struct Term {
 impl Term {
     /// What the covariates take from its cross-information with another.
     fn taken(&self, other: &Self) -> f64 {
-        self.loadings.iter().zip(&other.loadings).map(|(own, other)| own * other).sum()
+        self.loadings.iter().zip(&other.loadings).map(|(a, b)| a * b).sum()
     }
 }
 
@@ -33,15 +37,15 @@ impl ScoreTest {
         let Moments { score, variance, main_effects } = contrast.plain;
         if self.main_effects == 0 || self.null.loadings.is_empty() {
             let taken = self.columns.squared_loadings(self.isa, &groups, &contrast.coefficients);
-            return Moments { variance: variance - taken, ..contrast.plain };
+            return contrast.plain.less_variance(taken);
         }
         let mut terms = self.allele_count_terms(contrast, &groups);
         let loadings = self.columns.loadings(self.isa, &groups, &contrast.coefficients);
         terms.push(Term { score, variance, fitted: 0.0, loadings });
 
         let information = Ldl::new(terms.len(), 0.0, |row, column| {
-            let own = if row == column { terms[row].variance } else { 0.0 };
-            own - terms[row].taken(&terms[column])
+            let unadjusted = if row == column { terms[row].variance } else { 0.0 };
+            unadjusted - terms[row].taken(&terms[column])
         });
         let pivots = information.pivots();
         if pivots.iter().zip(&terms).any(|(&left, term)| left <= LEAST_KNOWN_SHARE * term.variance) {
@@ -58,8 +62,9 @@ impl ScoreTest {
         }
     }
 
-    /// One for each variant whose count adds to those before it.
-    fn allele_count_terms(&self, Contrast { sums, shifts, .. }: &Contrast, groups: &[&[u64]]) -> Vec<Term> {
+    /// Gives a term for each variant whose count adds to those before it.
+    fn allele_count_terms(&self, contrast: &Contrast, groups: &[&[u64]]) -> Vec<Term> {
+        let Contrast { sums, shifts, .. } = contrast;
         let mut terms = Vec::new();
         for variant in 0..self.main_effects {
             let counts: Vec<f64> = (0..sums.len()).map(|cell| (cell / 3usize.pow(variant as u32) % 3) as f64).collect();

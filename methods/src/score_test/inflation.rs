@@ -1,4 +1,5 @@
-//! What one variant can add to the statistics of its models, through the covariates, its missing calls and its main effect.
+//! What one variant can add to the statistics of its models, through the covariates, its missing calls and its main
+//! effect.
 
 use shared::{
     chunk::{Calls, MISSING},
@@ -6,7 +7,12 @@ use shared::{
 };
 use stats::bits;
 
-use super::{CellDesign, GroupSums, LEAST_SHARE, SAFE_DEVIATIONS, ScoreTest};
+use super::{
+    cell_design::CellDesign,
+    columns::GroupSums,
+    safety::{LEAST_SHARE, SAFE_DEVIATIONS},
+    statistic::ScoreTest,
+};
 
 /// The shares by which one variant can raise the statistic of the models that it is in. A model's are the sums of its
 /// variants'. Each is a small multiple of 2^-10 or is infinite, so those sums are exact in any order.
@@ -86,39 +92,50 @@ impl ScoreTest {
         let is_weighted = |&sample: &usize| null.weights.get(sample).is_some_and(|&weight| weight > 0.0);
         let missing: Vec<usize> = bits::members(&lacking).filter(is_weighted).collect();
 
-        // The score statistic of the covariates among the other samples shows how far their fit moves.
+        let drift = self.covariates_drift(&missing);
+        // Chance gives 1 for each term when half of the calls are missing, and the allowances measure what chance does.
+        // The rest moves the root of any statistic by a standard deviation of this much.
+        let deviation = ((drift - null.loadings.len() as f64).max(0.0) / self.information).sqrt();
+        let root_factor = 1.0 + SAFE_DEVIATIONS * deviation / PIVOT_ROOT;
+
+        let by_variance =
+            if null.likelihood.estimates_variance() { self.variance_inflation(&missing, drift, order) } else { 0.0 };
+        root_factor * root_factor * (1.0 + by_variance) - 1.0
+    }
+
+    /// The score statistic of the covariates without the `missing` samples, which shows how far their fit moves.
+    fn covariates_drift(&self, missing: &[usize]) -> f64 {
+        let null = &self.null;
         let mut drift = 0.0;
         for loadings in &null.loadings {
             let mut score = 0.0;
             let mut lost_information = 0.0;
-            for &sample in &missing {
+            for &sample in missing {
                 let covariate = loadings[sample] / null.weights[sample];
                 score += null.residuals[sample] * covariate;
                 lost_information += loadings[sample] * covariate;
             }
             drift += score * score / (1.0 - lost_information).max(LEAST_SHARE);
         }
-        // Chance gives 1 for each term when half of the calls are missing, and the allowances measure what chance does.
-        // The rest moves the root of any statistic by a standard deviation of this much.
-        let deviation = ((drift - null.loadings.len() as f64).max(0.0) / self.information).sqrt();
-        let root_factor = 1.0 + SAFE_DEVIATIONS * deviation / PIVOT_ROOT;
+        drift
+    }
 
-        let mut by_variance = 0.0;
-        if null.likelihood.estimates_variance() {
-            let squares: f64 = missing.iter().map(|&sample| null.residuals[sample] * null.residuals[sample]).sum();
-            let weight: f64 = missing.iter().map(|&sample| null.weights[sample]).sum();
-            let lost_squares = (squares + drift) / self.information;
-            let lost_weight = weight / self.information;
-            // A model that loses shares S of the squares and M of the weight divides the variance by 1 + (S - M) / (1 - S).
-            // Each of its variants may lose other extreme values, and by convexity this is one variant's part of that.
-            by_variance = (lost_squares - lost_weight).max(0.0) / (1.0 - order * lost_squares).max(LEAST_SHARE);
-        }
-        root_factor * root_factor * (1.0 + by_variance) - 1.0
+    /// What estimating the residual variance without the `missing` samples adds.
+    fn variance_inflation(&self, missing: &[usize], drift: f64, order: f64) -> f64 {
+        let null = &self.null;
+        let squares: f64 = missing.iter().map(|&sample| null.residuals[sample] * null.residuals[sample]).sum();
+        let weight: f64 = missing.iter().map(|&sample| null.weights[sample]).sum();
+        let lost_squares = (squares + drift) / self.information;
+        let lost_weight = weight / self.information;
+        // A model that loses shares S of the squares and M of the weight divides the variance by
+        // 1 + (S - M) / (1 - S). Each of its variants may lose other extreme values, and by convexity this is one
+        // variant's part of that.
+        (lost_squares - lost_weight).max(0.0) / (1.0 - order * lost_squares).max(LEAST_SHARE)
     }
 }
 
-/// An inflation raises a statistic's errors with it. Once it would multiply those of the root by more than the headroom,
-/// the statistic says nothing, and the variant's models all go on to the next step.
+/// An inflation raises a statistic's errors with it. Once it would multiply those of the root by more than the
+/// headroom, the statistic says nothing, and the variant's models all go on to the next step.
 fn on_grid(share: f64) -> f32 {
     if 1.0 + share < HEADROOM * HEADROOM { ((share * 1024.0).round() / 1024.0) as f32 } else { f32::INFINITY }
 }

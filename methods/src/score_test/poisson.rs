@@ -6,8 +6,8 @@ use super::{
     columns::GroupSums,
 };
 
-/// No step changes a cell's expected events by more than a factor of e. This many cover both the largest hazard ratio that
-/// is reported, e^15, and the emptying of a cell that has no events.
+/// No step changes a cell's expected events by more than a factor of e. This many cover both the largest hazard ratio
+/// that is reported, e^15, and the emptying of a cell that has no events.
 const MOST_STEPS: usize = 30;
 /// The fit ends once one more step promises less chi-square than this.
 const LEAST_GAIN: f64 = 0.01;
@@ -33,10 +33,9 @@ pub fn statistic(mut cells: Vec<GroupSums>, variants: usize, indicator: &[f64]) 
         let scale = occupied.fold(1.0, |longest: f64, (_, shift)| longest.max(shift.abs())).recip();
         effect += scale * effect_step;
         for (cell, shift) in cells.iter_mut().zip(shifts).filter(|(cell, _)| cell.weight > 0.0) {
-            let added = cell.weight * libm::expm1(scale * shift);
-            likelihood_ratio += 2.0 * ((cell.residual + cell.weight) * scale * shift - added);
-            cell.residual -= added;
-            cell.weight += added;
+            let events = cell.residual + cell.weight;
+            let added = cell.grow(scale * shift, 1.0);
+            likelihood_ratio += 2.0 * (events * scale * shift - added);
         }
     }
     f64::INFINITY
