@@ -9,7 +9,6 @@ mod tests;
 
 use shared::cells::Cells;
 use stats::{
-    self,
     bits::{self, Values},
     isa::Isa,
     outcome::{Outcome, TraitKind},
@@ -23,15 +22,35 @@ pub struct FactorTests {
     isa: Isa,
     kind: TraitKind,
     covariates: usize,
-    /// For a quantity, the examiner of its normal scores.
+    /// For a quantitative trait, the same tests of its normal scores.
     ranked: Option<Box<Self>>,
     regression: Regression,
     /// Whether a cell's totals are all that a fit needs: there are no covariates, and no risk sets.
     by_totals: bool,
-    /// The cases or the events. None, for a quantity.
-    present: Vec<u64>,
-    /// A quantity in standard deviations, and its squares.
-    values: Option<[Values; 2]>,
+    response: Response,
+}
+
+/// The trait, laid out for sums over cells.
+enum Response {
+    /// The cases, or the samples with an event.
+    Status(Vec<u64>),
+    /// A quantitative trait in standard deviations, and its squares.
+    Quantitative { values: Values, squares: Values },
+}
+
+impl Response {
+    fn new(outcome: &Outcome) -> Self {
+        match outcome {
+            Outcome::Binary(status) | Outcome::Survival { events: status, .. } => {
+                Self::Status(bits::set_of(status.len(), |sample| status[sample]))
+            }
+            Outcome::Quantitative(values) => {
+                let values = NullModel::of_mean(values, |_| true).residuals;
+                let squares: Vec<f64> = values.iter().map(|value| value * value).collect();
+                Self::Quantitative { values: Values::new(&values), squares: Values::new(&squares) }
+            }
+        }
+    }
 }
 
 impl FactorTests {
@@ -46,12 +65,7 @@ impl FactorTests {
     }
 
     fn plain(isa: Isa, outcome: &Outcome, covariates: &[Vec<f64>]) -> Result<Self, PerfectFit> {
-        let (samples, kind) = (outcome.samples(), outcome.kind());
-        let values = if let Outcome::Quantitative(values) = outcome {
-            Some(NullModel::of_mean(values, |_| true).residuals)
-        } else {
-            None
-        };
+        let kind = outcome.kind();
         Ok(Self {
             isa,
             kind,
@@ -59,34 +73,45 @@ impl FactorTests {
             ranked: None,
             regression: Regression::new(isa, outcome, covariates)?,
             by_totals: covariates.is_empty() && kind != TraitKind::Survival,
-            present: bits::set_of(samples, |sample| outcome.status().is_some_and(|status| status[sample])),
-            values: values
-                .map(|values| [Values::new(&values), Values::new(&values.iter().map(|x| x * x).collect::<Vec<_>>())]),
+            response: Response::new(outcome),
         })
     }
 
     fn totals(&self, cell: &[u64]) -> Totals {
         let count = |set| f64::from(bits::count_both(self.isa, cell, set));
-        let [sum, squares] = self
-            .values
-            .as_ref()
-            .map_or([count(&self.present), 0.0], |own| own.each_ref().map(|values| values.sum(self.isa, cell)));
-        let [score, weight] = if self.by_totals { [0.0; 2] } else { self.regression.score_and_weight(cell) };
-        Totals { size: count(cell), sum, squares, score, weight }
+        let mut totals = Totals { size: count(cell), ..Totals::default() };
+        match &self.response {
+            Response::Status(status) => totals.sum = count(status),
+            Response::Quantitative { values, squares } => {
+                totals.sum = values.sum(self.isa, cell);
+                totals.squares = squares.sum(self.isa, cell);
+            }
+        }
+        if self.by_totals {
+            return totals;
+        }
+        let [score, weight] = self.regression.score_and_weight(cell);
+        Totals { score, weight, ..totals }
     }
 
-    /// Twice each design's greatest log-likelihood, up to a constant for its samples.
-    fn fit(&self, designs: &[Design]) -> Vec<f64> {
+    /// Twice the greatest log-likelihood of these factors over each model's cells, up to a constant for its samples.
+    fn fit(&self, factors: Factors, models: &[Cells], totals: &[Vec<Totals>]) -> Vec<f64> {
+        let designs: Vec<Design> =
+            models.iter().zip(totals).map(|(cells, totals)| Design::new(self.kind, cells, totals, factors)).collect();
         if self.by_totals {
             return designs.iter().map(|design| tables::fit(self.kind, design)).collect();
         }
         // Designs with as many terms share a batch, and the few that fall short of it get empty terms.
-        let (mut order, mut gained): (Vec<usize>, _) = ((0..designs.len()).collect(), vec![0.0; designs.len()]);
-        order.sort_by_key(|&k| designs[k].terms.len());
+        let mut order: Vec<usize> = (0..designs.len()).collect();
+        order.sort_by_key(|&model| designs[model].terms.len());
+        let mut gained = vec![0.0; designs.len()];
         for batch in order.chunks(LANES) {
             let terms = designs[batch[batch.len() - 1]].terms.len();
-            let subjects: Vec<_> = batch.iter().map(|&k| designs[k].subject(terms)).collect();
-            batch.iter().zip(self.regression.deviances_gained(&subjects)).for_each(|(&k, own)| gained[k] = own);
+            let padded: Vec<_> =
+                batch.iter().map(|&model| (designs[model].model_terms(terms), designs[model].start(terms))).collect();
+            for (&model, deviance) in batch.iter().zip(self.regression.deviances_gained(&padded)) {
+                gained[model] = deviance;
+            }
         }
         gained
     }
@@ -105,28 +130,31 @@ impl FactorTests {
     ) -> Vec<Option<PValue>> {
         let totals: Vec<Vec<Totals>> =
             models.iter().map(|cells| cells.iter().map(|cell| self.totals(cell)).collect()).collect();
-        let designs = |factors| {
-            models
-                .iter()
-                .zip(&totals)
-                .map(|(cells, totals)| Design::new(self.kind, cells, totals, factors))
-                .collect::<Vec<_>>()
-        };
-        let (full, reduced) = (self.fit(&designs(Factors::Cells)), self.fit(&designs(smaller)));
-        let test = |k: usize| {
-            let freedom = models[k].occupied().checked_sub(smaller.rank(&totals[k])).filter(|&freedom| freedom > 0)?;
-            let (lr, samples) = (full[k] - reduced[k], totals[k].iter().map(|cell| cell.size).sum::<f64>());
-            if self.kind != TraitKind::Quantitative {
-                return Some(PValue::chi_square(lr / inflation(&totals[k]), freedom));
+        let full = self.fit(Factors::Cells, models, &totals);
+        let reduced = self.fit(smaller, models, &totals);
+        let test = |model: usize| {
+            let totals = &totals[model];
+            let occupied = models[model].occupied();
+            let freedom = occupied.checked_sub(smaller.rank(totals)).filter(|&freedom| freedom > 0)?;
+            let lr = full[model] - reduced[model];
+            if self.kind == TraitKind::Quantitative {
+                self.f_test(lr, freedom, occupied, totals)
+            } else {
+                Some(PValue::chi_square(lr / inflation(totals), freedom))
             }
-            // A linear model's likelihood ratio has an exact distribution.
-            let left = samples - f64::from(models[k].occupied()) - self.covariates as f64;
-            (left > 0.0).then(|| PValue::f_test(libm::exp(-lr / samples), freedom, left))
         };
         (0..models.len()).map(test).collect()
     }
 
-    /// Each model's test of interaction, on the scale of the log odds, the log hazard or the quantity.
+    /// A linear model's likelihood ratio has an exact distribution. There is no test where the `occupied` cells and the
+    /// covariates leave the residuals no degree of freedom.
+    fn f_test(&self, lr: f64, freedom: u32, occupied: u32, totals: &[Totals]) -> Option<PValue> {
+        let samples: f64 = totals.iter().map(|cell| cell.size).sum();
+        let residual_freedom = samples - f64::from(occupied) - self.covariates as f64;
+        (residual_freedom > 0.0).then(|| PValue::f_test(libm::exp(-lr / samples), freedom, residual_freedom))
+    }
+
+    /// Each model's test of interaction, on the scale of the log odds, the log hazard or the quantitative trait.
     pub fn interactions(&self, models: &[Cells]) -> Vec<Option<PValue>> {
         self.against(Factors::Variants, models)
     }
@@ -136,7 +164,7 @@ impl FactorTests {
         self.against(Factors::Subsets, models)
     }
 
-    /// The test of interaction, made so as to withstand small cells and, for a quantity, extreme values.
+    /// The test of interaction, made so as to withstand small cells and, for a quantitative trait, extreme values.
     pub fn cautious_interactions(&self, models: &[Cells]) -> Vec<Option<PValue>> {
         // A cell of m samples adds about 1 + 1 / m to the likelihood ratio under the null, and at most 2 ln 2.
         let inflation = |totals: &[Totals]| {

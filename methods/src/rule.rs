@@ -70,7 +70,8 @@ impl Rule {
                 CellTest::CaseRatio(CaseStatus::new(cases).within(&training))
             }
             (RuleKind::Median, Outcome::Survival { times, events }) => {
-                CellTest::Median(RiskSets::new(times, events, training.clone()).events_before_median().0)
+                let (early_events, _) = RiskSets::new(times, events, training.clone()).events_before_median();
+                CellTest::Median(early_events)
             }
             (RuleKind::CaseRatio | RuleKind::Median, _) => unreachable!("a job's rule suits its trait"),
         };
@@ -88,19 +89,26 @@ impl Rule {
             CellTest::CaseRatio(status) => status.count(self.isa, called()),
             _ => Counts::default(),
         };
-        move |cell| {
-            cell.iter().zip(&self.training).any(|(cell, training)| cell & training != 0)
-                && match &self.test {
-                    CellTest::CaseRatio(status) => {
-                        let cell = status.count(self.isa, cell);
-                        u64::from(cell.cases) * u64::from(all.controls)
-                            >= u64::from(cell.controls) * u64::from(all.cases)
-                    }
-                    CellTest::Sum(residuals) => residuals.reaches(self.isa, cell, -ZERO),
-                    CellTest::Median(early) => {
-                        dispatch!(self.isa.level(), _ => survival::reaches_median(cell, &self.training, early))
-                    }
-                }
+        move |cell| self.has_training_samples(cell) && self.is_high_risk(cell, all)
+    }
+
+    #[inline]
+    fn has_training_samples(&self, cell: &[u64]) -> bool {
+        cell.iter().zip(&self.training).any(|(cell, training)| cell & training != 0)
+    }
+
+    /// `all` counts the model's training samples, where the rule compares a cell's cases and controls with theirs.
+    #[inline]
+    fn is_high_risk(&self, cell: &[u64], all: Counts) -> bool {
+        match &self.test {
+            CellTest::CaseRatio(status) => {
+                let cell = status.count(self.isa, cell);
+                u64::from(cell.cases) * u64::from(all.controls) >= u64::from(cell.controls) * u64::from(all.cases)
+            }
+            CellTest::Sum(residuals) => residuals.reaches(self.isa, cell, -ZERO),
+            CellTest::Median(early_events) => {
+                dispatch!(self.isa.level(), _ => survival::reaches_median(cell, &self.training, early_events))
+            }
         }
     }
 

@@ -7,35 +7,41 @@ use stats::{ldl::Ldl, outcome::TraitKind, regression::ModelTerms};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
     pub size: f64,
-    /// Of the cases, the events, or the quantity.
+    /// The number of cases or of events, or the sum of a quantitative trait.
     pub sum: f64,
+    /// The sum of the squares of a quantitative trait.
     pub squares: f64,
-    /// Of the residuals and the weights at the fit on the covariates.
+    /// The sums of the residuals and of the weights at the fit on the covariates.
     pub score: f64,
     pub weight: f64,
 }
 
 impl Totals {
     pub fn over(totals: &[Self], cells: Labels) -> Self {
-        let own = || (0..totals.len()).filter(|&cell| cells.is_high(cell)).map(|cell| totals[cell]);
-        let sum = |of: fn(Self) -> f64| own().map(of).sum();
+        let members = || (0..totals.len()).filter(|&cell| cells.is_high(cell)).map(|cell| totals[cell]);
+        let sum = |field: fn(Self) -> f64| members().map(field).sum();
         Self {
-            size: sum(|own| own.size),
-            sum: sum(|own| own.sum),
-            squares: sum(|own| own.squares),
-            score: sum(|own| own.score),
-            weight: sum(|own| own.weight),
+            size: sum(|cell| cell.size),
+            sum: sum(|cell| cell.sum),
+            squares: sum(|cell| cell.squares),
+            score: sum(|cell| cell.score),
+            weight: sum(|cell| cell.weight),
         }
     }
 
-    /// Whether a term of their own would go to infinity, and fit these samples exactly.
+    /// The cells that have samples.
+    fn occupied(totals: &[Self]) -> Labels {
+        Labels::from_fn(totals.len(), |cell| totals[cell].size > 0.0)
+    }
+
+    /// Whether a term for these samples alone would go to infinity, and fit them exactly.
     fn are_separated(self, kind: TraitKind) -> bool {
         self.size == 0.0
             || kind != TraitKind::Quantitative && self.sum == 0.0
             || kind == TraitKind::Binary && self.sum == self.size
     }
 
-    /// About what a term of their own would come to.
+    /// About what the effect of a term for these samples alone would come to.
     fn offset(self, kind: TraitKind) -> f64 {
         let expected = self.sum - self.score;
         let offset = match kind {
@@ -62,31 +68,58 @@ impl Factors {
     /// Each factor's levels, as sets of cells.
     fn levels(self, cells: usize) -> Vec<Vec<Labels>> {
         let order = cells.ilog(3) as usize;
-        let level = |variant, count| {
-            Labels::from_fn(cells, |cell| cells::genotypes_of(cell, order).nth(variant) == Some(count))
-        };
         match self {
             Self::None => Vec::new(),
-            Self::Variants => (0..order).map(|variant| (0..3).map(|count| level(variant, count)).collect()).collect(),
-            Self::Subsets => {
-                let across = |variant: usize| {
-                    let step = 3usize.pow(variant as u32);
-                    let firsts = (0..cells).filter(move |cell| (cell / step).is_multiple_of(3));
-                    firsts.map(|first| Labels(1 << first | 1 << (first + step) | 1 << (first + 2 * step))).collect()
-                };
-                (0..order).map(across).collect()
-            }
+            Self::Variants => (0..order).map(|variant| genotype_levels(cells, order, variant)).collect(),
+            Self::Subsets => (0..order).map(|variant| levels_without(cells, variant)).collect(),
             Self::Cells => vec![(0..cells).map(|cell| Labels(1 << cell)).collect()],
         }
     }
 
     /// The number of independent terms, an intercept among them, over the cells that have samples.
     pub fn rank(self, totals: &[Totals]) -> u32 {
-        let occupied = Labels::from_fn(totals.len(), |cell| totals[cell].size > 0.0);
+        let occupied = Totals::occupied(totals);
         let terms: Vec<Labels> =
             [occupied].into_iter().chain(self.levels(totals.len()).into_iter().flatten()).collect();
         Ldl::new(terms.len(), 1e-9, |a, b| (terms[a].0 & terms[b].0 & occupied.0).count_ones().into()).rank() as u32
     }
+}
+
+/// A level for each genotype of one variant.
+fn genotype_levels(cells: usize, order: usize, variant: usize) -> Vec<Labels> {
+    let genotype = |cell| cells::genotypes_of(cell, order).nth(variant);
+    (0..3).map(|count| Labels::from_fn(cells, |cell| genotype(cell) == Some(count))).collect()
+}
+
+/// A level for each three cells that differ only in one variant's genotype.
+fn levels_without(cells: usize, variant: usize) -> Vec<Labels> {
+    let step = 3usize.pow(variant as u32);
+    let firsts = (0..cells).filter(|cell| (cell / step).is_multiple_of(3));
+    firsts.map(|first| Labels(1 << first | 1 << (first + step) | 1 << (first + 2 * step))).collect()
+}
+
+/// One level of a factor, with the totals of those of its cells that are fitted.
+struct Level {
+    cells: Labels,
+    totals: Totals,
+}
+
+impl Level {
+    fn new(cells: Labels, fitted: Labels, totals: &[Totals]) -> Self {
+        Self { cells, totals: Totals::over(totals, Labels(cells.0 & fitted.0)) }
+    }
+}
+
+/// The occupied cells that are in no separated level. Leaving one level out can separate another.
+fn fitted_cells(kind: TraitKind, totals: &[Totals], factors: &[Vec<Labels>]) -> Labels {
+    let is_separated = |level: Labels, fitted: Labels| {
+        level.0 & fitted.0 != 0 && Level::new(level, fitted, totals).totals.are_separated(kind)
+    };
+    let mut fitted = Totals::occupied(totals);
+    while let Some(level) = factors.iter().flatten().find(|&&level| is_separated(level, fitted)) {
+        fitted.0 &= !level.0;
+    }
+    fitted
 }
 
 pub struct Design<'a> {
@@ -96,7 +129,7 @@ pub struct Design<'a> {
     pub fitted: Labels,
     /// Each level but its factor's largest.
     pub terms: Vec<Labels>,
-    /// For the intercept, and then the terms.
+    /// Where the fit starts: a value for the intercept, and then one for each term.
     start: Vec<f64>,
 }
 
@@ -105,32 +138,37 @@ impl<'a> Design<'a> {
     pub fn new(kind: TraitKind, cells: &'a Cells, totals: &'a [Totals], factors: Factors) -> Self {
         // Factors that overlap would each claim the whole of an effect.
         let share = if matches!(factors, Factors::Subsets) { 0.0 } else { 1.0 };
-        let (factors, mut fitted) =
-            (factors.levels(totals.len()), Labels::from_fn(totals.len(), |cell| totals[cell].size > 0.0));
-        let within = |level: &Labels, fitted: Labels| Totals::over(totals, Labels(level.0 & fitted.0));
-        while let Some(level) =
-            factors.iter().flatten().find(|level| level.0 & fitted.0 != 0 && within(level, fitted).are_separated(kind))
-        {
-            fitted.0 &= !level.0;
-        }
-        let (mut terms, mut start) = (Vec::new(), vec![0.0]);
-        for levels in factors {
-            let mut levels: Vec<(Labels, Totals)> =
-                levels.iter().map(|level| (*level, within(level, fitted))).filter(|(_, own)| own.size > 0.0).collect();
-            levels.sort_by(|a, b| a.1.size.total_cmp(&b.1.size));
-            let reference = levels.pop().map_or(0.0, |(_, own)| share * own.offset(kind));
+        let factors = factors.levels(totals.len());
+        let fitted = fitted_cells(kind, totals, &factors);
+        let mut terms = Vec::new();
+        let mut start = vec![0.0];
+        for factor in factors {
+            let mut levels: Vec<Level> = factor.into_iter().map(|cells| Level::new(cells, fitted, totals)).collect();
+            levels.retain(|level| level.totals.size > 0.0);
+            levels.sort_by(|a, b| a.totals.size.total_cmp(&b.totals.size));
+            let reference = levels.pop().map_or(0.0, |largest| share * largest.totals.offset(kind));
             start[0] += reference;
-            start.extend(levels.iter().map(|(_, own)| share * own.offset(kind) - reference));
-            terms.extend(levels.iter().map(|(level, _)| *level));
+            for level in levels {
+                start.push(share * level.totals.offset(kind) - reference);
+                terms.push(level.cells);
+            }
         }
         Self { cells, totals, fitted, terms, start }
     }
 
-    /// With empty terms added, up to `terms` in all.
-    pub fn subject(&self, terms: usize) -> (ModelTerms, Vec<f64>) {
-        let term =
-            |k: usize| ModelTerms::indicator(self.cells.high_risk(self.terms.get(k).copied().unwrap_or_default()));
-        let start = (0..=terms).map(|k| self.start.get(k).copied().unwrap_or(0.0)).collect();
-        (ModelTerms { included: self.cells.high_risk(self.fitted), terms: (0..terms).map(term).collect() }, start)
+    /// The design for a regression on the samples, with empty terms added up to `terms` in all.
+    pub fn model_terms(&self, terms: usize) -> ModelTerms {
+        let indicator = |term: usize| {
+            let level = self.terms.get(term).copied().unwrap_or_default();
+            ModelTerms::indicator(self.cells.high_risk(level))
+        };
+        ModelTerms { included: self.cells.high_risk(self.fitted), terms: (0..terms).map(indicator).collect() }
+    }
+
+    /// Where the fit of [`Self::model_terms`] starts, with the intercept first.
+    pub fn start(&self, terms: usize) -> Vec<f64> {
+        let mut start = self.start.clone();
+        start.resize(1 + terms, 0.0);
+        start
     }
 }

@@ -3,6 +3,27 @@ use shared::chunk::Chunk;
 
 use super::*;
 
+/// Each sample's codes at three variants, and the noise in its trait.
+type Sample = (Vec<u8>, f64);
+
+fn cells_of(samples: &[Sample], order: usize) -> Cells {
+    let codes_at = |variant: usize| samples.iter().map(|(codes, _)| codes[variant]).collect();
+    let chunk = Chunk::from_codes(samples.len(), &(0..order).map(codes_at).collect::<Vec<_>>());
+    Cells::new(samples.len(), &chunk.variants().collect::<Vec<_>>())
+}
+
+/// A case-control and a quantitative trait, in which the first two variants interact.
+fn outcomes_of(samples: &[Sample]) -> [Outcome; 2] {
+    let values: Vec<f64> = samples.iter().map(|(codes, noise)| noise + f64::from(codes[0] * codes[1]) / 4.0).collect();
+    let cases = values.iter().map(|&value| value > 0.4).collect();
+    [Outcome::Binary(cases), Outcome::Quantitative(values)]
+}
+
+/// Near 1, a p-value moves with the root of the likelihood's rounding, so those nearest to it count as equal.
+fn comparable_log10(p: Option<PValue>) -> f64 {
+    p.map_or(0.0, PValue::log10).min(-1e-3)
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
@@ -12,17 +33,16 @@ proptest! {
         samples in vec((vec(select(vec![0, 0, 0, 1, 1, 2, 3]), 3), -1.0..1.0f64), 40..200),
         order in 1usize..4,
     ) {
-        let chunk = Chunk::from_codes(samples.len(), &(0..order).map(|k| samples.iter().map(|own| own.0[k]).collect()).collect::<Vec<_>>());
-        let cells = [Cells::new(samples.len(), &chunk.variants().collect::<Vec<_>>())];
-        let values: Vec<f64> = samples.iter().map(|own| own.1 + f64::from(own.0[0] * own.0[1]) / 4.0).collect();
-        for outcome in [Outcome::Binary(values.iter().map(|&value| value > 0.4).collect()), Outcome::Quantitative(values.clone())] {
-            let quick = FactorTests::new(Isa::best(), &outcome, &[]).unwrap();
-            let plain = FactorTests { by_totals: false, ..FactorTests::new(Isa::best(), &outcome, &[]).unwrap() };
+        let cells = [cells_of(&samples, order)];
+        for outcome in outcomes_of(&samples) {
+            let by_totals = FactorTests::new(Isa::best(), &outcome, &[]).unwrap();
+            let by_samples = FactorTests { by_totals: false, ..FactorTests::new(Isa::best(), &outcome, &[]).unwrap() };
             for smaller in [Factors::None, Factors::Variants, Factors::Subsets] {
-                let [quick, plain] = [&quick, &plain].map(|examiner| examiner.against(smaller, &cells)[0].map(PValue::log10));
-                // Near 1, a p-value moves with the root of the likelihood's rounding.
-                let [a, b] = [quick, plain].map(|p| p.unwrap_or(0.0).min(-1e-3));
-                prop_assert!(quick.is_some() == plain.is_some() && (a - b).abs() < 1e-5, "{quick:?} {plain:?}");
+                let found = by_totals.against(smaller, &cells)[0];
+                let expected = by_samples.against(smaller, &cells)[0];
+                prop_assert_eq!(found.is_some(), expected.is_some());
+                let gap = comparable_log10(found) - comparable_log10(expected);
+                prop_assert!(gap.abs() < 1e-5, "{found:?} against {expected:?}");
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The statistics of models under permutation, whose mean gives the non-centrality.
 //!
-//! Each permuted model gets a score test, and one in [`PROBE_SPACING`] is fitted as well. The fitted ones give the ratio
-//! of the two statistics, which corrects the others. Where they disagree too much for that, all are fitted.
+//! Each permuted model gets a score test, and one in [`PROBE_SPACING`] is fitted as well. The fitted ones give the
+//! ratio of the two statistics, which corrects the others. Where they disagree too much for that, all are fitted.
 
 use std::ops::Range;
 
@@ -11,7 +11,6 @@ use shared::{
     random::{self, Purpose},
 };
 use stats::{
-    self,
     isa::Isa,
     outcome::Outcome,
     regression::{LANES, ModelTerms, PerfectFit, Precision},
@@ -82,8 +81,8 @@ pub struct NullDesign<'a> {
 
 impl NullDesign<'_> {
     /// Whether a sample stands for the cohort. A sample's covariates explain a little more or less than the cohort's
-    /// do, which moves the mean by more than a pooled mean's own error. Each batch of permutations then needs a draw of
-    /// its own.
+    /// do, which moves the mean by more than a pooled mean's own error. Each batch of permutations then needs a fresh
+    /// draw.
     pub fn is_sampled(self) -> bool {
         events(self.phenotypes.outcome) > ENOUGH_EVENTS
     }
@@ -132,12 +131,11 @@ impl PermutedModels {
         mean: Mean,
         variants: impl Fn(u32) -> Vec<Calls<'a>>,
     ) -> Statistics {
-        let permuted = |permutation| self.permuted(permutation, &variants(permutation));
         let mut scores = Statistics::new();
-        let mut probes = Fits::new(&self.unified);
+        let mut probes = BatchedFits::new(&self.unified);
         let mut probe_scores = Vec::new();
         for permutation in permutations.clone() {
-            let chunk = permuted(permutation);
+            let chunk = self.permuted(permutation, &variants(permutation));
             let variants: Vec<Calls> = chunk.variants().collect();
             let mut row = Vec::new();
             for (number, model) in variants.chunks(self.order).enumerate() {
@@ -169,7 +167,7 @@ impl PermutedModels {
 
     /// As [`Self::statistics`], with every model fitted.
     pub fn fitted<'a>(&self, permutations: Range<u32>, variants: impl Fn(u32) -> Vec<Calls<'a>>) -> Statistics {
-        let mut fits = Fits::new(&self.unified);
+        let mut fits = BatchedFits::new(&self.unified);
         let mut models = 1;
         for permutation in permutations {
             let chunk = self.permuted(permutation, &variants(permutation));
@@ -191,8 +189,8 @@ impl PermutedModels {
     }
 }
 
-/// The ratio of the fitted statistics to the score tests. It is `None` if what the ratio leaves unexplained could be more
-/// than the error of a mean of `averaged` statistics, or if the two disagree on which models have a test.
+/// The ratio of the fitted statistics to the score tests. It is `None` if what the ratio leaves unexplained could be
+/// more than the error of a mean of `averaged` statistics, or if the two disagree on which models have a test.
 fn correction(scores: &[Option<f64>], fitted: &[Option<f64>], averaged: usize) -> Option<f64> {
     if scores.iter().zip(fitted).any(|(score, fitted)| score.is_some() != fitted.is_some()) {
         return None;
@@ -210,20 +208,20 @@ fn correction(scores: &[Option<f64>], fitted: &[Option<f64>], averaged: usize) -
     (2.0 * disagreement * (averaged as f64).sqrt() <= spread).then_some(ratio)
 }
 
-/// Fits models in batches as they come, and keeps only their statistics.
-struct Fits<'a> {
+/// BatchedFits models in batches as they come, and keeps only their statistics.
+struct BatchedFits<'a> {
     unified: &'a Unified,
     waiting: Vec<ModelTerms>,
     statistics: Vec<Option<f64>>,
 }
 
-impl<'a> Fits<'a> {
+impl<'a> BatchedFits<'a> {
     fn new(unified: &'a Unified) -> Self {
         Self { unified, waiting: Vec::new(), statistics: Vec::new() }
     }
 
-    fn push(&mut self, subject: ModelTerms) {
-        self.waiting.push(subject);
+    fn push(&mut self, model: ModelTerms) {
+        self.waiting.push(model);
         if self.waiting.len() == 8 * LANES {
             self.fit_waiting();
         }
