@@ -1,4 +1,4 @@
-//! Cuts a job into shards, leases them to workers, and journals and merges what comes back. It does no statistics.
+//! Splits a job into shards, leases them to workers, and journals and merges what comes back. It does no statistics.
 
 pub mod dispatcher;
 pub mod journal;

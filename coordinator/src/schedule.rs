@@ -1,5 +1,8 @@
-//! Which shards are to do, which are out, and the merged result of the rest. Events in, decisions out, and no I/O.
+//! Which shards are still to do, which are leased, and the merged result of the rest.
+//!
+//! The schedule does no I/O: it is told of events, and answers with decisions.
 
+mod key;
 #[cfg(test)]
 mod tests;
 
@@ -16,36 +19,23 @@ use shared::{
     shard::{Lease, ShardId},
 };
 
+use self::key::{Key, key_of, keys_of, shard_of};
 use crate::{
     part::Part,
-    plan::{Plan, Sharding},
+    plan::{Plan, Round, ShardRun, Sharding},
 };
 
 /// A shard that has been with this many workers when they were lost fails the run.
 pub const MOST_LOSSES: u32 = 5;
-/// After this many it is a suspect. A worker gets one suspect at a time, so that no other shard shares the blame.
-const SUSPECT: u32 = 2;
-/// An idle worker gets a copy of a shard that has been out for this long, and for three times as long as most.
+/// After this many losses a shard is a suspect. A worker gets one suspect at a time, so that no other shard shares the
+/// blame.
+const LOSSES_OF_A_SUSPECT: u32 = 2;
+/// An idle worker gets a copy of a shard that has been leased for this long, and for three times as long as most.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 pub type WorkerId = u64;
 
-/// Shards in order, with a gap between jobs.
-type Key = u128;
-
-fn key(job: u32, number: u64) -> Key {
-    Key::from(job) << 64 | Key::from(number)
-}
-
-fn id(key: Key) -> ShardId {
-    ShardId { job: (key >> 64) as u32, number: key as u64 }
-}
-
-fn keys((job, numbers): (u32, Range<u64>)) -> Range<Key> {
-    key(job, numbers.start)..key(job, numbers.end)
-}
-
-/// An amount of shards, and their work in models.
+/// A number of shards, and their work in models.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Workload {
     pub shards: u64,
@@ -54,15 +44,34 @@ pub struct Workload {
 
 impl std::ops::AddAssign for Workload {
     fn add_assign(&mut self, other: Self) {
-        (self.shards, self.work) = (self.shards + other.shards, self.work + other.work);
+        self.shards += other.shards;
+        self.work += other.work;
     }
+}
+
+/// A shard for one of a worker's threads.
+#[derive(Debug)]
+pub struct Grant {
+    pub lease: Lease,
+    /// Whether another worker has the shard too.
+    pub is_copy: bool,
+}
+
+/// A shard whose result has been merged, but is not yet safe in the journal.
+#[derive(Debug)]
+pub struct Completed {
+    pub shard: ShardId,
+    /// What the journal must keep of the result.
+    pub kept: Partial,
+    /// This is to be added to `done` once the journal has the result.
+    pub workload: Workload,
 }
 
 /// What a finished schedule holds, for each job.
 #[derive(Clone, Debug)]
 pub struct Scanned {
     pub merged: Vec<Partial>,
-    /// `None` where the screen is a proved bound.
+    /// A margin is `None` where the screen is a proved bound.
     pub margins: Vec<Option<Margin>>,
 }
 
@@ -70,12 +79,12 @@ pub struct Scanned {
 #[derive(Clone, Copy, Debug, Default)]
 struct Repeats {
     count: u32,
-    /// That of the scan's latest pass.
+    /// The widening of the scan's latest pass.
     widening: Widening,
 }
 
 #[derive(Debug)]
-struct Out {
+struct Leased {
     since: Duration,
     holders: Vec<WorkerId>,
 }
@@ -84,20 +93,27 @@ struct Out {
 pub struct Schedule {
     plans: Vec<Plan>,
     merged: Vec<Partial>,
-    /// One for each job. A part never sees a whole round, so it checks no margin and has none.
+    /// There is one for each job. A part never sees a whole round, so it checks no margin and has none.
     repeats: Vec<Repeats>,
-    /// Never yet leased.
+    /// The shards that have never been leased.
     fresh: RangeSet<Key>,
+    /// The shards that were given back unfinished.
     returned: BTreeSet<Key>,
-    out: BTreeMap<Key, Out>,
+    leased: BTreeMap<Key, Leased>,
     losses: HashMap<Key, u32>,
     /// The shard after each worker's last fresh one. Neighbours share chunks, so each worker goes on from there.
     cursors: HashMap<WorkerId, Key>,
     /// A running mean of the time that a shard takes.
-    typical: Duration,
+    typical_time: Duration,
     pub total: Workload,
-    /// Merged, and also safe in the journal.
+    /// The shards that are merged, and also safe in the journal.
     pub done: Workload,
+}
+
+/// The shards of a round, as they are numbered when it is scanned with some widening.
+fn pass_keys(job: u32, round: &Round, widening: Widening) -> Range<Key> {
+    let key = |number| key_of(ShardId { job, number }.widened(widening));
+    key(round.numbers.start)..key(round.numbers.end)
 }
 
 impl Schedule {
@@ -105,15 +121,19 @@ impl Schedule {
     pub fn new(plans: Vec<Plan>, part: Option<Part>) -> Self {
         if let Some(part) = part {
             let shards = part.shards(&plans);
-            return Self::of_some(plans, shards);
+            return Self::of_runs(plans, shards);
         }
-        let shards = (0..).zip(plans.iter().map(|plan| 0..plan.shards())).collect();
-        Self { repeats: vec![Repeats::default(); plans.len()], ..Self::of_some(plans, shards) }
+        let shards = (0..).zip(&plans).map(|(job, plan)| ShardRun { job, numbers: 0..plan.shards() }).collect();
+        Self { repeats: vec![Repeats::default(); plans.len()], ..Self::of_runs(plans, shards) }
     }
 
     /// The schedule of some runs of shards, each given with its job. It checks no margin, and so repeats no shard.
     pub fn of_some(plans: Vec<Plan>, shards: Vec<(u32, Range<u64>)>) -> Self {
-        let fresh = shards.into_iter().map(keys).filter(|run| !run.is_empty()).collect();
+        Self::of_runs(plans, shards.into_iter().map(|(job, numbers)| ShardRun { job, numbers }).collect())
+    }
+
+    fn of_runs(plans: Vec<Plan>, shards: Vec<ShardRun>) -> Self {
+        let fresh = shards.into_iter().map(keys_of).filter(|run| !run.is_empty()).collect();
         let empty_result = |plan: &Plan| Partial::empty(plan.sharding.folds as usize, plan.sharding.top as usize);
         let merged = plans.iter().map(empty_result).collect();
         let mut schedule = Self {
@@ -122,23 +142,29 @@ impl Schedule {
             merged,
             fresh,
             returned: BTreeSet::new(),
-            out: BTreeMap::new(),
+            leased: BTreeMap::new(),
             losses: HashMap::new(),
             cursors: HashMap::new(),
-            typical: Duration::ZERO,
+            typical_time: Duration::ZERO,
             total: Workload::default(),
             done: Workload::default(),
         };
         for run in schedule.fresh.clone() {
-            schedule.total += schedule.amount(run);
+            schedule.total += schedule.workload(run);
         }
         schedule
     }
 
-    fn amount(&self, run: Range<Key>) -> Workload {
-        let first = id(run.start);
-        let numbers = first.planned_number()..id(run.end).planned_number();
+    fn workload(&self, run: Range<Key>) -> Workload {
+        let first = shard_of(run.start);
+        let numbers = first.planned_number()..shard_of(run.end).planned_number();
         Workload { shards: numbers.end - numbers.start, work: self.plans[first.job as usize].work(numbers) }
+    }
+
+    fn has_unfinished(&self, run: Range<Key>) -> bool {
+        self.fresh.overlaps(&run)
+            || self.leased.range(run.clone()).next().is_some()
+            || self.returned.range(run).next().is_some()
     }
 
     /// Once a shard has completed its round, checks the screen's margin. If that is thin, or the top list has not
@@ -151,15 +177,7 @@ impl Schedule {
             return;
         }
         let round = plan.round_of(shard.planned_number());
-        let keys_at = |widening| {
-            let number = |number| ShardId { job: shard.job, number }.widened(widening).number;
-            keys((shard.job, number(round.numbers.start)..number(round.numbers.end)))
-        };
-        let pass = keys_at(shard.widening());
-        let is_unfinished = self.fresh.overlaps(&pass)
-            || self.out.range(pass.clone()).next().is_some()
-            || self.returned.range(pass).next().is_some();
-        if is_unfinished {
+        if self.has_unfinished(pass_keys(shard.job, &round, shard.widening())) {
             return;
         }
         let merged = &self.merged[job];
@@ -171,11 +189,12 @@ impl Schedule {
         if round.permutations.is_none() {
             self.repeats[job].widening = widening;
         }
-        self.fresh.insert(keys_at(widening));
-        self.total += self.amount(keys_at(widening));
+        let next_pass = pass_keys(shard.job, &round, widening);
+        self.fresh.insert(next_pass.clone());
+        self.total += self.workload(next_pass);
     }
 
-    /// Every shard of a schedule of all the shards must be merged.
+    /// The result of the scan. The schedule must be of all the shards, and every one must have been merged.
     pub fn scanned(&self) -> Scanned {
         let margin = |job: usize| {
             let plan = &self.plans[job];
@@ -197,7 +216,7 @@ impl Schedule {
 
     /// Whether every shard that has yet to be leased is one that is to be scanned again.
     pub fn has_only_repeats_left(&self) -> bool {
-        self.fresh.iter().all(|run| id(run.start).is_widened())
+        self.fresh.iter().all(|run| shard_of(run.start).is_widened())
     }
 
     pub fn fresh_count(&self) -> u64 {
@@ -222,17 +241,17 @@ impl Schedule {
 
     /// Whether a shard has yet to be leased.
     pub fn is_fresh(&self, shard: ShardId) -> bool {
-        self.fresh.contains(&key(shard.job, shard.number))
+        self.fresh.contains(&key_of(shard))
     }
 
     pub fn fresh(&self) -> impl Iterator<Item = ShardId> {
-        self.fresh.iter().cloned().flatten().map(id)
+        self.fresh.iter().cloned().flatten().map(shard_of)
     }
 
     /// Which of `count` parts have shards that have yet to be leased.
     pub fn missing_parts(&self, count: u32) -> Vec<u32> {
         let is_missing = |&index: &u32| {
-            Part { index, count }.shards(&self.plans).into_iter().any(|run| self.fresh.overlaps(&keys(run)))
+            Part { index, count }.shards(&self.plans).into_iter().any(|run| self.fresh.overlaps(&keys_of(run)))
         };
         (1..=count).filter(is_missing).collect()
     }
@@ -240,40 +259,41 @@ impl Schedule {
     /// Takes in a result from the journal, unless the shard already counts or is another part's.
     pub fn restore(&mut self, shard: ShardId, result: Partial) {
         if self.is_fresh(shard) {
-            let key = key(shard.job, shard.number);
+            let key = key_of(shard);
             self.fresh.remove(key..key + 1);
             self.merged[shard.job as usize].merge(result);
-            self.done += self.amount(key..key + 1);
+            self.done += self.workload(key..key + 1);
             self.check_round(shard);
         }
     }
 
     fn is_suspect(&self, key: &Key) -> bool {
-        self.losses.get(key).is_some_and(|&losses| losses >= SUSPECT)
+        self.losses.get(key).is_some_and(|&losses| losses >= LOSSES_OF_A_SUSPECT)
     }
 
     fn take_returned(&mut self, worker: WorkerId) -> Option<Key> {
-        self.returned.first()?;
-        let holds = |key| self.out.get(key).is_some_and(|out| out.holders.contains(&worker));
+        if self.returned.is_empty() {
+            return None;
+        }
+        let holds = |key| self.leased.get(key).is_some_and(|leased| leased.holders.contains(&worker));
         let has_suspect = self.losses.keys().any(|key| self.is_suspect(key) && holds(key));
         let key = *self.returned.iter().find(|key| !(has_suspect && self.is_suspect(key)))?;
         self.returned.take(&key)
     }
 
-    /// The worker's next shard; or else the start of a run that nobody is on, or the middle of the longest.
+    /// Where a worker begins anew: at the start of a run that nobody is on, or else in the middle of the longest.
+    fn starting_point(&self) -> Option<Key> {
+        let longest = self.fresh.iter().max_by_key(|run| run.end - run.start)?;
+        let taken: HashSet<&Key> = self.cursors.values().collect();
+        let free_start = self.fresh.iter().map(|run| run.start).find(|start| !taken.contains(start));
+        Some(free_start.unwrap_or(longest.start.midpoint(longest.end)))
+    }
+
     fn take_fresh(&mut self, worker: WorkerId) -> Option<Key> {
-        let elsewhere = || {
-            let longest = self.fresh.iter().max_by_key(|run| run.end - run.start)?;
-            let taken: HashSet<&Key> = self.cursors.values().collect();
-            Some(
-                self.fresh
-                    .iter()
-                    .map(|run| run.start)
-                    .find(|start| !taken.contains(start))
-                    .unwrap_or(longest.start.midpoint(longest.end)),
-            )
+        let key = match self.cursors.get(&worker) {
+            Some(&next) if self.fresh.contains(&next) => next,
+            _ => self.starting_point()?,
         };
-        let key = self.cursors.get(&worker).copied().filter(|next| self.fresh.contains(next)).or_else(elsewhere)?;
         self.fresh.remove(key..key + 1);
         self.cursors.insert(worker, key + 1);
         Some(key)
@@ -281,19 +301,19 @@ impl Schedule {
 
     /// The shard that one other worker has held for longest, if that is too long.
     fn straggler(&self, worker: WorkerId, now: Duration) -> Option<Key> {
-        let is_late = |out: &Out| now.saturating_sub(out.since) >= PATIENCE.max(3 * self.typical);
-        let late = self.out.iter().filter(|(key, out)| {
-            is_late(out) && out.holders.len() == 1 && out.holders[0] != worker && !self.is_suspect(key)
+        let is_late = |leased: &Leased| now.saturating_sub(leased.since) >= PATIENCE.max(3 * self.typical_time);
+        let late = self.leased.iter().filter(|(key, leased)| {
+            is_late(leased) && leased.holders.len() == 1 && leased.holders[0] != worker && !self.is_suspect(key)
         });
-        late.min_by_key(|(_, out)| out.since).map(|(&key, _)| key)
+        late.min_by_key(|(_, leased)| leased.since).map(|(&key, _)| key)
     }
 
-    /// A shard for one of a worker's threads, and whether another worker has it too. `None` means to ask again later.
-    pub fn lease(&mut self, worker: WorkerId, now: Duration) -> Option<(Lease, bool)> {
+    /// A shard for one of a worker's threads. `None` means to ask again later.
+    pub fn lease(&mut self, worker: WorkerId, now: Duration) -> Option<Grant> {
         let key =
             self.take_returned(worker).or_else(|| self.take_fresh(worker)).or_else(|| self.straggler(worker, now))?;
-        let is_copy = self.out.contains_key(&key);
-        Some((self.hand_out(key, worker, now), is_copy))
+        let is_copy = self.leased.contains_key(&key);
+        Some(Grant { lease: self.hand_out(key, worker, now), is_copy })
     }
 
     /// One more shard for a thread that has just been given one. It is never one that has been leased before.
@@ -303,33 +323,33 @@ impl Schedule {
     }
 
     fn hand_out(&mut self, key: Key, worker: WorkerId, now: Duration) -> Lease {
-        self.out.entry(key).or_insert(Out { since: now, holders: Vec::new() }).holders.push(worker);
-        let id = id(key);
+        self.leased.entry(key).or_insert(Leased { since: now, holders: Vec::new() }).holders.push(worker);
+        let id = shard_of(key);
         self.plans[id.job as usize].lease(id, &self.merged[id.job as usize])
     }
 
-    /// Merges a shard's result, unless the shard already counts. Returns what the journal must keep of it, and the
-    /// amount to add to `done` once it has.
-    pub fn complete(&mut self, shard: ShardId, result: Partial, now: Duration) -> Option<(Partial, Workload)> {
-        let key = key(shard.job, shard.number);
-        match self.out.remove(&key) {
-            Some(out) => self.typical = (7 * self.typical + now.saturating_sub(out.since)) / 8,
-            None => _ = self.returned.take(&key)?,
+    /// Merges a shard's result, unless the shard already counts.
+    pub fn complete(&mut self, shard: ShardId, result: Partial, now: Duration) -> Option<Completed> {
+        let key = key_of(shard);
+        if let Some(leased) = self.leased.remove(&key) {
+            self.typical_time = (7 * self.typical_time + now.saturating_sub(leased.since)) / 8;
+        } else if !self.returned.remove(&key) {
+            return None;
         }
         self.losses.remove(&key);
         let kept = self.merged[shard.job as usize].merge(result);
         self.check_round(shard);
-        Some((kept, self.amount(key..key + 1)))
+        Some(Completed { shard, kept, workload: self.workload(key..key + 1) })
     }
 
     /// Takes a shard back from a worker that left or, if `is_loss`, was lost. Returns the shard's losses so far, unless
     /// that worker did not hold it.
     pub fn give_back(&mut self, worker: WorkerId, shard: ShardId, is_loss: bool) -> Option<u32> {
-        let key = key(shard.job, shard.number);
-        let holders = &mut self.out.get_mut(&key)?.holders;
+        let key = key_of(shard);
+        let holders = &mut self.leased.get_mut(&key)?.holders;
         holders.swap_remove(holders.iter().position(|&holder| holder == worker)?);
         if holders.is_empty() {
-            self.out.remove(&key);
+            self.leased.remove(&key);
             self.returned.insert(key);
         }
         self.cursors.remove(&worker);

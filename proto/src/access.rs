@@ -62,7 +62,8 @@ impl Default for LeaseTime {
 impl LeaseTime {
     /// The silence after which a ping is sent, and the time allowed for its answer.
     pub fn pings(self) -> [Duration; 2] {
-        [1, 2].map(|thirds| Duration::from_secs(self.0.max(1).into()) * thirds / 3)
+        let lease = Duration::from_secs(self.0.max(1).into());
+        [lease / 3, lease * 2 / 3]
     }
 }
 
@@ -80,7 +81,8 @@ pub fn issue() -> Result<[Keys; 2], rcgen::Error> {
     parameters.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     let authority = CertifiedIssuer::self_signed(parameters, KeyPair::generate()?)?;
     let sign = |name: &str, purpose| -> Result<_, rcgen::Error> {
-        let (mut parameters, key) = (CertificateParams::new([name.to_owned()])?, KeyPair::generate()?);
+        let mut parameters = CertificateParams::new([name.to_owned()])?;
+        let key = KeyPair::generate()?;
         parameters.distinguished_name.push(DnType::CommonName, name);
         parameters.extended_key_usages = vec![purpose];
         let certificate = parameters.signed_by(&key, &authority)?.pem();
@@ -93,7 +95,8 @@ pub fn issue() -> Result<[Keys; 2], rcgen::Error> {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
-    let (bytes, invalid) = (fs::read(path)?, |problem: String| io::Error::new(io::ErrorKind::InvalidData, problem));
+    let bytes = fs::read(path)?;
+    let invalid = |problem: String| io::Error::new(io::ErrorKind::InvalidData, problem);
     let not_ours = |error: serde_json::Error| invalid(format!("not an mdrscan access file (line {})", error.line()));
     let version = serde_json::from_slice::<File<serde_json::Value>>(&bytes).map_err(not_ours)?.format_version;
     if version != FORMAT_VERSION {
@@ -138,7 +141,7 @@ impl Keys {
 }
 
 impl Access {
-    /// `None` while there is no file.
+    /// Returns `None` while there is no file.
     pub fn read(path: &Path) -> io::Result<Option<Self>> {
         match read(path) {
             // On NFS, a file that is replaced while it is being read is stale.

@@ -6,7 +6,7 @@ pub mod health;
 pub mod job;
 pub mod work;
 
-/// The code generated from `mdrscan.proto`.
+/// The code generated from `mdrscan.proto` and `journal.proto`.
 pub mod wire {
     tonic::include_proto!("mdrscan.v1");
 }

@@ -32,6 +32,10 @@ fn encode_point(Point(first, second): Point) -> wire::Point {
     wire::Point { first, second }
 }
 
+fn decode_point(point: wire::Point) -> Point {
+    Point(point.first, point.second)
+}
+
 impl From<Allowances> for wire::Allowances {
     fn from(allowances: Allowances) -> Self {
         Self { rough: allowances.rough, score: allowances.score }
@@ -104,8 +108,7 @@ pub fn decode_lease(lease: wire::Lease, job: &Job) -> Result<Lease, Malformed> {
         (None, Over::Permutations(range)) => Shard::Null(decode_range(Some(range), job.pooled_permutations())?),
     };
     require(lease.leaders.len() == job.fold_count(), "number of folds")?;
-    let leaders =
-        lease.leaders.iter().map(|leader| leader.point.map(|point| Point(point.first, point.second))).collect();
+    let leaders = lease.leaders.iter().map(|leader| leader.point.map(decode_point)).collect();
     let cutoffs = Cutoffs { leaders, top: lease.top_cutoff, maxima: lease.maxima.into_iter().collect() };
     let allowances = present(lease.allowances, "allowances")?.into();
     Ok(Lease { id: ShardId { job: lease.job, number: lease.number }, shard, cutoffs, allowances })
@@ -128,34 +131,35 @@ pub fn encode_partial(partial: &Partial) -> wire::Partial {
     }
 }
 
-/// `cuts` has the cut of each lease that the results answer.
+/// `shardings` has the sharding of each lease that the results answer.
 pub fn decode_results(message: wire::Results, shardings: &[&wire::Sharding]) -> Result<Vec<Partial>, Malformed> {
     require(message.partials.len() == shardings.len(), "number of results")?;
     message.partials.into_iter().zip(shardings).map(|(partial, sharding)| decode_partial(partial, sharding)).collect()
 }
 
+fn decode_entry(entry: wire::Entry, sharding: &wire::Sharding) -> Result<(Point, Model), Malformed> {
+    let variants = entry.variants;
+    let in_space = variants.len() == sharding.order as usize && variants.last() < Some(&sharding.variants);
+    require(in_space && variants.is_sorted_by(|a, b| a < b), "model")?;
+    let point = present(entry.point.filter(|point| point.first.is_finite() && point.second.is_finite()), "score")?;
+    Ok((decode_point(point), Model::new(variants.into_iter().map(Place))))
+}
+
 pub fn decode_partial(message: wire::Partial, sharding: &wire::Sharding) -> Result<Partial, Malformed> {
-    let decode_entry = |entry: wire::Entry| {
-        let variants = entry.variants;
-        let in_space = variants.len() == sharding.order as usize && variants.last() < Some(&sharding.variants);
-        require(in_space && variants.is_sorted_by(|a, b| a < b), "model")?;
-        let point = present(entry.point.filter(|point| point.first.is_finite() && point.second.is_finite()), "score")?;
-        Ok((Point(point.first, point.second), Model::new(variants.into_iter().map(Place))))
-    };
     let null = NullSum { millionths: message.null_millionths, count: message.null_count };
     require(message.maxima.values().all(|score| score.is_finite()), "score")?;
-    let (maxima, empty) =
-        (message.maxima.into_iter().collect(), Partial::empty(sharding.folds as usize, sharding.top as usize));
+    let maxima = message.maxima.into_iter().collect();
+    let empty = Partial::empty(sharding.folds as usize, sharding.top as usize);
     let mut partial = Partial { null, maxima, scanned: message.scanned, scored: message.scored, ..empty };
     require(message.fronts.len() == partial.fronts.len(), "number of folds")?;
     for (front, message) in partial.fronts.iter_mut().zip(message.fronts) {
         for entry in message.entries {
-            let (point, model) = decode_entry(entry)?;
+            let (point, model) = decode_entry(entry, sharding)?;
             front.insert(point, model);
         }
     }
     for entry in message.top {
-        let (Point(score, _), model) = decode_entry(entry)?;
+        let (Point(score, _), model) = decode_entry(entry, sharding)?;
         partial.top.insert(Scored { score, model });
     }
     for message in message.excesses {

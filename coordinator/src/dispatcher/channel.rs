@@ -1,4 +1,4 @@
-//! One scanning thread's place at the dispatcher.
+//! One scanning thread's channel to the dispatcher, over which it trades results for leases.
 
 use std::{
     sync::Arc,
@@ -11,15 +11,15 @@ use shared::{
 };
 use tracing::{info, warn};
 
-use super::{Dispatcher, Halt};
-use crate::schedule::{MOST_LOSSES, WorkerId};
+use super::running::{Dispatcher, Halt};
+use crate::schedule::{Grant, MOST_LOSSES, WorkerId};
 
 /// How often an idle thread looks for a straggler's shard.
-const IDLE: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A thread gets as many shards at a time as it scans in about this long, which is what one shard takes a CPU. Faster
 /// hardware thus waits for the network no more often than a CPU does, and no more is lost with it.
-const TURN: Duration = Duration::from_millis(50);
+const BATCH_TIME: Duration = Duration::from_millis(50);
 
 #[derive(Debug)]
 pub struct Channel {
@@ -31,29 +31,34 @@ pub struct Channel {
 }
 
 /// The number of shards for a thread that took `elapsed` over its last ones. Shards differ, so it at most doubles.
-fn next_turn(last: usize, elapsed: Duration) -> usize {
-    let at_this_rate = last as f64 * TURN.as_secs_f64() / elapsed.as_secs_f64().max(1e-9);
+fn next_batch_size(last: usize, elapsed: Duration) -> usize {
+    let at_this_rate = last as f64 * BATCH_TIME.as_secs_f64() / elapsed.as_secs_f64().max(1e-9);
     (at_this_rate as usize).min(2 * last).max(1)
 }
 
-impl Channel {
-    pub(super) fn new(dispatcher: Arc<Dispatcher>, worker: WorkerId, name: String) -> Self {
-        dispatcher.state().channels += 1;
-        Self { dispatcher, worker, name, held: Vec::new(), leased_at: Instant::now() }
+impl Dispatcher {
+    /// Opens a channel for one of a worker's threads. Returns `None` unless the worker has joined and is still here.
+    pub fn channel(self: &Arc<Self>, worker: WorkerId) -> Option<Channel> {
+        let mut state = self.state();
+        let name = state.workers.get(&worker)?.clone();
+        state.channels += 1;
+        Some(Channel { dispatcher: self.clone(), worker, name, held: Vec::new(), leased_at: Instant::now() })
     }
+}
 
+impl Channel {
     /// Takes in a result for each held shard, and waits for more shards. None come once the scan has ended.
     ///
     /// The next leases do not wait for the disk, and acknowledge nothing: a result that a crash keeps out of the
     /// journal was never counted as done, and its shard is scanned again.
     pub async fn exchange(&mut self, results: Vec<Partial>) -> Vec<Lease> {
-        let wanted = next_turn(self.held.len(), self.leased_at.elapsed());
+        let wanted = next_batch_size(self.held.len(), self.leased_at.elapsed());
         for (shard, result) in std::mem::take(&mut self.held).into_iter().zip(results) {
             self.hand_in(shard, result);
         }
         let dispatcher = &self.dispatcher;
-        while dispatcher.ended.borrow().is_none() {
-            // Made before asking, so that a change in between is not missed.
+        while dispatcher.is_running() {
+            // Listening starts before the request for leases, so that a change in between is not missed.
             let returned = dispatcher.returned.notified();
             let leases = self.lease(wanted);
             if !leases.is_empty() {
@@ -64,7 +69,7 @@ impl Channel {
             tokio::select! {
                 () = returned => {}
                 _ = dispatcher.ended() => {}
-                () = tokio::time::sleep(IDLE) => {}
+                () = tokio::time::sleep(POLL_INTERVAL) => {}
             }
         }
         Vec::new()
@@ -74,12 +79,8 @@ impl Channel {
         let dispatcher = &self.dispatcher;
         let schedule = &mut dispatcher.state().schedule;
         let planned = schedule.total.shards;
-        if let Some((kept, amount)) = schedule.complete(shard, result, dispatcher.started.elapsed()) {
-            match &dispatcher.journal {
-                // A writer that has failed has halted the scan.
-                Some(journal) => _ = journal.send((shard, kept, amount)),
-                None => dispatcher.count_as_done(schedule, amount),
-            }
+        if let Some(completed) = schedule.complete(shard, result, dispatcher.now()) {
+            dispatcher.record(schedule, completed);
         }
         let shards = schedule.total.shards - planned;
         if shards > 0 {
@@ -92,9 +93,9 @@ impl Channel {
     }
 
     fn lease(&self, wanted: usize) -> Vec<Lease> {
-        let now = self.dispatcher.started.elapsed();
+        let now = self.dispatcher.now();
         let mut state = self.dispatcher.state();
-        let Some((first, is_copy)) = state.schedule.lease(self.worker, now) else { return Vec::new() };
+        let Some(Grant { lease: first, is_copy }) = state.schedule.lease(self.worker, now) else { return Vec::new() };
         if is_copy {
             let shard = first.id.to_string();
             let worker = &self.name;
@@ -149,7 +150,7 @@ mod tests {
 
     #[test]
     fn a_fast_thread_gets_more_shards_at_a_time_and_a_slow_one_fewer() {
-        let after = |last, milliseconds| next_turn(last, Duration::from_millis(milliseconds));
+        let after = |last, milliseconds| next_batch_size(last, Duration::from_millis(milliseconds));
         assert_eq!([after(0, 0), after(1, 1), after(8, 40), after(8, 100), after(1, 5000)], [1, 2, 10, 4, 1]);
     }
 }

@@ -30,6 +30,10 @@ pub fn append(bytes: &mut Vec<u8>, payload: &[u8]) {
     bytes.extend(&blake3::hash(payload).as_bytes()[..CHECK_BYTES]);
 }
 
+fn leading_u32(bytes: &[u8]) -> u32 {
+    u32::from_le_bytes(*bytes.first_chunk().expect("it has four bytes"))
+}
+
 /// Reads the payloads. A crash may leave a file cut short, or ending in zeros that were never written over. Either
 /// ends it quietly, and anything else that is wrong is an error.
 pub struct Frames<R> {
@@ -42,32 +46,39 @@ impl<R: Read> Frames<R> {
         Self { reader, offset: 0 }
     }
 
-    /// The next bytes, if they pass a check. `None` at a torn end.
+    /// Reads the next bytes, which must pass a check. Returns `None` at a torn end.
     fn take(&mut self, count: usize, is_right: impl Fn(&[u8]) -> bool) -> Result<Option<Vec<u8>>, Error> {
         let mut bytes = Vec::new();
         if self.reader.by_ref().take(count as u64).read_to_end(&mut bytes)? < count {
             return Ok(None);
-        } else if is_right(&bytes) {
+        }
+        if is_right(&bytes) {
             self.offset += count as u64;
             return Ok(Some(bytes));
         }
+        // A torn end is all zeros, from the last of these bytes onwards.
         let mut rest = bytes.split_off(count - 1);
         self.reader.read_to_end(&mut rest)?;
         if rest.iter().all(|&byte| byte == 0) { Ok(None) } else { Err(Error::Damaged(self.offset)) }
     }
 
-    pub fn next(&mut self) -> Result<Option<Vec<u8>>, Error> {
-        let number = |bytes: &[u8]| u32::from_le_bytes(*bytes.first_chunk().expect("it has four bytes"));
-        if self.offset == 0 {
-            let is_ours = |bytes: &[u8]| bytes.starts_with(SIGNATURE) && number(&bytes[SIGNATURE.len()..]) > 0;
-            let Some(opening) = self.take(opening().len(), is_ours)? else { return Ok(None) };
-            match number(&opening[SIGNATURE.len()..]) {
-                FORMAT_VERSION => {}
-                version => return Err(Error::Version(version)),
-            }
+    /// Checks the signature and the version. Returns false if the file ends before them.
+    fn read_opening(&mut self) -> Result<bool, Error> {
+        let is_ours = |bytes: &[u8]| bytes.starts_with(SIGNATURE) && leading_u32(&bytes[SIGNATURE.len()..]) > 0;
+        let Some(opening) = self.take(opening().len(), is_ours)? else { return Ok(false) };
+        match leading_u32(&opening[SIGNATURE.len()..]) {
+            FORMAT_VERSION => Ok(true),
+            version => Err(Error::Version(version)),
         }
-        let Some(lengths) = self.take(8, |bytes| number(bytes) == !number(&bytes[4..]))? else { return Ok(None) };
-        let length = number(&lengths) as usize;
+    }
+
+    pub fn next(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        if self.offset == 0 && !self.read_opening()? {
+            return Ok(None);
+        }
+        let has_complement = |bytes: &[u8]| leading_u32(bytes) == !leading_u32(&bytes[4..]);
+        let Some(lengths) = self.take(8, has_complement)? else { return Ok(None) };
+        let length = leading_u32(&lengths) as usize;
         let is_whole = |bytes: &[u8]| blake3::hash(&bytes[..length]).as_bytes().starts_with(&bytes[length..]);
         Ok(self.take(length + CHECK_BYTES, is_whole)?.map(|bytes| bytes[..length].to_vec()))
     }

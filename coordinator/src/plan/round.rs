@@ -11,7 +11,7 @@ use shared::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Round {
     pub numbers: Range<u64>,
-    /// `None` for the scan.
+    /// This is `None` for the scan.
     pub permutations: Option<Range<u32>>,
 }
 

@@ -33,20 +33,21 @@ fn seconds(seconds: u64) -> Duration {
 /// A schedule with a journal, whose last entries may not be synced yet.
 struct Run {
     schedule: Schedule,
-    synced: Vec<(ShardId, Partial)>,
-    unsynced: Vec<(ShardId, Partial, Workload)>,
+    synced: Vec<Completed>,
+    unsynced: Vec<Completed>,
 }
 
 impl Run {
     fn complete(&mut self, shard: ShardId, now: Duration) {
-        self.unsynced
-            .extend(self.schedule.complete(shard, result(shard), now).map(|(kept, amount)| (shard, kept, amount)));
+        if let Some(completed) = self.schedule.complete(shard, result(shard), now) {
+            self.unsynced.push(completed);
+        }
     }
 
     fn sync(&mut self) {
-        for (shard, kept, amount) in self.unsynced.drain(..) {
-            self.schedule.done += amount;
-            self.synced.push((shard, kept));
+        for completed in self.unsynced.drain(..) {
+            self.schedule.done += completed.workload;
+            self.synced.push(completed);
         }
     }
 
@@ -55,11 +56,9 @@ impl Run {
         self.unsynced.truncate(survivors.index(self.unsynced.len() + 1));
         self.sync();
         self.schedule = Schedule::new(self.schedule.plans.clone(), None);
-        self.synced
-            .iter()
-            .rev()
-            .chain(&self.synced)
-            .for_each(|(shard, kept)| self.schedule.restore(*shard, kept.clone()));
+        for completed in self.synced.iter().rev().chain(&self.synced) {
+            self.schedule.restore(completed.shard, completed.kept.clone());
+        }
     }
 }
 
@@ -69,8 +68,10 @@ proptest! {
     #[test]
     fn each_shard_counts_once_whatever_is_lost_late_or_repeated(events in vec((0..16, any::<Index>()), 0..120)) {
         thread_local!(static PLANS: Vec<Plan> = plans());
-        let mut run = Run { schedule: Schedule::new(PLANS.with(Vec::clone), None), synced: Vec::new(), unsynced: Vec::new() };
-        let (mut leased, mut now) = (Vec::<(WorkerId, ShardId)>::new(), Duration::ZERO);
+        let schedule = Schedule::new(PLANS.with(Vec::clone), None);
+        let mut run = Run { schedule, synced: Vec::new(), unsynced: Vec::new() };
+        let mut leased = Vec::<(WorkerId, ShardId)>::new();
+        let mut now = Duration::ZERO;
         for (kind, index) in events {
             match (kind, (!leased.is_empty()).then(|| *index.get(&leased))) {
                 (0..=1, Some((worker, shard))) => _ = run.schedule.give_back(worker, shard, kind == 0),
@@ -80,8 +81,9 @@ proptest! {
                 (8, _) if index.index(4) == 0 => run.crash(index),
                 _ => {
                     let worker = index.index(3) as WorkerId;
-                    if let Some((lease, _)) = run.schedule.lease(worker, now) {
-                        prop_assert!(run.synced.iter().all(|(shard, _)| *shard != lease.id), "finished work is not done again");
+                    if let Some(Grant { lease, .. }) = run.schedule.lease(worker, now) {
+                        let is_new = run.synced.iter().all(|completed| completed.shard != lease.id);
+                        prop_assert!(is_new, "finished work is not done again");
                         leased.push((worker, lease.id));
                     }
                 }
@@ -89,8 +91,10 @@ proptest! {
             prop_assert_eq!(run.schedule.done.shards, run.synced.len() as u64);
         }
         // Every worker is lost, and a new one finishes.
-        leased.into_iter().for_each(|(worker, shard)| _ = run.schedule.give_back(worker, shard, true));
-        while let Some((lease, _)) = run.schedule.lease(9, now) {
+        for (worker, shard) in leased {
+            run.schedule.give_back(worker, shard, true);
+        }
+        while let Some(Grant { lease, .. }) = run.schedule.lease(9, now) {
             run.complete(lease.id, now);
             prop_assert!(!run.schedule.is_done());
         }
@@ -99,7 +103,9 @@ proptest! {
         prop_assert!((run.schedule.done.work / run.schedule.total.work - 1.0).abs() < 1e-12);
         for (job, (plan, merged)) in (0..).zip(run.schedule.plans.iter().zip(&run.schedule.merged)) {
             let mut expected = Partial::empty(5, 3);
-            (0..plan.shards()).for_each(|number| drop(expected.merge(result(ShardId { job, number }))));
+            for number in 0..plan.shards() {
+                expected.merge(result(ShardId { job, number }));
+            }
             prop_assert_eq!(merged, &expected);
         }
     }
@@ -108,12 +114,12 @@ proptest! {
 #[test]
 fn the_last_shards_go_to_idle_workers_too() {
     let mut schedule = Schedule::new(plans(), None);
-    let slow = schedule.lease(1, seconds(0)).unwrap().0.id;
-    while let Some((lease, _)) = schedule.lease(2, seconds(0)) {
+    let slow = schedule.lease(1, seconds(0)).unwrap().lease.id;
+    while let Some(Grant { lease, .. }) = schedule.lease(2, seconds(0)) {
         schedule.complete(lease.id, result(lease.id), seconds(0));
     }
     assert!(schedule.lease(1, seconds(9)).is_none());
-    assert_eq!(schedule.lease(2, seconds(1)).map(|(lease, is_copy)| (lease.id, is_copy)), Some((slow, true)));
+    assert_eq!(schedule.lease(2, seconds(1)).map(|grant| (grant.lease.id, grant.is_copy)), Some((slow, true)));
     assert!(schedule.lease(3, seconds(9)).is_none());
     assert!(
         schedule.complete(slow, result(slow), seconds(9)).is_some()
@@ -124,11 +130,12 @@ fn the_last_shards_go_to_idle_workers_too() {
 #[test]
 fn the_shard_that_kills_workers_is_the_only_one_to_reach_the_limit() {
     for number in 0..15 {
-        let (mut schedule, deadly) = (Schedule::new(plans(), None), ShardId { job: 0, number });
+        let mut schedule = Schedule::new(plans(), None);
+        let deadly = ShardId { job: 0, number };
         let mut blamed = Vec::new();
         for worker in 0..40 {
             let held: Vec<_> =
-                (0..4).filter_map(|_| schedule.lease(worker, seconds(0))).map(|(lease, _)| lease.id).collect();
+                (0..4).filter_map(|_| schedule.lease(worker, seconds(0))).map(|grant| grant.lease.id).collect();
             for &shard in &held {
                 if !held.contains(&deadly) {
                     schedule.complete(shard, result(shard), seconds(0));
@@ -144,6 +151,6 @@ fn the_shard_that_kills_workers_is_the_only_one_to_reach_the_limit() {
 #[test]
 fn each_worker_keeps_to_a_run_of_neighbouring_shards() {
     let mut schedule = Schedule::new(plans()[..1].to_vec(), None);
-    let numbers = [1, 2, 1, 2, 1, 2].map(|worker| schedule.lease(worker, seconds(0)).unwrap().0.id.number);
+    let numbers = [1, 2, 1, 2, 1, 2].map(|worker| schedule.lease(worker, seconds(0)).unwrap().lease.id.number);
     assert_eq!(numbers, [0, 8, 1, 9, 2, 10]);
 }

@@ -17,17 +17,24 @@ const PIECE_BYTES: usize = 1 << 20;
 
 type Assignments = mpsc::Sender<Result<wire::Assignment, Status>>;
 
-/// The dispatcher, and a permit for each chunk that may be on its way to a worker.
-pub struct Service(pub Arc<Dispatcher>, pub Arc<Semaphore>);
+pub struct Service {
+    dispatcher: Arc<Dispatcher>,
+    /// There is a permit for each chunk that may be on its way to a worker.
+    chunk_permits: Arc<Semaphore>,
+}
 
-fn stranger() -> Status {
+fn unknown_worker() -> Status {
     Status::not_found("it has given this worker up, or has restarted")
 }
 
 impl Service {
+    pub fn new(dispatcher: Arc<Dispatcher>, chunks_at_a_time: usize) -> Self {
+        Self { dispatcher, chunk_permits: Arc::new(Semaphore::new(chunks_at_a_time)) }
+    }
+
     fn worker<T>(&self, request: &Request<T>) -> Result<WorkerId, Status> {
         let number = request.metadata().get(proto::WORKER_HEADER).and_then(|number| number.to_str().ok()?.parse().ok());
-        number.filter(|&worker| self.0.knows(worker)).ok_or_else(stranger)
+        number.filter(|&worker| self.dispatcher.knows(worker)).ok_or_else(unknown_worker)
     }
 }
 
@@ -49,20 +56,24 @@ impl wire::coordinator_server::Coordinator for Service {
             return Err(Status::failed_precondition(problem));
         }
         info!(event = "worker_joined", worker, threads, "a worker joined from {worker}, with {threads} threads");
-        Ok(Response::new(wire::Welcome { worker: self.0.join(worker), jobs: self.0.shardings().len() as u32 }))
+        Ok(Response::new(wire::Welcome {
+            worker: self.dispatcher.join(worker),
+            jobs: self.dispatcher.shardings().len() as u32,
+        }))
     }
 
     async fn get_analysis(&self, request: Request<wire::AnalysisRequest>) -> Result<Response<wire::Job>, Status> {
         self.worker(&request)?;
-        let job = self.0.job(request.get_ref().job).ok_or_else(|| Status::not_found("the run has no such job"))?;
+        let job =
+            self.dispatcher.job(request.get_ref().job).ok_or_else(|| Status::not_found("the run has no such job"))?;
         Ok(Response::new(proto::job::encode(job)))
     }
 
     async fn get_chunk(&self, request: Request<wire::ChunkRequest>) -> Result<Response<Self::GetChunkStream>, Status> {
         self.worker(&request)?;
         let wire::ChunkRequest { job, number } = *request.get_ref();
-        let permit = self.1.clone().acquire_owned().await;
-        let chunk = self.0.chunk(job, number).ok_or_else(|| Status::not_found("the job has no such chunk"))?;
+        let permit = self.chunk_permits.clone().acquire_owned().await;
+        let chunk = self.dispatcher.chunk(job, number).ok_or_else(|| Status::not_found("the job has no such chunk"))?;
         let stream = proto::arrow::encode(&chunk).map_err(|error| Status::internal(error.to_string()))?;
         let piece = move |start: usize| {
             let _held_until_the_last_piece = &permit;
@@ -73,14 +84,15 @@ impl wire::coordinator_server::Coordinator for Service {
     }
 
     async fn work(&self, request: Request<Streaming<wire::Results>>) -> Result<Response<Self::WorkStream>, Status> {
-        let (dispatcher, (assignments, stream)) = (self.0.clone(), mpsc::channel(2));
-        let mut channel = dispatcher.channel(self.worker(&request)?).ok_or_else(stranger)?;
+        let dispatcher = self.dispatcher.clone();
+        let (assignments, stream) = mpsc::channel(2);
+        let mut channel = dispatcher.channel(self.worker(&request)?).ok_or_else(unknown_worker)?;
         tokio::spawn(async move {
             // A thread that is still on a spare copy of a shard hears of the end when it next asks.
             let outcome = tokio::select! {
                 biased;
                 is_complete = dispatcher.ended() => Ok(is_complete),
-                () = assignments.closed() => Err(silent()),
+                () = assignments.closed() => Err(silent_worker()),
                 status = serve(&dispatcher, &mut channel, request.into_inner(), &assignments) => Err(status),
             };
             let last = match outcome {
@@ -97,12 +109,12 @@ impl wire::coordinator_server::Coordinator for Service {
     }
 
     async fn leave(&self, request: Request<wire::Nothing>) -> Result<Response<wire::Nothing>, Status> {
-        self.0.leave(self.worker(&request)?);
+        self.dispatcher.leave(self.worker(&request)?);
         Ok(Response::new(wire::Nothing {}))
     }
 }
 
-fn silent() -> Status {
+fn silent_worker() -> Status {
     Status::unavailable("it disconnected, or missed its heartbeats")
 }
 
@@ -122,7 +134,7 @@ async fn serve(
         let shardings: Vec<_> = leases.iter().map(|lease| &dispatcher.shardings()[lease.id.job as usize]).collect();
         let leases = leases.into_iter().map(proto::work::encode_lease).collect();
         assignments.send(Ok(wire::Assignment { leases })).await.ok();
-        let Ok(Some(message)) = results.message().await else { return silent() };
+        let Ok(Some(message)) = results.message().await else { return silent_worker() };
         partials = match proto::work::decode_results(message, &shardings) {
             Ok(partials) => partials,
             Err(error) => return Status::invalid_argument(format!("it sent {error}")),
