@@ -1,32 +1,34 @@
 //! The run directory. It never mixes two analyses, and each of its files appears all at once.
 
+mod removal;
+mod writing;
+
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
-    time::Instant,
 };
 
 use findings::Findings;
 use shared::study::Study;
 
+use self::{
+    removal::clear,
+    writing::{manifest_text, write_page, write_results, write_study},
+};
 use crate::{
     error::Error,
     file::{self, write},
     manifest::{Manifest, Timings},
-    names::{EXCLUDED, FIGURES, FOLDS, JOURNAL, LOG, MANIFEST, MODELS, PAGE, PART_LOGS, SAMPLES},
-    page, study_tables, table,
+    names::{JOURNAL, LOG, MANIFEST, MODELS, PART_LOGS, RESULTS},
 };
-
-/// In the order in which they are removed, the mark of a complete run first.
-const RESULTS: [&str; 5] = [MODELS, PAGE, FOLDS, SAMPLES, EXCLUDED];
 
 /// How a process takes a directory.
 #[derive(Clone, Copy, Debug)]
 pub enum Claim {
-    /// To itself. `overwrite` discards another analysis, and a complete run of this one.
+    /// The process has it to itself. `overwrite` discards another analysis, and a complete run of this one.
     Sole { overwrite: bool },
-    /// Beside the parts of a job array.
+    /// The process shares it with the parts of a job array.
     Shared,
 }
 
@@ -40,53 +42,36 @@ pub struct RunDirectory {
 
 /// Why the directory cannot take the analysis as it is, if it cannot.
 fn occupant(path: &Path, manifest: &Manifest) -> io::Result<Option<String>> {
-    // Looked for first, because another process writes the manifest before any of them.
+    // Results are looked for first, because another process writes the manifest before any of them.
     let stray = RESULTS.iter().chain([&JOURNAL]).find(|name| path.join(name).exists());
-    Ok(match fs::read(path.join(MANIFEST)) {
+    let bytes = match fs::read(path.join(MANIFEST)) {
+        Ok(bytes) => bytes,
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            stray.map(|name| format!("a {name} from something else"))
+            return Ok(stray.map(|name| format!("a {name} from something else")));
         }
-        bytes => match Manifest::parse(&bytes?).map(|earlier| manifest.identity.differences(&earlier.identity)) {
-            Ok(differences) if differences.is_empty() => None,
-            Ok(differences) => Some(format!("another analysis ({})", differences.join("; "))),
-            Err(what) => Some(what),
-        },
-    })
+        Err(error) => return Err(error),
+    };
+    let earlier = match Manifest::parse(&bytes) {
+        Ok(earlier) => earlier,
+        Err(what) => return Ok(Some(what)),
+    };
+    let differences = manifest.identity.differences(&earlier.identity);
+    Ok((!differences.is_empty()).then(|| format!("another analysis ({})", differences.join("; "))))
 }
 
-fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
-}
-
-/// Removes some of a folder's files, and then the folder if that leaves it empty.
-fn remove_from(folder: &Path, is_ours: fn(&str) -> bool) -> io::Result<()> {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten();
-    files.filter(|file| file.file_name().to_str().is_some_and(is_ours)).try_for_each(|file| remove(&file.path()))?;
-    fs::remove_dir(folder).ok();
-    Ok(())
-}
-
-/// Removes a run's files and no others, and last of all the one that names the analysis.
-fn clear(path: &Path) -> io::Result<()> {
-    RESULTS.iter().try_for_each(|name| remove(&path.join(name)))?;
-    remove_from(&path.join(JOURNAL), |name| name.ends_with(".journal"))?;
-    remove_from(&path.join(PART_LOGS), |name| {
-        name.strip_suffix(".log").is_some_and(|part| part.parse::<u32>().is_ok())
-    })?;
-    remove_from(&path.join(FIGURES), page::is_figure)?;
-    let chromosomes = Manifest::read(path).map(|manifest| manifest.chromosomes).unwrap_or_default();
-    for folder in
-        chromosomes.iter().filter(|name| name.starts_with("chr") && !name.contains('/')).map(|name| path.join(name))
-    {
-        clear(&folder)?;
-        fs::remove_dir(folder).ok();
+/// Refuses an analysis whose results would replace one of its inputs.
+fn check_inputs(folders: &[PathBuf], manifest: &Manifest) -> Result<(), Error> {
+    let mut outputs = Vec::new();
+    for folder in folders {
+        let names = RESULTS.iter().chain(&[MANIFEST, LOG]);
+        outputs.extend(names.filter_map(|name| folder.join(name).canonicalize().ok()));
     }
-    remove(&path.join(MANIFEST))
-}
-
-fn manifest_text(manifest: &Manifest, to: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *to, manifest)?;
-    writeln!(to)
+    for input in manifest.identity.inputs.values().map(|input| Path::new(&input.path)) {
+        if input.canonicalize().is_ok_and(|path| outputs.contains(&path)) {
+            return Err(Error::InputInTheWay(input.into()));
+        }
+    }
+    Ok(())
 }
 
 fn open_log(path: &Path) -> io::Result<File> {
@@ -99,29 +84,25 @@ impl RunDirectory {
     /// one replaces it, unless it is to be overwritten.
     pub fn claim(path: &Path, manifest: &Manifest, claim: Claim) -> Result<Self, Error> {
         let unusable = |source| Error::Unusable { path: path.into(), source };
-        let folders: Vec<PathBuf> =
-            [path.into()].into_iter().chain(manifest.chromosomes.iter().map(|name| path.join(name))).collect();
-        let names = || RESULTS.iter().chain(&[MANIFEST, LOG]);
-        let outputs: Vec<_> = folders
-            .iter()
-            .flat_map(|folder| names().filter_map(|name| folder.join(name).canonicalize().ok()))
-            .collect();
-        let mut inputs = manifest.identity.inputs.values().map(|input| Path::new(&input.path));
-        if let Some(input) = inputs.find(|input| input.canonicalize().is_ok_and(|path| outputs.contains(&path))) {
-            return Err(Error::InputInTheWay(input.into()));
-        }
+        let mut folders = vec![path.to_owned()];
+        folders.extend(manifest.chromosomes.iter().map(|name| path.join(name)));
+        check_inputs(&folders, manifest)?;
         let overwrite = matches!(claim, Claim::Sole { overwrite: true });
         let must_clear = |folder: &PathBuf| match occupant(folder, manifest).map_err(unusable)? {
             Some(what) if !overwrite => Err(Error::Occupied { directory: folder.clone(), what }),
             what => Ok(what.is_some() || overwrite && path.join(MODELS).exists()),
         };
-        // Asked first so that a refusal touches nothing, and again under the lock.
-        folders.iter().try_for_each(|folder| must_clear(folder).map(drop))?;
+        // The folders are checked first so that a refusal touches nothing, and again under the lock.
+        for folder in &folders {
+            must_clear(folder)?;
+        }
         let lock = open_log(&path.join(LOG)).map_err(unusable)?;
+        let locking = match claim {
+            Claim::Shared => lock.try_lock_shared(),
+            Claim::Sole { .. } => lock.try_lock(),
+        };
         // Some cluster file systems have no locks. A run there goes without, which the journal allows for.
-        if let Err(TryLockError::WouldBlock) =
-            if matches!(claim, Claim::Shared) { lock.try_lock_shared() } else { lock.try_lock() }
-        {
+        if let Err(TryLockError::WouldBlock) = locking {
             return Err(Error::InUse(path.into()));
         }
         for folder in &folders {
@@ -130,21 +111,24 @@ impl RunDirectory {
             }
         }
         let directory = Self { path: path.into(), lock };
-        directory.name(manifest)?;
+        directory.name_analysis(manifest)?;
         // Of processes that start together, one has named its analysis, and the others must agree with it.
-        occupant(path, manifest)
-            .map_err(unusable)?
-            .map_or(Ok(directory), |what| Err(Error::Occupied { directory: path.into(), what }))
+        match occupant(path, manifest).map_err(unusable)? {
+            Some(what) => Err(Error::Occupied { directory: path.into(), what }),
+            None => Ok(directory),
+        }
     }
 
     /// Writes the manifest, unless there is one.
-    fn name(&self, manifest: &Manifest) -> Result<(), Error> {
+    fn name_analysis(&self, manifest: &Manifest) -> Result<(), Error> {
         let path = self.path.join(MANIFEST);
-        let create = || Ok(file::draft(&path, |to| manifest_text(manifest, to))?.persist_noclobber(&path)?);
-        match (!path.exists()).then(create) {
-            Some(Err::<_, io::Error>(source)) if source.kind() != io::ErrorKind::AlreadyExists => {
-                Err(Error::Write { path, source })
-            }
+        if path.exists() {
+            return Ok(());
+        }
+        let created =
+            file::draft(&path, |to| manifest_text(manifest, to)).and_then(|draft| Ok(draft.persist_noclobber(&path)?));
+        match created {
+            Err(source) if source.kind() != io::ErrorKind::AlreadyExists => Err(Error::Write { path, source }),
             _ => Ok(()),
         }
     }
@@ -152,14 +136,16 @@ impl RunDirectory {
     /// Discards the run so far.
     pub fn restart(&self, manifest: &Manifest) -> Result<(), Error> {
         clear(&self.path).map_err(|source| Error::Unusable { path: self.path.clone(), source })?;
-        self.name(manifest)
+        self.name_analysis(manifest)
     }
 
     /// Each part of a job array has a log of its own, since appending from several hosts is not safe on NFS.
     pub fn log(&self, part: Option<u32>) -> Result<File, Error> {
-        let path = part.map(|part| self.path.join(PART_LOGS).join(format!("{part}.log")));
-        let file = path.as_ref().map_or_else(|| self.lock.try_clone(), |path| open_log(path));
-        file.map_err(|source| Error::Write { path: path.unwrap_or(self.path.join(LOG)), source })
+        let Some(part) = part else {
+            return self.lock.try_clone().map_err(|source| Error::Write { path: self.path.join(LOG), source });
+        };
+        let path = self.path.join(PART_LOGS).join(format!("{part}.log"));
+        open_log(&path).map_err(|source| Error::Write { path, source })
     }
 
     /// A chromosome's folder in the directory, which this makes if there is none.
@@ -197,37 +183,6 @@ impl RunDirectory {
         }
         write_page(&self.path, manifest, findings)
     }
-}
-
-fn write_study(folder: &Path, study: &Study) -> Result<(), Error> {
-    write(folder, SAMPLES, |to| study_tables::write_samples(study, to))?;
-    write(folder, EXCLUDED, |to| study_tables::write_exclusions(study, to))
-}
-
-fn write_page(folder: &Path, manifest: &Manifest, findings: &Findings) -> Result<(), Error> {
-    let page = page::Page::new(findings, manifest);
-    let figures = folder.join(FIGURES);
-    let save_figures = || {
-        remove_from(&figures, page::is_figure)?;
-        fs::create_dir_all(&figures)?;
-        for (name, svg) in &page.figures {
-            fs::write(figures.join(name), svg)?;
-        }
-        Ok(())
-    };
-    save_figures().map_err(|source| Error::Write { path: figures.clone(), source })?;
-    write(folder, PAGE, |to| to.write_all(page.html.as_bytes()))
-}
-
-fn write_results(folder: &Path, manifest: &Manifest, findings: &Findings, timings: Timings) -> Result<(), Error> {
-    let started = Instant::now();
-    write_page(folder, manifest, findings)?;
-    let timings = Timings { report: started.elapsed().as_secs_f64(), ..timings };
-    write(folder, MANIFEST, |to| manifest_text(&manifest.completed(findings, timings), to))?;
-    if let Some(columns) = findings::fold_columns(findings) {
-        write(folder, FOLDS, |to| table::write(&columns, &findings.winners, to))?;
-    }
-    write(folder, MODELS, |to| table::write(&findings::model_columns(findings), &findings.models, to))
 }
 
 /// The folder for a chromosome, given its label less any `chr`. Only letters, digits and a few marks stay as they are.

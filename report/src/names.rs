@@ -10,3 +10,6 @@ pub const FIGURES: &str = "figures";
 pub const LOG: &str = "run.log";
 pub const JOURNAL: &str = "journal";
 pub const PART_LOGS: &str = "parts";
+
+/// The results, in the order in which they are removed. The mark of a complete run goes first.
+pub(crate) const RESULTS: [&str; 5] = [MODELS, PAGE, FOLDS, SAMPLES, EXCLUDED];

@@ -2,6 +2,7 @@
 
 mod charts;
 mod figures;
+mod genome;
 mod grid;
 mod model;
 mod prose;
@@ -12,6 +13,7 @@ use findings::{Findings, Verdict};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use shared::{column::Shown, study::Excluded};
 
+pub use self::figures::FigureFile;
 use self::figures::{DIGITS, Figures};
 use crate::{
     manifest::Manifest,
@@ -20,24 +22,30 @@ use crate::{
     verdict,
 };
 
-/// The rows of the page's table. The rest are in `models.tsv`.
+/// The page's table has at most this many rows. The rest are in `models.tsv`.
 const ROWS: usize = 1000;
 /// The page runs its own script, and can load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
+const NOISE_HAS_BEST_MODELS: &str = "A scan names best models even in pure noise, so those below are not findings. \
+    A small effect may still have been missed.";
+const EFFECTS_ARE_INFLATED: &str = "Effects and accuracies below are inflated, because the same samples chose the \
+    models. Only a second cohort gives honest ones: see mdrscan apply.";
+const CONFOUNDING: &str =
+    "Relatives, ancestry and genotyping batches can all produce associations, unless covariates allow for them.";
+
 pub struct Page {
     pub html: String,
-    /// Each figure's file name, and its SVG.
-    pub figures: Vec<(String, String)>,
+    pub figures: Vec<FigureFile>,
 }
 
 /// Whether a file could be one of a page's figures.
 pub fn is_figure(name: &str) -> bool {
     let Some(stem) = name.strip_suffix(".svg") else { return false };
-    let of_model = stem.strip_prefix("model-").and_then(|rest| rest.split_once('-'));
-    of_model.map_or(["fronts", "genome", "null"].contains(&stem), |(rank, kind)| {
-        rank.parse::<u32>().is_ok() && ["cells", "survival"].contains(&kind)
-    })
+    match stem.strip_prefix("model-").and_then(|rest| rest.split_once('-')) {
+        Some((rank, kind)) => rank.parse::<u32>().is_ok() && ["cells", "survival"].contains(&kind),
+        None => ["fronts", "genome", "null"].contains(&stem),
+    }
 }
 
 /// What a reader should know before believing the verdict.
@@ -52,22 +60,40 @@ fn doubts(findings: &Findings) -> Vec<String> {
         let verb = if models == 1 { "has" } else { "have" };
         doubts.push(format!("{who} {verb} the flag {}. {}", flag.name(), verdict::wording(flag).full));
     }
-    let general: &[&str] = match notable {
-        0 => {
-            &["A scan names best models even in pure noise, so those below are not findings. A small effect may still \
-                have been missed."]
-        }
-        _ => &[
-            "Effects and accuracies below are inflated, because the same samples chose the models. Only a second \
-             cohort gives honest ones: see mdrscan apply.",
-            "Relatives, ancestry and genotyping batches can all produce associations, unless covariates allow for them.",
-        ],
-    };
-    doubts.extend(general.iter().map(|&doubt| doubt.to_owned()));
+    if notable == 0 {
+        doubts.push(NOISE_HAS_BEST_MODELS.into());
+    } else {
+        doubts.push(EFFECTS_ARE_INFLATED.into());
+        doubts.push(CONFOUNDING.into());
+    }
     if !findings.chromosomes.is_empty() {
         doubts.push("Models that span chromosomes were not scanned.".into());
     }
     doubts
+}
+
+fn verdict_section(findings: &Findings, manifest: &Manifest) -> Markup {
+    let job = &findings.job;
+    let is_positive = findings.models.iter().any(|row| findings.is_significant(row));
+    html! {
+        section #verdict .positive[is_positive] {
+            p.lead { (verdict::sentences(findings).join(" ").replace("<=", "\u{2264}")) }
+            p {
+                (job.method.name) " scanned " (verdict::scanned(findings))
+                ", for a " (job.outcome.kind().name()) " trait."
+            }
+            h2 { "What to doubt" }
+            ul {
+                @for doubt in doubts(findings) { li { (doubt) } }
+                @if manifest.chromosome.is_some() {
+                    li {
+                        "These p-values allow for this chromosome alone. "
+                        "The report in the folder above allows for all."
+                    }
+                }
+            }
+        }
+    }
 }
 
 fn model_table(findings: &Findings) -> Markup {
@@ -101,7 +127,9 @@ fn left_out(findings: &Findings) -> Markup {
         @if counts.is_empty() { p { "No sample and no variant was left out." } } @else {
             table.plain {
                 thead { tr { th { "What" } th { "How many" } th { "Why" } } }
-                tbody { @for ((what, reason), number) in counts { tr { td { (what) } td { (count(number)) } td { (printable(reason)) } } } }
+                tbody { @for ((what, reason), number) in counts {
+                    tr { td { (what) } td { (count(number)) } td { (printable(reason)) } }
+                } }
             }
             p { "excluded.tsv names each one." }
         }
@@ -111,9 +139,9 @@ fn left_out(findings: &Findings) -> Markup {
 impl Page {
     pub fn new(findings: &Findings, manifest: &Manifest) -> Self {
         let mut figures = Figures::default();
-        let verdict = verdict::sentences(findings);
+
         let has_models = !findings.models.is_empty();
-        let is_positive = findings.models.iter().any(|row| findings.is_significant(row));
+
         let title = manifest
             .chromosome
             .as_ref()
@@ -131,15 +159,7 @@ impl Page {
                 }
                 body {
                     h1 { (title) }
-                    section #verdict .positive[is_positive] {
-                        p.lead { (verdict.join(" ").replace("<=", "\u{2264}")) }
-                        p { (findings.job.method.name) " scanned " (verdict::scanned(findings)) ", for a " (findings.job.outcome.kind().name()) " trait." }
-                        h2 { "What to doubt" }
-                        ul {
-                            @for doubt in doubts(findings) { li { (doubt) } }
-                            @if manifest.chromosome.is_some() { li { "These p-values allow for this chromosome alone. The report in the folder above allows for all." } }
-                        }
-                    }
+                    (verdict_section(findings, manifest))
                     @if has_models {
                         h2 { "Leading models" }
                         @for leading in &findings.leading { (model::card(findings, leading, &mut figures)) }
@@ -156,6 +176,6 @@ impl Page {
                 }
             }
         };
-        Self { html: html.0, figures: figures.0 }
+        Self { html: html.into_string(), figures: figures.files }
     }
 }

@@ -12,7 +12,7 @@ use shared::{
 use crate::{
     error::Error,
     names::{MODELS, SAMPLES},
-    text::{self, NA},
+    text,
 };
 
 pub(crate) struct Table {
@@ -45,7 +45,7 @@ impl Table {
     }
 
     fn cell<'a>(&self, row: &'a csv::StringRecord, name: &str) -> Option<&'a str> {
-        row.get(self.names.iter().position(|own| own == name)?).map(text::uncell)
+        row.get(self.names.iter().position(|heading| heading == name)?).map(text::uncell)
     }
 }
 
@@ -59,33 +59,34 @@ fn labels(variants: &[Variant], high_risk: &str) -> Labels {
     Labels::from_fn(3usize.pow(variants.len() as u32), is_high)
 }
 
+/// The variant of a row whose columns end in `number`, as `snp2` and `chr2` do in 2.
+fn variant(table: &Table, row: &csv::StringRecord, number: usize) -> Option<Variant> {
+    let cell = |stem: &str| table.cell(row, &format!("{stem}{number}"));
+    // Unknown alleles are written as NA, which has no slash, and are read as empty.
+    let (first, second) = cell("alleles")?.split_once('/').unwrap_or_default();
+    Some(Variant {
+        id: cell("snp")?.into(),
+        chromosome: cell("chr")?.into(),
+        position: cell("pos")?.parse().ok()?,
+        alleles: [first, second].map(Text::from),
+    })
+}
+
+fn model(table: &Table, row: &csv::StringRecord, order: usize) -> Option<StoredModel> {
+    let variants: Vec<Variant> = (1..=order.max(1)).map(|number| variant(table, row, number)).collect::<Option<_>>()?;
+    Some(StoredModel { rank: table.rank(row)?, labels: labels(&variants, table.cell(row, "high_risk")?), variants })
+}
+
 /// The run's best models, up to `most` of them.
 pub fn models(directory: &Path, most: usize) -> Result<Vec<StoredModel>, Error> {
     let table = Table::of_models(directory)?;
     let order = (1..=MAX_ORDER).take_while(|k| table.names.iter().any(|name| name == format!("snp{k}"))).count();
-    let model = |row| {
-        let variant = |k| {
-            let cell = |stem: &str| table.cell(row, &format!("{stem}{k}"));
-            let alleles = Some(cell("alleles")?)
-                .filter(|own| *own != NA)
-                .and_then(|own| own.split_once('/'))
-                .map(<[&str; 2]>::from);
-            let alleles = alleles.unwrap_or_default().map(Text::from);
-            Some(Variant {
-                id: cell("snp")?.into(),
-                chromosome: cell("chr")?.into(),
-                position: cell("pos")?.parse().ok()?,
-                alleles,
-            })
-        };
-        let variants: Vec<Variant> = (1..=order.max(1)).map(variant).collect::<Option<_>>()?;
-        Some(StoredModel { rank: table.rank(row)?, labels: labels(&variants, table.cell(row, "high_risk")?), variants })
-    };
+
     let damaged = || Error::NoRun {
         directory: directory.into(),
         problem: format!("its {MODELS} lacks a model's rank, variants or high-risk cells"),
     };
-    table.rows.iter().take(most).map(model).collect::<Option<_>>().ok_or_else(damaged)
+    table.rows.iter().take(most).map(|row| model(&table, row, order)).collect::<Option<_>>().ok_or_else(damaged)
 }
 
 pub fn samples(directory: &Path) -> Result<Vec<SampleId>, Error> {

@@ -10,16 +10,23 @@ fn without_trailing_zeros(decimal: &str) -> &str {
     if decimal.contains('.') { decimal.trim_end_matches('0').trim_end_matches('.') } else { decimal }
 }
 
+/// The mantissa and the exponent of a number in scientific notation.
+fn split_exponent(number: &str) -> Option<(&str, i64)> {
+    let (mantissa, exponent) = number.split_once('e')?;
+    Some((mantissa, exponent.parse().ok()?))
+}
+
 /// A number to `digits` significant digits, with an exponent only when it is very small or large.
 pub fn number(value: f64, digits: usize) -> String {
-    let scientific = format!("{:.*e}", digits - 1, value + 0.0);
-    let Some((mantissa, Ok(exponent))) =
-        scientific.split_once('e').map(|(mantissa, exponent)| (mantissa, exponent.parse::<i32>()))
-    else {
+    // Adding zero turns -0 into 0.
+    let value = value + 0.0;
+    let scientific = format!("{value:.*e}", digits - 1);
+    let Some((mantissa, exponent)) = split_exponent(&scientific) else {
         return scientific.replace("inf", "Inf").replace("NaN", NA);
     };
     if (-4..15).contains(&exponent) {
-        without_trailing_zeros(&format!("{:.*}", (digits as i32 - 1 - exponent).max(0) as usize, value + 0.0)).into()
+        let decimals = (digits as i64 - 1 - exponent).max(0) as usize;
+        without_trailing_zeros(&format!("{value:.decimals$}")).into()
     } else {
         format!("{}e{exponent}", without_trailing_zeros(mantissa))
     }
@@ -30,9 +37,9 @@ pub fn p_value(p: PValue, digits: usize) -> String {
     // Lifting it by a whole power of ten leaves its digits alone.
     let lift = (-300.0 - p.log10()).ceil().max(0.0);
     let lifted = number(p.times_ten_to(lift).value(), digits);
-    match lifted.split_once('e').map(|(mantissa, exponent)| (mantissa, exponent.parse::<i64>())) {
-        Some((mantissa, Ok(exponent))) => format!("{mantissa}e{}", exponent - lift as i64),
-        _ => lifted,
+    match split_exponent(&lifted) {
+        Some((mantissa, exponent)) => format!("{mantissa}e{}", exponent - lift as i64),
+        None => lifted,
     }
 }
 

@@ -127,7 +127,8 @@ fn on_interaction(findings: &Findings, verdict: &Verdict) -> Option<String> {
         ))
     } else if verdict.of_lower_order > 0 {
         Some(format!(
-            "None is shown to need all its variants: an interaction of fewer could explain {}. Scan at a lower --order.",
+            "None is shown to need all its variants: an interaction of fewer could explain {}. \
+             Scan at a lower --order.",
             counted(verdict.of_lower_order, "model")
         ))
     } else if verdict.significant.models > 0 && findings.job.space.order() > 1 {

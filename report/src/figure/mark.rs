@@ -2,17 +2,28 @@
 
 use maud::{Markup, html};
 
-use super::{Axis, Style, label, px, segment};
+use super::{
+    axis::Axis,
+    style::Style,
+    svg::{label, px, segment},
+};
 
 #[derive(Clone, Debug)]
 pub enum Mark {
     Series(Style, Vec<[f64; 2]>),
     /// Vertical strokes, each an x and its two ends.
     Strokes(Style, Vec<[f64; 3]>),
-    /// Bars from the foot of the panel, each with its two sides and its height.
-    Bars(Style, Vec<[f64; 3]>),
+    Bars(Style, Vec<Bar>),
     /// Words beside a point, on the side that has more room.
     Note([f64; 2], String),
+}
+
+/// A bar that rises from the foot of its panel.
+#[derive(Clone, Copy, Debug)]
+pub struct Bar {
+    pub left: f64,
+    pub right: f64,
+    pub top: f64,
 }
 
 /// Maps the axes' units to pixels.
@@ -49,9 +60,10 @@ impl Mark {
                 }
             },
             Self::Bars(style, bars) => html! {
-                @for &[left, right, top] in bars {
+                @for &Bar { left, right, top } in bars {
                     rect x=(px(frame.x(left))) y=(px(frame.y(top))) width=(px(frame.x(right) - frame.x(left)))
-                        height=(px(frame.size[1] - frame.y(top))) fill=(style.colour) stroke="white" stroke-width="0.5" {}
+                        height=(px(frame.size[1] - frame.y(top))) fill=(style.colour)
+                        stroke="white" stroke-width="0.5" {}
                 }
             },
             Self::Note([x, y], words) if frame.x.share(*x) > 0.5 => {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::px;
+use super::svg::px;
 
 /// From Okabe and Ito's palette for colour-blind readers.
 const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9"];
@@ -47,17 +47,18 @@ impl Style {
 
     /// The line through some points, and the shape at each, as far as the style has them.
     pub fn draw(self, points: &[[f64; 2]]) -> Markup {
-        let mut places: Vec<String> = points.iter().map(|[x, y]| format!("{} {}", px(*x), px(*y))).collect();
-        places.dedup();
-        if places.is_empty() {
+        let mut coordinates: Vec<String> = points.iter().map(|[x, y]| format!("{} {}", px(*x), px(*y))).collect();
+        coordinates.dedup();
+        if coordinates.is_empty() {
             return html! {};
         }
         html! {
             @if let Some(dash) = self.dash {
-                polyline points=(places.join(" ")) fill="none" stroke=(self.colour) stroke-width="1.6" stroke-dasharray=(dash) {}
+                polyline points=(coordinates.join(" ")) fill="none" stroke=(self.colour)
+                    stroke-width="1.6" stroke-dasharray=(dash) {}
             }
             @if let Some(shape) = self.shape {
-                path d={ @for place in &places { "M" (place) (shape) } } fill=(self.colour) {}
+                path d={ @for point in &coordinates { "M" (point) (shape) } } fill=(self.colour) {}
             }
         }
     }

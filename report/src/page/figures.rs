@@ -7,15 +7,21 @@ use crate::text::printable;
 /// The number of significant digits on a page.
 pub const DIGITS: usize = 3;
 
-/// Each figure's file name, and its SVG.
+pub struct FigureFile {
+    pub name: String,
+    pub svg: String,
+}
+
 #[derive(Default)]
-pub struct Figures(pub Vec<(String, String)>);
+pub struct Figures {
+    pub files: Vec<FigureFile>,
+}
 
 impl Figures {
     pub fn add(&mut self, stem: &str, svg: Markup, caption: &str) -> Markup {
         let name = format!("{stem}.svg");
         let figure = html! { figure { (svg) figcaption { (printable(caption)) " " span.file { "figures/" (name) } } } };
-        self.0.push((name, svg.0));
+        self.files.push(FigureFile { name, svg: svg.into_string() });
         figure
     }
 }

@@ -64,17 +64,18 @@ fn on_method(findings: &Findings, manifest: &Manifest) -> Vec<String> {
             job.method.score_description()
         ),
     ];
-    let covariates =
-        (!manifest.covariates.is_empty()).then(|| format!("The covariates were {}.", manifest.covariates.join(", ")));
+    if let Family::Unified(_) = job.method.family {
+        sentences.push(on_regression(job));
+    }
+    if !manifest.covariates.is_empty() {
+        sentences.push(format!("The covariates were {}.", manifest.covariates.join(", ")));
+    }
     match job.method.family {
         Family::CrossValidated(_) => {
-            sentences.extend(covariates);
             let folds = job.fold_count();
             sentences.push(format!("Models were ranked by their consistency in {folds}-fold cross-validation."));
         }
         Family::Unified(_) => {
-            sentences.push(on_regression(job));
-            sentences.extend(covariates);
             if let Some(p) = job.options.unified.marginal_p {
                 sentences.push(format!(
                     "Variants with an effect of their own at p \u{2264} {} left the scan, and their principal \
