@@ -4,13 +4,14 @@ use methods::prepare::PreparedJob;
 use shared::{chunk::CHUNK, folds::MAX_FOLDS};
 use worker::memory::{Needs, Shortfall};
 
-/// For the journal, the network and the report.
+/// This much is set aside for the journal, the network and the report.
 const RESERVE: usize = 8 << 20;
-/// For a reported model and its variants, their calls aside.
+/// A reported model and its variants take this much, not counting the variants' calls.
 const MODEL_BYTES: usize = 1500;
 /// The most that a coordinator spends on chunks that are on their way to workers.
 const SENDING_BYTES: usize = 1 << 30;
-/// For a thread's share of the records in hand. What the files hold is not known before they are read.
+/// A loading thread is allowed this much for its records. It is fixed, because what the files hold is not known before
+/// they are read.
 const LOADING_BYTES: usize = 32 << 20;
 
 /// The threads that load may take a quarter of the ceiling.
@@ -18,7 +19,9 @@ pub fn loading_threads(ceiling: Option<usize>) -> usize {
     (ceiling.unwrap_or(usize::MAX) / (4 * LOADING_BYTES)).max(1)
 }
 
-/// A ceiling that is enough, as is every higher one, for a job that `needed` so much once it was loaded under `ceiling`.
+/// A ceiling that is enough, as is every higher one, for a job that `needed` so much once it was loaded under
+/// `ceiling`.
+///
 /// A higher ceiling lets more threads load, and the allocator may keep all that each of them took.
 fn sufficient_ceiling(ceiling: usize, needed: usize) -> usize {
     let mut sufficient = needed;
@@ -33,13 +36,21 @@ fn sufficient_ceiling(ceiling: usize, needed: usize) -> usize {
     }
 }
 
+/// The bytes that the process has taken, with the reserve.
 fn taken() -> usize {
-    memory_stats::memory_stats().map_or(0, |own| own.physical_mem) + RESERVE
+    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem) + RESERVE
 }
 
 /// The bytes that the process may still take.
 pub fn available(ceiling: Option<usize>) -> usize {
     ceiling.map_or(usize::MAX, |ceiling| ceiling.saturating_sub(taken()))
+}
+
+/// The bytes that a job's reported models take, with their variants' calls.
+fn reported_bytes(PreparedJob { job, study, .. }: &PreparedJob, needs: Needs) -> usize {
+    let models = (job.options.top + MAX_FOLDS * job.fold_count()).min(job.space.models() as usize);
+    let variants = (models * job.space.order()).min(study.rows.len());
+    models * MODEL_BYTES + variants * 2 * needs.plane / CHUNK
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,12 +64,10 @@ impl Budget {
     pub fn new(ceiling: Option<usize>, jobs: &[PreparedJob], scans: bool) -> Result<Self, Shortfall> {
         let needs = Needs::of(&jobs[0].job);
         let Some(ceiling) = ceiling else { return Ok(Self { available: usize::MAX, needs }) };
-        let reported = |PreparedJob { job, study, .. }: &PreparedJob| {
-            let models = (job.options.top + MAX_FOLDS * job.fold_count()).min(job.space.models() as usize);
-            models * MODEL_BYTES + (models * job.space.order()).min(study.rows.len()) * 2 * needs.plane / CHUNK
-        };
-        let finishing = jobs.iter().map(reported).sum::<usize>() + needs.shared + needs.thread;
-        let scanning = if scans { needs.least() } else { 2 * Self::sent(needs) };
+
+        let finishing =
+            jobs.iter().map(|prepared| reported_bytes(prepared, needs)).sum::<usize>() + needs.shared + needs.thread;
+        let scanning = if scans { needs.least() } else { 2 * Self::bytes_to_send_chunk(needs) };
         let taken = taken();
         let needed = taken + finishing.max(scanning);
         if needed > ceiling {
@@ -68,7 +77,7 @@ impl Budget {
     }
 
     /// A chunk is copied twice on its way into a message.
-    fn sent(needs: Needs) -> usize {
+    fn bytes_to_send_chunk(needs: Needs) -> usize {
         3 * 2 * needs.plane + (2 << 20)
     }
 
@@ -76,8 +85,9 @@ impl Budget {
     pub fn after_holding(self, variants: usize, threads: usize) -> Option<Self> {
         let bytes = variants.div_ceil(CHUNK) * 2 * self.needs.plane;
         let rest = Self { available: self.available.checked_sub(bytes).filter(|&rest| rest >= bytes)?, ..self };
-        let threads = |budget: Self| budget.needs.within(budget.available, threads).ok().map(|own| own.threads);
-        (threads(rest) == threads(self)).then_some(rest)
+        // Holding the variants must not cost the scan any of its threads.
+        let threads_within = |budget: Self| Some(budget.needs.within(budget.available, threads).ok()?.threads);
+        (threads_within(rest) == threads_within(self)).then_some(rest)
     }
 
     /// The genotypes, or what the scan has left behind, may have half of what is available.
@@ -90,7 +100,7 @@ impl Budget {
     }
 
     pub fn chunks_to_send(self) -> usize {
-        ((self.available / 2).min(SENDING_BYTES) / Self::sent(self.needs)).max(1)
+        ((self.available / 2).min(SENDING_BYTES) / Self::bytes_to_send_chunk(self.needs)).max(1)
     }
 }
 

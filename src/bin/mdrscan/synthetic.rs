@@ -11,7 +11,7 @@ use report::{
     file,
     text::{count, number, printable},
 };
-use simulate::files;
+use simulate::{Cohort, Simulation, files};
 use tracing::info;
 
 use crate::{
@@ -31,7 +31,12 @@ pub fn simulate(options: &SimulateOptions) -> Result<String, Error> {
     }
     let simulation = options.simulation()?;
     let cohort = simulation.cohort()?;
-    let truth = format!("{:#}\n", files::truth(&cohort));
+    write_cohort(&cohort, options)?;
+    Ok(cohort_summary(&simulation, &cohort, &options.out))
+}
+
+fn write_cohort(cohort: &Cohort, options: &SimulateOptions) -> Result<(), Error> {
+    let truth = format!("{:#}\n", files::truth(cohort));
     let paths =
         ["bed", "bim", "fam", "pheno.tsv", "truth.json"].map(|extension| options.out.with_added_extension(extension));
     file::make_way_for(&paths, options.cohort.overwrite)?;
@@ -50,49 +55,62 @@ pub fn simulate(options: &SimulateOptions) -> Result<String, Error> {
         draft.persist(path).map_err(|failure| unwritable(path)(failure.error))?;
     }
 
-    let (samples, variants) = (count(simulation.samples as u64), count(simulation.variants as u64));
-    let mut summary = format!(
-        "Wrote {samples} samples and {variants} variants to {}.*\n",
-        printable(&options.out.display().to_string())
-    );
+    Ok(())
+}
+
+fn cohort_summary(simulation: &Simulation, cohort: &Cohort, prefix: &Path) -> String {
+    let samples = count(simulation.samples as u64);
+    let variants = count(simulation.variants as u64);
+    let mut summary =
+        format!("Wrote {samples} samples and {variants} variants to {}.*\n", printable(&prefix.display().to_string()));
     for planted in cohort.planted.iter().filter(|planted| !planted.places.is_empty()) {
         let ids: Vec<_> = planted.places.iter().map(|&place| cohort.variant(place).id).collect();
-        let (model, heritability) = (printable(&simulation.model.name), number(simulation.model.heritability(), 3));
+        let model = printable(&simulation.model.name);
+        let heritability = number(simulation.model.heritability(), 3);
         summary += &format!(
             "The {} trait follows {model} (heritability {heritability}) at {}.\n",
             planted.kind.name(),
             ids.join(", ")
         );
     }
-    Ok(summary)
+    summary
 }
 
 pub fn power(options: &PowerOptions) -> Result<String, Error> {
-    let (isa, pool, cells) = (options.cohort.machine.isa()?, options.cohort.machine.pool()?, options.cells()?);
+    let isa = options.cohort.machine.isa()?;
+    let pool = options.cohort.machine.pool()?;
+    let scenarios = options.scenarios()?;
     let [table, plot] = ["power.tsv", "power.svg"].map(|name| options.out.join(name));
     file::make_way_for(&[table.clone(), plot.clone()], options.cohort.overwrite)?;
     let mut rows = Vec::new();
-    for (done, (simulation, contenders)) in (1..).zip(&cells) {
-        let (started, samples, variants) = (Instant::now(), simulation.samples, simulation.variants);
+    for (done, scenario) in (1..).zip(&scenarios) {
+        let simulation = &scenario.simulation;
+        let contenders = &scenario.contenders;
+        let Simulation { samples, variants, .. } = *simulation;
+        let started = Instant::now();
         let tallies = pool.install(|| mdrscan::power::tally(isa, simulation, contenders, options.replicates))?;
-        let each = number(1e3 * started.elapsed().as_secs_f64() / f64::from(options.replicates), 3);
-        info!("{done} of {}: {} at {samples} samples, in {each} ms a replicate", cells.len(), simulation.model.name);
-        let row =
-            |(&contender, tally)| PowerRow { model: simulation.model.clone(), samples, variants, contender, tally };
-        rows.extend(contenders.iter().zip(tallies).map(row));
+        let milliseconds = number(1e3 * started.elapsed().as_secs_f64() / f64::from(options.replicates), 3);
+        let model = &simulation.model;
+        info!("{done} of {}: {} at {samples} samples, in {milliseconds} ms a replicate", scenarios.len(), model.name);
+        for (&contender, tally) in contenders.iter().zip(tallies) {
+            rows.push(PowerRow { model: model.clone(), samples, variants, contender, tally });
+        }
     }
     file::replace(&plot, |to| to.write_all(power_output::figure(&rows).svg().0.as_bytes()))
         .map_err(unwritable(&plot))?;
     file::replace(&table, |to| report::table::write(&power_output::columns(), &rows, to))
         .map_err(unwritable(&table))?;
 
-    let summary = report::table::summary(&power_output::columns(), &rows, 3);
+    Ok(power_summary(&rows, &table))
+}
+
+fn power_summary(rows: &[PowerRow], table: &Path) -> String {
+    let mut summary = report::table::summary(&power_output::columns(), rows, 3) + "\n";
     let refused: u32 = rows.iter().map(|row| row.tally.refused).sum();
-    let refusals =
-        format!("{refused} scans count as misses because the method refused the cohort; see the column refused.\n");
-    Ok(format!(
-        "{summary}\n{}All rates: {}\n",
-        if refused > 0 { &refusals } else { "" },
-        printable(&table.display().to_string())
-    ))
+    if refused > 0 {
+        summary += &format!(
+            "{refused} scans count as misses because the method refused the cohort; see the column refused.\n"
+        );
+    }
+    summary + &format!("All rates: {}\n", printable(&table.display().to_string()))
 }

@@ -22,13 +22,27 @@ const MAX_CALLS_IN_MEMORY: u64 = 10_000_000_000;
 
 #[derive(Debug, Args)]
 pub struct SimulateOptions {
-    /// The prefix of the files to write: .bed, .bim, .fam, .pheno.tsv and .truth.json
+    /// The prefix of the files to write. They end in .bed, .bim, .fam, .pheno.tsv and .truth.json
     #[arg(long, value_name = "PREFIX")]
     pub out: PathBuf,
-    #[arg(long, value_name = "N", default_value_t = 800, value_parser = value_parser!(u32).range(2..=MAX_SAMPLES as i64))]
+    /// The number of samples in the cohort. The default is 800
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 800,
+        hide_default_value = true,
+        value_parser = value_parser!(u32).range(2..=MAX_SAMPLES as i64)
+    )]
     samples: u32,
-    /// Another number gives other people from the same population, with the same planted variants
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    /// Which cohort to draw from the population. Another number gives other people, with the same planted variants, as
+    /// a replication cohort needs. The default is 1
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1,
+        hide_default_value = true,
+        value_parser = value_parser!(u32).range(1..=1_000_000)
+    )]
     draw: u32,
     #[command(flatten)]
     pub cohort: CohortOptions,
@@ -36,22 +50,41 @@ pub struct SimulateOptions {
 
 #[derive(Debug, Args)]
 pub struct PowerOptions {
-    /// The directory for power.tsv and power.svg
+    /// The directory in which to write power.tsv and power.svg
     #[arg(long, value_name = "DIRECTORY")]
     pub out: PathBuf,
-    #[arg(long, value_name = "N,N", value_delimiter = ',', default_value = "800", value_parser = value_parser!(u32).range(20..=MAX_SAMPLES as i64))]
+    /// The sample sizes to study. The default is 800
+    #[arg(
+        long,
+        value_name = "N,N",
+        value_delimiter = ',',
+        default_value = "800",
+        hide_default_value = true,
+        value_parser = value_parser!(u32).range(20..=MAX_SAMPLES as i64)
+    )]
     samples: Vec<u32>,
-    /// The methods to compare [default: the trait's default]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = PossibleValuesParser::new(Method::ALL.map(|method| method.name)))]
+    /// The methods to compare. The default is the method that a run would choose for the trait
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        value_parser = PossibleValuesParser::new(Method::ALL.map(|method| method.name))
+    )]
     method: Vec<String>,
     /// Run each unified method both without and with --adjust-main
     #[arg(long)]
     adjust_main: bool,
-    /// Judge significance by p_fwer from this many permutations of each replicate
+    /// Judge significance by p_fwer, from this many permutations of each replicate
     #[arg(long, value_name = "B", value_parser = value_parser!(u32).range(19..=100_000))]
     permutations: Option<u32>,
-    /// Cohorts for each model and sample size
-    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    /// The number of cohorts to simulate for each model and sample size. The default is 100
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 100,
+        hide_default_value = true,
+        value_parser = value_parser!(u32).range(1..=1_000_000)
+    )]
     pub replicates: u32,
     #[command(flatten)]
     pub cohort: CohortOptions,
@@ -59,12 +92,20 @@ pub struct PowerOptions {
 
 #[derive(Debug, Args)]
 pub struct CohortOptions {
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..=MAX_VARIANTS as i64))]
+    /// The number of variants in a cohort, the planted ones included. The default is 1000
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1000,
+        hide_default_value = true,
+        value_parser = value_parser!(u32).range(1..=MAX_VARIANTS as i64)
+    )]
     variants: u32,
-    /// Fixes the cohort. Each further replicate of a power study takes the next number
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    /// The seed from which the cohort is drawn. Each further replicate of a power study takes the next number. The
+    /// default is 1
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED, hide_default_value = true)]
     seed: u64,
-    /// Replace files that are in the way
+    /// Replace any output files that already exist
     #[arg(long)]
     pub overwrite: bool,
     #[command(flatten)]
@@ -80,28 +121,52 @@ pub struct CohortOptions {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Traits")]
 struct TraitsOptions {
-    /// case-control, survival or quantitative. Each one gets its own planted variants [default: case-control, or that of --method]
+    /// The traits to simulate. The choices are case-control, survival and quantitative, and each trait gets its own
+    /// planted variants. The default is case-control or, in a power study, the trait that --method analyses
     #[arg(long = "trait", value_name = "A,B", value_delimiter = ',', value_parser = trait_kind)]
     kinds: Vec<TraitKind>,
-    /// The share of cases [default: 0.5]
+    /// The share of the samples that are cases. The default is 0.5
     #[arg(long, value_name = "SHARE", value_parser = share)]
     case_share: Option<f64>,
-    /// The share of survival times that are censored [default: 0.3]
+    /// The share of survival times that are censored. The default is 0.3
     #[arg(long, value_name = "SHARE", value_parser = share)]
     censoring: Option<f64>,
-    /// The effect of high risk: a log hazard ratio, or standard deviations of a quantity [default: 0.8]
+    /// The effect of being at high risk. It is a log hazard ratio for survival, and a number of standard deviations for
+    /// a quantitative trait. The default is 0.8
     #[arg(long, value_name = "EFFECT", value_parser = effect, allow_negative_numbers = true)]
     alpha: Option<f64>,
-    /// The effect of each covariate
-    #[arg(long, value_name = "EFFECT", default_value_t = 0.0, value_parser = effect, allow_negative_numbers = true)]
+    /// The effect of each covariate on the trait. The default is 0
+    #[arg(
+        long,
+        value_name = "EFFECT",
+        default_value_t = 0.0,
+        hide_default_value = true,
+        value_parser = effect,
+        allow_negative_numbers = true
+    )]
     gamma: f64,
-    /// The effect of each allele of one more variant, outside the model
-    #[arg(long, value_name = "EFFECT", default_value_t = 0.0, value_parser = effect, allow_negative_numbers = true)]
+    /// The main effect, per allele, of one more variant that is outside the disease model. The default is 0
+    #[arg(
+        long,
+        value_name = "EFFECT",
+        default_value_t = 0.0,
+        hide_default_value = true,
+        value_parser = effect,
+        allow_negative_numbers = true
+    )]
     delta: f64,
-    /// The covariates' names. Each is standard normal, but for age and sex
-    #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "z", value_parser = covariate_name)]
+    /// The names of the covariates to simulate. Each is standard normal, except that age is in years and sex is female
+    /// or male. The default is one covariate, named z
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        default_value = "z",
+        hide_default_value = true,
+        value_parser = covariate_name
+    )]
     covariates: Vec<String>,
-    /// Skews a quantity y, by writing exp(SKEW y) in its place
+    /// Skew a quantitative trait, by writing exp(SKEW y) in place of each value y. The default is no skew
     #[arg(long, value_parser = effect)]
     skew: Option<f64>,
 }
@@ -109,19 +174,33 @@ struct TraitsOptions {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The other variants")]
 struct BackgroundOptions {
-    /// One minor allele frequency, or a range to draw them from
-    #[arg(long, value_name = "LOW-HIGH", default_value = "0.05-0.5", value_parser = frequencies)]
+    /// The minor allele frequency of these variants, or a range to draw their frequencies from. The default is 0.05-0.5
+    #[arg(
+        long,
+        value_name = "LOW-HIGH",
+        default_value = "0.05-0.5",
+        hide_default_value = true,
+        value_parser = frequencies
+    )]
     maf: [f64; 2],
-    /// The share of calls that are missing
-    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = share)]
+    /// The share of calls that are missing. The default is 0
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, hide_default_value = true, value_parser = share)]
     missing: f64,
-    /// The correlation between neighbours in a block
+    /// Put the variants in blocks of linkage disequilibrium, with this correlation between neighbours. The default is
+    /// no linkage
     #[arg(long, value_name = "R", value_parser = share)]
     ld: Option<f64>,
-    /// Variants in a block [default: 8]
+    /// The number of variants in a block of linkage disequilibrium. The default is 8
     #[arg(long, value_name = "N", requires = "ld", value_parser = value_parser!(u16).range(2..=1000))]
     ld_block: Option<u16>,
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..=22))]
+    /// The number of chromosomes that the variants are spread over. The default is 1
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1,
+        hide_default_value = true,
+        value_parser = value_parser!(u8).range(1..=22)
+    )]
     chromosomes: u8,
 }
 
@@ -142,6 +221,7 @@ fn covariate_name(name: &str) -> Result<String, &'static str> {
 }
 
 fn frequencies(text: &str) -> Result<[f64; 2], &'static str> {
+    // A hyphen may also belong to an exponent, as in 1e-3, so each one is tried as the separator.
     let splits = text.match_indices('-').map(|(at, _)| (&text[..at], &text[at + 1..]));
     let range = splits.chain([(text, text)]).find_map(|(low, high)| Some([low.parse().ok()?, high.parse().ok()?]));
     range
@@ -153,6 +233,55 @@ fn has_repeats<T: PartialEq>(values: &[T]) -> bool {
     (1..values.len()).any(|k| values[..k].contains(&values[k]))
 }
 
+fn refuse_if(is_wrong: bool, problem: &str) -> Result<(), Error> {
+    if is_wrong { Err(Error::options(problem)) } else { Ok(()) }
+}
+
+impl TraitsOptions {
+    /// Refuses options that do not suit the traits.
+    fn check(&self, kinds: &[TraitKind]) -> Result<(), Error> {
+        let lacks = |kind| !kinds.contains(&kind);
+        refuse_if(self.case_share.is_some() && lacks(TraitKind::Binary), "--case-share needs a case-control trait")?;
+        refuse_if(self.censoring.is_some() && lacks(TraitKind::Survival), "--censoring needs --trait survival")?;
+        refuse_if(self.censoring == Some(1.0), "--censoring 1 would leave no events")?;
+        refuse_if(self.skew.is_some() && lacks(TraitKind::Quantitative), "--skew needs --trait quantitative")?;
+        refuse_if(self.skew.is_some_and(|skew| skew <= 0.0), "--skew must be above 0")?;
+        refuse_if(
+            self.alpha.is_some() && kinds == [TraitKind::Binary],
+            "--alpha needs --trait survival or quantitative; the model's penetrances set the risk of a case",
+        )?;
+        refuse_if(has_repeats(kinds), "--trait names a trait twice")?;
+        refuse_if(self.covariates.len() > MAX_COVARIATE_TERMS, "--covariates is past the limit of 200")?;
+        refuse_if(has_repeats(&self.covariates), "--covariates names a covariate twice")
+    }
+
+    fn design(&self) -> TraitDesign {
+        let default = TraitDesign::default();
+        TraitDesign {
+            alpha: self.alpha.unwrap_or(default.alpha),
+            gamma: self.gamma,
+            delta: self.delta,
+            covariates: self.covariates.clone(),
+            case_share: self.case_share.unwrap_or(default.case_share),
+            censoring: self.censoring.unwrap_or(default.censoring),
+            skew: self.skew.unwrap_or(default.skew),
+        }
+    }
+}
+
+impl BackgroundOptions {
+    fn background(&self) -> Background {
+        let block = if self.ld.is_some() { self.ld_block.unwrap_or(DEFAULT_BLOCK) } else { 1 };
+        Background {
+            frequencies: self.maf,
+            missing: self.missing,
+            block: block.into(),
+            linkage: self.ld.unwrap_or(0.0),
+            chromosomes: self.chromosomes.into(),
+        }
+    }
+}
+
 impl CohortOptions {
     fn simulation(
         &self,
@@ -161,49 +290,17 @@ impl CohortOptions {
         samples: u32,
         most_calls: u64,
     ) -> Result<Simulation, Error> {
-        let (given, background, default) = (&self.traits, &self.background, TraitDesign::default());
-        let lacks = |kind| !kinds.contains(&kind);
-        let problems = [
-            (given.case_share.is_some() && lacks(TraitKind::Binary), "--case-share needs a case-control trait"),
-            (given.censoring.is_some() && lacks(TraitKind::Survival), "--censoring needs --trait survival"),
-            (given.censoring == Some(1.0), "--censoring 1 would leave no events"),
-            (given.skew.is_some() && lacks(TraitKind::Quantitative), "--skew needs --trait quantitative"),
-            (given.skew.is_some_and(|skew| skew <= 0.0), "--skew must be above 0"),
-            (
-                given.alpha.is_some() && kinds == [TraitKind::Binary],
-                "--alpha needs --trait survival or quantitative; the model's penetrances set the risk of a case",
-            ),
-            (has_repeats(kinds), "--trait names a trait twice"),
-            (given.covariates.len() > MAX_COVARIATE_TERMS, "--covariates is past the limit of 200"),
-            (has_repeats(&given.covariates), "--covariates names a covariate twice"),
-        ];
-        if let Some((_, problem)) = problems.into_iter().find(|(holds, _)| *holds) {
-            return Err(Error::options(problem));
-        }
-        if u64::from(samples) * u64::from(self.variants) > most_calls {
-            return Err(Error::options(format!(
-                "--samples times --variants is past the limit of {most_calls:e} calls"
-            )));
-        }
+        self.traits.check(kinds)?;
+        let calls = u64::from(samples) * u64::from(self.variants);
+        refuse_if(
+            calls > most_calls,
+            &format!("--samples times --variants is past the limit of {most_calls:e} calls"),
+        )?;
         let simulation = Simulation {
             seed: self.seed,
             kinds: kinds.to_vec(),
-            traits: TraitDesign {
-                alpha: given.alpha.unwrap_or(default.alpha),
-                gamma: given.gamma,
-                delta: given.delta,
-                covariates: given.covariates.clone(),
-                case_share: given.case_share.unwrap_or(default.case_share),
-                censoring: given.censoring.unwrap_or(default.censoring),
-                skew: given.skew.unwrap_or(default.skew),
-            },
-            background: Background {
-                frequencies: background.maf,
-                missing: background.missing,
-                block: background.ld.map_or(1, |_| background.ld_block.unwrap_or(DEFAULT_BLOCK)).into(),
-                linkage: background.ld.unwrap_or(0.0),
-                chromosomes: background.chromosomes.into(),
-            },
+            traits: self.traits.design(),
+            background: self.background.background(),
             ..Simulation::new(model, kinds[0], samples as usize, self.variants as usize)
         };
         simulation.check()?;
@@ -222,54 +319,66 @@ impl SimulateOptions {
     }
 }
 
+/// One model at one sample size, with the methods to run on it.
+pub struct Scenario {
+    pub simulation: Simulation,
+    pub contenders: Vec<Contender>,
+}
+
+fn is_unified(method: &Method) -> bool {
+    matches!(method.family, Family::Unified(_))
+}
+
 impl PowerOptions {
-    /// Each model at each sample size, with the methods to run on it.
-    pub fn cells(&self) -> Result<Vec<(Simulation, Vec<Contender>)>, Error> {
-        let mut methods: Vec<Method> = self.method.iter().filter_map(|name| Method::named(name)).collect();
-        let kind = match self.cohort.traits.kinds[..] {
-            [] => methods
-                .iter()
-                .min_by_key(|method| method.traits.len())
-                .map_or(TraitKind::Binary, |method| method.traits[0]),
-            [kind] => kind,
-            _ => return Err(Error::options("a power study takes one --trait")),
-        };
-        methods.extend(methods.is_empty().then(|| Method::default_for(kind, false)));
-        if let Some(odd) = methods.iter().find(|method| !method.traits.contains(&kind)) {
-            return Err(Error::options(format!(
-                "{} cannot analyse a {} trait; study each trait by itself",
-                odd.name,
-                kind.name()
-            )));
-        } else if self.adjust_main && !methods.iter().any(|method| matches!(method.family, Family::Unified(_))) {
-            return Err(Error::options("--adjust-main needs a unified method"));
-        } else if has_repeats(&methods) || has_repeats(&self.samples) {
-            return Err(Error::options("--method or --samples repeats a value"));
+    /// Unless a trait is named, the method that analyses the fewest traits decides.
+    fn trait_kind(&self, methods: &[Method]) -> Result<TraitKind, Error> {
+        match self.cohort.traits.kinds[..] {
+            [] => {
+                let narrowest = methods.iter().min_by_key(|method| method.traits.len());
+                Ok(narrowest.map_or(TraitKind::Binary, |method| method.traits[0]))
+            }
+            [kind] => Ok(kind),
+            _ => Err(Error::options("a power study takes one --trait")),
         }
-        let adjusted = methods
-            .iter()
-            .filter(|method| self.adjust_main && matches!(method.family, Family::Unified(_)))
-            .map(|&method| (method, true));
-        let ways: Vec<_> = methods.iter().map(|&method| (method, false)).chain(adjusted).collect();
-        let mut cells = Vec::new();
+    }
+
+    fn check(&self, methods: &[Method], kind: TraitKind) -> Result<(), Error> {
+        if let Some(method) = methods.iter().find(|method| !method.traits.contains(&kind)) {
+            let problem = format!("{} cannot analyse a {} trait; study each trait by itself", method.name, kind.name());
+            return Err(Error::options(problem));
+        }
+        refuse_if(self.adjust_main && !methods.iter().any(is_unified), "--adjust-main needs a unified method")?;
+        refuse_if(has_repeats(methods) || has_repeats(&self.samples), "--method or --samples repeats a value")
+    }
+
+    /// Every method as it is and then, under `--adjust-main`, the unified ones with that option.
+    fn contenders(&self, methods: &[Method], order: usize) -> Vec<Contender> {
+        let permutations = self.permutations.unwrap_or(0);
+        let contender = |method, adjust_main| Contender { method, order, adjust_main, permutations };
+        let mut contenders: Vec<_> = methods.iter().map(|&method| contender(method, false)).collect();
+        if self.adjust_main {
+            contenders.extend(methods.iter().copied().filter(is_unified).map(|method| contender(method, true)));
+        }
+        contenders
+    }
+
+    /// Each model at each sample size.
+    pub fn scenarios(&self) -> Result<Vec<Scenario>, Error> {
+        let mut methods: Vec<Method> = self.method.iter().filter_map(|name| Method::named(name)).collect();
+        let kind = self.trait_kind(&methods)?;
+        if methods.is_empty() {
+            methods.push(Method::default_for(kind, false));
+        }
+        self.check(&methods, kind)?;
+        let mut scenarios = Vec::new();
         for model in self.cohort.disease.models(true)? {
+            // The null model has no variants, and so no order of its own.
             let order = if model.order() > 0 { model.order() } else { self.cohort.disease.order() };
-            let contenders: Vec<_> = ways
-                .iter()
-                .map(|&(method, adjust_main)| Contender {
-                    method,
-                    order,
-                    adjust_main,
-                    permutations: self.permutations.unwrap_or(0),
-                })
-                .collect();
             for &samples in &self.samples {
-                cells.push((
-                    self.cohort.simulation(model.clone(), &[kind], samples, MAX_CALLS_IN_MEMORY)?,
-                    contenders.clone(),
-                ));
+                let simulation = self.cohort.simulation(model.clone(), &[kind], samples, MAX_CALLS_IN_MEMORY)?;
+                scenarios.push(Scenario { simulation, contenders: self.contenders(&methods, order) });
             }
         }
-        Ok(cells)
+        Ok(scenarios)
     }
 }
