@@ -32,8 +32,10 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 #[derive(Parser)]
 struct Options {
+    /// The number of workers
     #[arg(long, default_value_t = 1000)]
     workers: usize,
+    /// The number of variants in the cohort
     #[arg(long, default_value_t = 500_000)]
     variants: u32,
     /// Passed by `cargo bench`
@@ -43,17 +45,18 @@ struct Options {
 
 /// The highest of a tile's scores, if they are chi-square on two degrees of freedom, down to the lease's cutoffs.
 fn result(job: &Job, Lease { id, shard, cutoffs, .. }: &Lease) -> Partial {
-    let (Shard::Scan(tile, views), mut partial) = (shard, job.empty_result()) else {
-        unreachable!("the job has only its scan")
-    };
+    let Shard::Scan(tile, views) = shard else { unreachable!("the job has only its scan") };
+    let mut partial = job.empty_result();
     let random = &mut random::stream(id.number, Purpose::Fixture, 0);
     let slots = tile.tail_chunks.start * CHUNK as u32..job.space.variants().min(tile.tail_chunks.end * CHUNK as u32);
     let models = (tile.heads.end - tile.heads.start) * slots.len() as u64;
     for view in views.clone() {
-        let (is_top, mut tail) = (view == job.fold_count(), 0.0);
+        let is_top = view == job.fold_count();
+        let mut p_value = 0.0;
         for _ in 0..if is_top { job.options.top } else { 3 } {
-            tail -= random.random::<f64>().ln() / models as f64;
-            let (score, head) = (-2.0 * tail.ln(), job.space.head(random.random_range(tile.heads.clone())));
+            p_value -= random.random::<f64>().ln() / models as f64;
+            let score = -2.0 * p_value.ln();
+            let head = job.space.head(random.random_range(tile.heads.clone()));
             let chunk = random.random_range(tile.tail_chunks.clone());
             let tails = job.space.tail_lanes(&head, chunk);
             if tails.is_empty() || is_top && cutoffs.top.is_some_and(|cutoff| score < cutoff) {
@@ -69,27 +72,33 @@ fn result(job: &Job, Lease { id, shard, cutoffs, .. }: &Lease) -> Partial {
     Partial { scanned: models * views.len() as u64, ..partial }
 }
 
-/// Returns the number of shards, and of the models in their results.
-async fn work(link: Link) -> Result<[usize; 2]> {
+/// What workers have sent.
+#[derive(Default)]
+struct Sent {
+    shards: usize,
+    models: usize,
+}
+
+async fn work(link: Link) -> Result<Sent> {
     let job = link.job(0).await?;
     let mut channel = link.channel().await?;
-    let mut shards = 0;
-    let mut models = 0;
+    let mut sent = Sent::default();
     let mut leases = channel.next(Vec::new()).await?;
     while !leases.is_empty() {
         let results: Vec<Partial> = leases.iter().map(|lease| result(&job, lease)).collect();
         for result in &results {
-            shards += 1;
-            models += result.top.iter().count() + result.fronts.iter().flat_map(|front| front.iter()).count();
+            sent.shards += 1;
+            sent.models += result.top.iter().count() + result.fronts.iter().flat_map(|front| front.iter()).count();
         }
         leases = channel.next(results).await?;
     }
-    Ok([shards, models])
+    Ok(sent)
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let (Options { workers, variants, .. }, directory) = (Options::parse(), tempfile::tempdir()?);
+    let Options { workers, variants, .. } = Options::parse();
+    let directory = tempfile::tempdir()?;
     rlimit::increase_nofile_limit(1 << 20)?;
     let start = |arguments: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mdrscan"));
@@ -109,18 +118,22 @@ async fn main() -> Result<()> {
             _ => tokio::time::sleep(Duration::from_millis(20)).await,
         }
     };
-    let (started, mut links) = (Instant::now(), Vec::new());
+    let started = Instant::now();
+    let mut links = Vec::new();
     for number in 0..workers {
         let hello = wire::Hello { version: proto::VERSION.into(), host: format!("worker-{number}"), threads: 1 };
         let link = Link::open(&ticket, &ticket.addresses[0], hello).await?;
         link.job(0).await?;
         links.push(link);
     }
-    let (joined, mut crowd) = (Instant::now(), links.into_iter().map(work).collect::<JoinSet<_>>());
-    let (mut shards, mut models) = (0, 0);
-    while let Some(counts) = crowd.join_next().await {
-        let [own_shards, own_models] = counts??;
-        (shards, models) = (shards + own_shards, models + own_models);
+    let joined = Instant::now();
+    let mut crowd = links.into_iter().map(work).collect::<JoinSet<_>>();
+    let mut shards = 0;
+    let mut models = 0;
+    while let Some(sent) = crowd.join_next().await {
+        let sent = sent??;
+        shards += sent.shards;
+        models += sent.models;
     }
     let seconds = joined.elapsed().as_secs_f64();
     if !coordinator.wait()?.success() {

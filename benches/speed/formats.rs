@@ -5,57 +5,91 @@ use crate::{
     job::{Job, Measured, Program, Scratch},
 };
 
-/// Each format's name, PLINK 2's options to write it and to read it, and mdrscan's.
-const FORMATS: [[&str; 4]; 13] = [
-    [".bed", "--make-bed", "--bfile x", "--bfile x"],
-    ["sample-major .bed", "--export ind-major-bed", "--bfile x", "--bfile x"],
-    [".pgen", "--make-pgen", "--pfile x", "--pfile x"],
-    [".pgen, .pvar.zst", "--make-pgen vzs", "--pfile x vzs", "--pfile x"],
-    ["VCF", "--export vcf id-paste=iid", "--vcf x.vcf", "--vcf x.vcf"],
-    ["VCF, bgzip", "--export vcf bgz id-paste=iid", "--vcf x.vcf.gz", "--vcf x.vcf.gz"],
-    ["BCF", "--export bcf id-paste=iid", "--bcf x.bcf", "--vcf x.bcf"],
-    [
-        "BGEN 1.2, 8 bits",
-        "--export bgen-1.2 bits=8",
-        "--bgen x.bgen ref-last --sample x.sample",
-        "--bgen x.bgen --sample x.sample",
-    ],
-    [
-        "BGEN 1.2, 16 bits",
-        "--export bgen-1.2",
-        "--bgen x.bgen ref-last --sample x.sample",
-        "--bgen x.bgen --sample x.sample",
-    ],
-    [
-        "BGEN 1.3, 8 bits",
-        "--export bgen-1.3 bits=8",
-        "--bgen x.bgen ref-last --sample x.sample",
-        "--bgen x.bgen --sample x.sample",
-    ],
-    [".tped", "--export tped", "--tfile x", "--tfile x"],
-    [".ped", "--export ped", "--pedmap x", "--file x"],
+/// A format, with the options that write it and read it.
+struct Format {
+    name: &'static str,
+    plink_write: &'static str,
+    plink_read: &'static str,
+    mdrscan_read: &'static str,
+}
+
+const FORMATS: [Format; 13] = [
+    Format { name: ".bed", plink_write: "--make-bed", plink_read: "--bfile x", mdrscan_read: "--bfile x" },
+    Format {
+        name: "sample-major .bed",
+        plink_write: "--export ind-major-bed",
+        plink_read: "--bfile x",
+        mdrscan_read: "--bfile x",
+    },
+    Format { name: ".pgen", plink_write: "--make-pgen", plink_read: "--pfile x", mdrscan_read: "--pfile x" },
+    Format {
+        name: ".pgen, .pvar.zst",
+        plink_write: "--make-pgen vzs",
+        plink_read: "--pfile x vzs",
+        mdrscan_read: "--pfile x",
+    },
+    Format {
+        name: "VCF",
+        plink_write: "--export vcf id-paste=iid",
+        plink_read: "--vcf x.vcf",
+        mdrscan_read: "--vcf x.vcf",
+    },
+    Format {
+        name: "VCF, bgzip",
+        plink_write: "--export vcf bgz id-paste=iid",
+        plink_read: "--vcf x.vcf.gz",
+        mdrscan_read: "--vcf x.vcf.gz",
+    },
+    Format {
+        name: "BCF",
+        plink_write: "--export bcf id-paste=iid",
+        plink_read: "--bcf x.bcf",
+        mdrscan_read: "--vcf x.bcf",
+    },
+    Format {
+        name: "BGEN 1.2, 8 bits",
+        plink_write: "--export bgen-1.2 bits=8",
+        plink_read: "--bgen x.bgen ref-last --sample x.sample",
+        mdrscan_read: "--bgen x.bgen --sample x.sample",
+    },
+    Format {
+        name: "BGEN 1.2, 16 bits",
+        plink_write: "--export bgen-1.2",
+        plink_read: "--bgen x.bgen ref-last --sample x.sample",
+        mdrscan_read: "--bgen x.bgen --sample x.sample",
+    },
+    Format {
+        name: "BGEN 1.3, 8 bits",
+        plink_write: "--export bgen-1.3 bits=8",
+        plink_read: "--bgen x.bgen ref-last --sample x.sample",
+        mdrscan_read: "--bgen x.bgen --sample x.sample",
+    },
+    Format { name: ".tped", plink_write: "--export tped", plink_read: "--tfile x", mdrscan_read: "--tfile x" },
+    Format { name: ".ped", plink_write: "--export ped", plink_read: "--pedmap x", mdrscan_read: "--file x" },
     // PLINK cannot read a .raw, so it is set against the .ped above.
-    [".raw", "--export A", "--pedmap x", "--table x.raw"],
+    Format { name: ".raw", plink_write: "--export A", plink_read: "--pedmap x", mdrscan_read: "--table x.raw" },
 ];
+
+const ANALYSIS: &str = "--pheno data.pheno.tsv --pheno-name disease --order 1 --top 1";
 
 pub fn run(options: &Options) -> Result<()> {
     for variants in [5000, 50_000] {
         let scratch = Scratch::new(options, variants, 3488, "--missing 0.01 --ld 0.8")?;
-        println!(
-            "| Format | plink2 --make-bed: seconds | Loading | Ratio | A whole run of order 1 | Its peak MB |\n|---|--:|--:|--:|--:|--:|"
-        );
-        for [name, write, theirs, ours] in FORMATS {
+        println!("| Format | plink2 --make-bed: seconds | Loading | Ratio | A whole run of order 1 | Its peak MB |");
+        println!("|---|--:|--:|--:|--:|--:|");
+        for Format { name, plink_write, plink_read, mdrscan_read } in FORMATS {
             if name != ".raw" {
                 scratch.finish("find", ". -name x.* -delete")?;
             }
-            scratch.finish("plink2", &format!("--bfile data --out x {write}"))?;
+            scratch.finish("plink2", &format!("--bfile data --out x {plink_write}"))?;
             let job = |program, arguments| Job { name: name.into(), program, arguments };
             let results = scratch.measure(&[
-                job(Program::Other("plink2"), format!("{theirs} --make-bed")),
-                job(Program::Run, format!("{ours} --pheno data.pheno.tsv --pheno-name disease --order 1 --top 1")),
+                job(Program::Other("plink2"), format!("{plink_read} --make-bed")),
+                job(Program::Run, format!("{mdrscan_read} {ANALYSIS}")),
             ])?;
-            let (theirs, ours, Measured { seconds, megabytes, .. }) =
-                (results[0].seconds, results[1].timings.load, &results[1]);
+            let theirs = results[0].seconds;
+            let ours = results[1].timings.load;
+            let Measured { seconds, megabytes, .. } = &results[1];
             println!("| {name} | {theirs:.3} | {ours:.3} | {:.2} | {seconds:.3} | {megabytes:.0} |", ours / theirs);
         }
     }

@@ -34,9 +34,9 @@ pub struct Job {
 #[derive(Clone, Default)]
 pub struct Measured {
     pub seconds: f64,
-    /// Of the largest process.
+    /// The peak memory of the largest process.
     pub megabytes: f64,
-    /// From `run.json`. PLINK has neither.
+    /// This and `models` come from `run.json`. PLINK has neither.
     pub timings: Timings,
     pub models: u64,
 }
@@ -73,16 +73,19 @@ impl<'a> Scratch<'a> {
 
     /// Starts a program under GNU time, which appends its peak memory to `peaks`.
     fn start(&self, program: &str, arguments: &str) -> Result<Child> {
-        let (mut command, log) = (Command::new("time"), fs::File::create(self.directory.path().join("log"))?);
+        let mut command = Command::new("time");
+        let log = fs::File::create(self.directory.path().join("log"))?;
         command.args(["-f", "%M", "-a", "-o", "peaks", program]).args(arguments.split_whitespace());
         Ok(command.current_dir(&self.directory).stdout(Stdio::null()).stderr(log).spawn()?)
     }
 
     fn wait_for(&self, children: Vec<Result<Child>>) -> Result<()> {
-        children.into_iter().try_for_each(|child| match child?.wait()?.success() {
-            true => Ok(()),
-            false => Err(fs::read_to_string(self.directory.path().join("log"))?.into()),
-        })
+        for child in children {
+            if !child?.wait()?.success() {
+                return Err(fs::read_to_string(self.directory.path().join("log"))?.into());
+            }
+        }
+        Ok(())
     }
 
     pub fn finish(&self, program: &str, arguments: &str) -> Result<()> {
@@ -90,11 +93,12 @@ impl<'a> Scratch<'a> {
     }
 
     fn once(&self, job: &Job) -> Result<Measured> {
-        let ([out, peaks], threads) =
-            (["out", "peaks"].map(|name| self.directory.path().join(name)), self.options.threads);
+        let [out, peaks] = ["out", "peaks"].map(|name| self.directory.path().join(name));
+        let threads = self.options.threads;
         fs::remove_dir_all(&out).ok();
         fs::write(&peaks, "")?;
-        let (common, started) = (format!("{} --out out", job.arguments), Instant::now());
+        let common = format!("{} --out out", job.arguments);
+        let started = Instant::now();
         match job.program {
             Program::Other(program) => self.finish(program, &format!("{common} --threads {threads}"))?,
             Program::Run => self.finish(MDRSCAN, &format!("run {common} --threads {threads}"))?,
@@ -114,22 +118,24 @@ impl<'a> Scratch<'a> {
         }
         let seconds = started.elapsed().as_secs_f64();
         let kibibytes = fs::read_to_string(peaks)?.lines().filter_map(|line| line.parse().ok()).fold(0.0, f64::max);
-        let recorded = Manifest::read(&out).ok().and_then(|own| own.timings.zip(own.models_scanned));
+        let recorded = Manifest::read(&out).ok().and_then(|manifest| manifest.timings.zip(manifest.models_scanned));
         let (timings, models) = recorded.unwrap_or_default();
         Ok(Measured { seconds, megabytes: kibibytes * 1024e-6, timings, models })
     }
 
-    /// Each job's round of median time; of two, the slower.
+    /// Returns each job's round of median time. Of two middle rounds, it takes the slower.
     pub fn measure(&self, jobs: &[Job]) -> Result<Vec<Measured>> {
         let mut rounds = vec![Vec::<Measured>::new(); jobs.len()];
         for _ in 0..self.options.rounds.max(1) {
-            for (job, own) in jobs.iter().zip(&mut rounds) {
-                if own.iter().map(|round| round.seconds).sum::<f64>() <= self.options.enough {
-                    own.push(self.once(job).map_err(|error| format!("{} failed: {error}", job.name))?);
+            for (job, measurements) in jobs.iter().zip(&mut rounds) {
+                if measurements.iter().map(|round| round.seconds).sum::<f64>() <= self.options.enough {
+                    measurements.push(self.once(job).map_err(|error| format!("{} failed: {error}", job.name))?);
                 }
             }
         }
-        rounds.iter_mut().for_each(|own| own.sort_by(|a, b| a.seconds.total_cmp(&b.seconds)));
-        Ok(rounds.iter().map(|own| own[own.len() / 2].clone()).collect())
+        for measurements in &mut rounds {
+            measurements.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        }
+        Ok(rounds.iter().map(|measurements| measurements[measurements.len() / 2].clone()).collect())
     }
 }

@@ -17,11 +17,13 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 #[derive(Parser)]
 struct Options {
+    /// The suites to run
     #[arg(default_values = ["main", "methods", "shapes"])]
     suites: Vec<Suite>,
-    /// [default: from the clock]
+    /// The seed of the cohorts. The default is taken from the clock
     #[arg(long)]
     seed: Option<u64>,
+    /// The number of threads that each program may use
     #[arg(long, default_value_t = 2)]
     threads: usize,
     /// Each job runs this often, in turn with the others, and its median time counts
@@ -65,10 +67,13 @@ fn main() -> Result<()> {
         options.rounds
     );
     scans::run(&options)?;
-    options.suites.iter().try_for_each(|suite| match suite {
-        Suite::Significance => significance::run(&options),
-        Suite::Formats => formats::run(&options),
-        Suite::Cores => cores::run(&options),
-        _ => Ok(()),
-    })
+    for suite in &options.suites {
+        match suite {
+            Suite::Significance => significance::run(&options)?,
+            Suite::Formats => formats::run(&options)?,
+            Suite::Cores => cores::run(&options)?,
+            _ => {}
+        }
+    }
+    Ok(())
 }

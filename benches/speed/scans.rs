@@ -9,10 +9,30 @@ use crate::{
     job::{COX, Job, Program, Scratch},
 };
 
-/// The variants, the samples, and other options of `mdrscan simulate`.
-type Design = (u32, u32, &'static str);
+/// A cohort to simulate.
+#[derive(Clone, Copy, PartialEq)]
+struct Design {
+    variants: u32,
+    samples: u32,
+    /// Any other options of `mdrscan simulate`.
+    options: &'static str,
+}
 
-const MAIN: Design = (20_000, 3488, "--chromosomes 20");
+/// The jobs to time on one cohort.
+struct Table {
+    design: Design,
+    jobs: Vec<Job>,
+}
+
+const MAIN: Design = design(20_000, 3488, "--chromosomes 20");
+
+const fn design(variants: u32, samples: u32, options: &'static str) -> Design {
+    Design { variants, samples, options }
+}
+
+fn table(design: Design, jobs: Vec<Job>) -> Table {
+    Table { design, jobs }
+}
 
 fn momdr(arguments: &str) -> Job {
     Job::run(format!("momdr {arguments}").trim(), arguments)
@@ -56,7 +76,7 @@ fn with_twelve_covariates() -> Vec<Job> {
     ]
 }
 
-fn cohorts(suite: Suite) -> Vec<(Design, Vec<Job>)> {
+fn tables_of(suite: Suite) -> Vec<Table> {
     let both = || vec![momdr(""), cox()];
     match suite {
         Suite::Main => {
@@ -64,23 +84,26 @@ fn cohorts(suite: Suite) -> Vec<(Design, Vec<Job>)> {
             let jobs = [momdr("")].into_iter().chain(narrower).chain([momdr("--folds 10"), cox()]);
             let clusters = both().into_iter().map(|job| through(Program::Cluster, job));
             let with_missing = both().into_iter().chain(with_twelve_covariates());
-            vec![(MAIN, jobs.chain(clusters).collect()), ((20_000, 3488, "--missing 0.01"), with_missing.collect())]
+            vec![
+                table(MAIN, jobs.chain(clusters).collect()),
+                table(design(20_000, 3488, "--missing 0.01"), with_missing.collect()),
+            ]
         }
-        Suite::Methods => vec![(MAIN, other_methods())],
+        Suite::Methods => vec![table(MAIN, other_methods())],
         Suite::Shapes => vec![
-            ((1000, 800, ""), both()),
-            ((20_000, 1000, "--missing 0.01 --ld 0.9 --maf 0.01-0.5"), both()),
-            ((2400, 200_000, "--missing 0.01"), both()),
-            ((20_000, 3488, "--model additive --order 1 --heritability 0.2"), vec![momdr("")]),
-            ((20_000, 3488, "--ld 1 --ld-block 100"), vec![momdr("")]),
-            (MAIN, vec![momdr("--order 3 --chr 1")]),
+            table(design(1000, 800, ""), both()),
+            table(design(20_000, 1000, "--missing 0.01 --ld 0.9 --maf 0.01-0.5"), both()),
+            table(design(2400, 200_000, "--missing 0.01"), both()),
+            table(design(20_000, 3488, "--model additive --order 1 --heritability 0.2"), vec![momdr("")]),
+            table(design(20_000, 3488, "--ld 1 --ld-block 100"), vec![momdr("")]),
+            table(MAIN, vec![momdr("--order 3 --chr 1")]),
         ],
         Suite::Interfaces => {
             let others = [Program::Cluster, Program::Parts].map(|program| through(program, momdr("")));
-            vec![((150_000, 3488, ""), [momdr("")].into_iter().chain(others).collect())]
+            vec![table(design(150_000, 3488, ""), [momdr("")].into_iter().chain(others).collect())]
         }
         Suite::Genome => {
-            vec![((500_000, 3488, "--chromosomes 22"), vec![momdr("--chr 1"), momdr("--by-chr"), momdr("")])]
+            vec![table(design(500_000, 3488, "--chromosomes 22"), vec![momdr("--chr 1"), momdr("--by-chr"), momdr("")])]
         }
         Suite::Significance | Suite::Formats | Suite::Cores => Vec::new(),
     }
@@ -88,29 +111,28 @@ fn cohorts(suite: Suite) -> Vec<(Design, Vec<Job>)> {
 
 pub fn run(options: &Options) -> Result<()> {
     // Suites that have a cohort in common share its run of PLINK.
-    let mut tables: Vec<(Design, Vec<Job>)> = Vec::new();
-    for (design, jobs) in options.suites.iter().flat_map(|&suite| cohorts(suite)) {
-        match tables.iter_mut().find(|table| table.0 == design) {
-            Some(table) => table.1.extend(jobs),
-            None => tables.push((design, jobs)),
+    let mut tables: Vec<Table> = Vec::new();
+    for Table { design, jobs } in options.suites.iter().flat_map(|&suite| tables_of(suite)) {
+        match tables.iter_mut().find(|table| table.design == design) {
+            Some(table) => table.jobs.extend(jobs),
+            None => tables.push(Table { design, jobs }),
         }
     }
-    for ((variants, samples, more), mut jobs) in tables {
+    for Table { design, mut jobs } in tables {
         // Beyond this, PLINK would take from a quarter of an hour to many.
-        if variants <= MAIN.0 {
+        if design.variants <= MAIN.variants {
             let plink = Job::run("plink1.9 --fast-epistasis", "--allow-no-sex --fast-epistasis");
             jobs.insert(0, Job { program: Program::Other("plink1.9"), ..plink });
         }
-        let results = Scratch::new(options, variants, samples, more)?.measure(&jobs)?;
-        println!(
-            "| Job | Seconds | Million models a second | Times the first row's rate | Peak MB |\n|---|--:|--:|--:|--:|"
-        );
+        let results = Scratch::new(options, design.variants, design.samples, design.options)?.measure(&jobs)?;
+        println!("| Job | Seconds | Million models a second | Times the first row's rate | Peak MB |");
+        println!("|---|--:|--:|--:|--:|");
         let mut first = None;
-        for (job, own) in jobs.iter().zip(results) {
-            let models = if own.models > 0 { own.models as f64 } else { choose(variants, 2) as f64 };
-            let rate = models / own.seconds / 1e6;
+        for (job, measured) in jobs.iter().zip(results) {
+            let models = if measured.models > 0 { measured.models as f64 } else { choose(design.variants, 2) as f64 };
+            let rate = models / measured.seconds / 1e6;
             let ratio = rate / *first.get_or_insert(rate);
-            println!("| {} | {:.3} | {rate:.1} | {ratio:.2} | {:.0} |", job.name, own.seconds, own.megabytes);
+            println!("| {} | {:.3} | {rate:.1} | {ratio:.2} | {:.0} |", job.name, measured.seconds, measured.megabytes);
         }
     }
     Ok(())

@@ -49,7 +49,9 @@ fn assert_agrees(options: &str, found: &Row, expected: &Row, column: &str) {
 
 /// Returns the numbers of analyses and of separated models.
 fn compare(text: &str) -> (usize, usize) {
-    let (bench, analyses, mut separated) = (bench(), analyses(text), 0);
+    let bench = bench();
+    let analyses = analyses(text);
+    let mut separated = 0;
     for (options, expected) in &analyses {
         let null = if options.contains("--fold-name") { "" } else { "--null-permutations 1" };
         bench.run(&format!("{TABLE} {options} {null}"));
@@ -57,7 +59,9 @@ fn compare(text: &str) -> (usize, usize) {
         assert_eq!(found.len(), expected.len(), "{options}");
         for row in &found {
             let expected = &expected[model(row).as_str()];
-            expected.keys().for_each(|column| assert_agrees(options, row, expected, column));
+            for column in expected.keys() {
+                assert_agrees(options, row, expected, column);
+            }
             if expected.get("se").is_some_and(|se| se == "NA") {
                 assert!(has_flag(row, "separated"));
                 separated += 1;
@@ -103,7 +107,8 @@ fn the_tests_of_the_risk_groups_match_r_in_the_report_and_in_a_replication() {
         bench.does(&format!("apply out --bfile data {TABLE} {options} --out again --overwrite"));
         let applied = bench.table("again/models.tsv");
         assert_eq!(applied.len(), expected.len());
-        for (row, column) in applied.iter().flat_map(|row| ["hazard_ratio", "ci_low", "ci_high"].map(|own| (row, own)))
+        for (row, column) in
+            applied.iter().flat_map(|row| ["hazard_ratio", "ci_low", "ci_high"].map(|column| (row, column)))
         {
             assert_agrees(options, row, &expected[model(row).as_str()], column);
         }

@@ -23,14 +23,17 @@ fn frozen_labels_give_each_samples_group_and_an_honest_odds_ratio() {
     let other = cohort(2, 1.5);
     let bench = bench(&other);
     assert!(bench.does(APPLY).stdout.contains("1 model replicates"));
-    let (found, applied) = (&bench.table("out/models.tsv")[0], &bench.table("again/models.tsv")[0]);
+    let found = &bench.table("out/models.tsv")[0];
+    let applied = &bench.table("again/models.tsv")[0];
     assert!(model(applied) == "snp3+snp9" && applied["replicated"] == "1");
     let mut counts = [[0.0f64; 2]; 2];
     for (sample, row) in bench.table("again/risk.tsv").iter().enumerate() {
         let [a, b] = [2, 8].map(|place| ["G/G", "A/G", "A/A"].get(usize::from(other.codes[place][sample])));
         let is_high = a.zip(b).map(|(a, b)| usize::from(found["high_risk"].contains(&format!("{a}+{b}"))));
-        assert_eq!(row["model1"], is_high.map_or("NA".into(), |own| own.to_string()));
-        is_high.into_iter().for_each(|group| counts[group][usize::from(other.cases[sample])] += 1.0);
+        assert_eq!(row["model1"], is_high.map_or("NA".into(), |group| group.to_string()));
+        if let Some(group) = is_high {
+            counts[group][usize::from(other.cases[sample])] += 1.0;
+        }
     }
     let odds_ratio = counts[1][1] * counts[0][0] / counts[1][0] / counts[0][1];
     let se = counts.as_flattened().iter().map(|count| count.recip()).sum::<f64>().sqrt();
@@ -51,17 +54,24 @@ fn variants_are_found_by_id_or_position_with_either_allele_and_strand() {
     let tables = || {
         bench.does(APPLY);
         let mut models = bench.table("again/models.tsv");
-        models.iter_mut().for_each(|row| row.retain(|name, _| !name.starts_with("matched")));
+        for row in &mut models {
+            row.retain(|name, _| !name.starts_with("matched"));
+        }
         (models, ["risk", "unmatched"].map(|name| bench.read(&format!("again/{name}.tsv"))))
     };
     let expected = tables();
-    other.codes.iter_mut().step_by(2).flatten().filter(|code| **code < 3).for_each(|code| *code = 2 - *code);
+    for code in other.codes.iter_mut().step_by(2).flatten().filter(|code| **code < 3) {
+        *code = 2 - *code;
+    }
     other.write(&bench.path("other")).unwrap();
     bench.edit("other.bim", |line, cells| {
         cells.splice(4.., if line % 3 == 0 { ["T", "C"] } else { ["A", "G"] }.map(String::from));
         cells[4..].rotate_left(line % 2);
         match line % 4 {
-            0 | 1 => (cells[0], cells[1]) = (format!("chr{}", cells[0]), format!("rs{line}")),
+            0 | 1 => {
+                cells[0] = format!("chr{}", cells[0]);
+                cells[1] = format!("rs{line}");
+            }
             _ => cells[3] += "7",
         }
     });
@@ -82,7 +92,10 @@ fn what_cannot_be_matched_is_listed() {
     bench.run("");
     bench.edit("other.bim", |line, cells| match line {
         1 => cells[5] = "C".into(),
-        2 => (cells[1], cells[3]) = ("gone".into(), "5".into()),
+        2 => {
+            cells[1] = "gone".into();
+            cells[3] = "5".into();
+        }
         _ => {}
     });
     assert!(bench.does(APPLY).stdout.contains("Applied 55 of 91 models"));
@@ -102,7 +115,10 @@ fn mistakes_are_refused_or_pointed_out() {
         cohort(2, 1.5).write(&bench.path("other")).unwrap();
         bench.edit("other.fam", |_, cells| {
             let joined = format!("{}_{}", cells[0], cells[1]);
-            (cells[0], cells[1]) = ("0".into(), if is_joined { joined } else { cells[1].clone() });
+            cells[0] = "0".into();
+            if is_joined {
+                cells[1] = joined;
+            }
         });
         assert!(bench.does(APPLY).stderr.contains("500 samples have the ID"));
     }

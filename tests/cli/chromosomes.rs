@@ -19,13 +19,14 @@ fn each_chromosome_is_its_own_analysis_and_the_summary_corrects_for_all() {
         ["--permutations 39".into(), format!("{SURVIVAL} --permutations 39 --null-permutations 5 --marginal-pcs 1")]
     {
         let finished = bench.does(&format!("run --bfile data --out each --by-chr --overwrite {options}"));
-        let (combined, mut scanned) = (bench.table("each/models.tsv"), 0.0);
+        let combined = bench.table("each/models.tsv");
+        let mut scanned = 0.0;
         for chromosome in 1..=4 {
             bench.run(&format!("{options} --chr {chromosome}"));
             assert_eq!(bench.read(&format!("each/chr{chromosome}/models.tsv")), bench.read("out/models.tsv"));
-            let own = &bench.table("out/models.tsv")[0];
-            let row = combined.iter().find(|row| model(row) == model(own)).unwrap();
-            assert!(row["p"] == own["p"] && number(row, "p_fwer") >= number(own, "p_fwer"));
+            let alone = &bench.table("out/models.tsv")[0];
+            let row = combined.iter().find(|row| model(row) == model(alone)).unwrap();
+            assert!(row["p"] == alone["p"] && number(row, "p_fwer") >= number(alone, "p_fwer"));
             scanned += bench.manifest("out")["models_scanned"].as_f64().unwrap();
         }
         assert!(
@@ -59,8 +60,10 @@ fn a_label_stays_text_and_another_run_in_a_chromosomes_folder_is_safe() {
 
 #[test]
 fn a_file_for_each_chromosome_gives_the_tables_of_one_file() {
-    let (whole, bench) = (cohort(), Bench::new(&cohort()));
-    let (bim, fam) = (bench.read("data.bim"), bench.read("data.fam"));
+    let whole = cohort();
+    let bench = Bench::new(&cohort());
+    let bim = bench.read("data.bim");
+    let fam = bench.read("data.fam");
     for (number, codes) in (1..).zip(whole.codes.chunks(10)) {
         // One of them lists the samples backwards.
         let turned = |codes: &Vec<u8>| if number == 3 { codes.iter().rev().copied().collect() } else { codes.clone() };
@@ -76,8 +79,9 @@ fn a_file_for_each_chromosome_gives_the_tables_of_one_file() {
     for options in ["", "--by-chr"] {
         bench.run(options);
         fs::remove_dir_all(bench.path("split")).ok();
-        (1..=2)
-            .for_each(|part| drop(bench.does(&format!("run --bfile c{{chr}} --out split --part {part}/2 {options}"))));
+        for part in 1..=2 {
+            bench.does(&format!("run --bfile c{{chr}} --out split --part {part}/2 {options}"));
+        }
         bench.does("merge split");
         assert!(bench.tables("split") == bench.tables("out"));
     }

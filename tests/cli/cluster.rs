@@ -38,17 +38,22 @@ fn three_workers_give_the_local_tables_for_every_method() {
         let coordinator = coordinator(&bench, &format!("{options} --overwrite"));
         let lease = keep_open(&bench, &coordinator);
         let workers = [WORKER; 3].map(|worker| bench.start(worker));
-        workers.iter().for_each(|worker| worker.wait_for_log("joined"));
+        for worker in &workers {
+            worker.wait_for_log("joined");
+        }
         drop(lease);
         assert_eq!(events(&coordinator.finish().succeeded().stderr, "shard_retried").len(), 3);
-        workers.into_iter().for_each(|worker| drop(worker.finish().succeeded()));
+        for worker in workers {
+            worker.finish().succeeded();
+        }
         assert!(bench.tables("remote") == bench.tables("out"), "{options}");
     }
 }
 
 #[test]
 fn workers_may_come_early_or_late_and_need_only_the_access_file() {
-    let (bench, elsewhere) = (Bench::small(), Bench::small());
+    let bench = Bench::small();
+    let elsewhere = Bench::small();
     let early = bench.start(WORKER);
     early.wait_for_log("waiting for a coordinator");
     coordinator(&bench, "").finish().succeeded();
@@ -125,10 +130,12 @@ async fn obtains(address: &str, tls: Option<ClientTlsConfig>, winner: u32) -> [b
 
 #[tokio::test(flavor = "multi_thread")]
 async fn without_the_access_file_a_client_gets_nothing_and_changes_nothing() {
-    let (bench, other) = (Bench::small(), Bench::small());
+    let bench = Bench::small();
+    let other = Bench::small();
     bench.run("--top 1");
-    let (coordinator, _other_job) = (coordinator(&bench, "--top 1"), coordinator(&other, ""));
-    let own = ticket(&bench, "remote/access.json");
+    let _other_job = coordinator(&other, "");
+    let coordinator = coordinator(&bench, "--top 1");
+    let genuine = ticket(&bench, "remote/access.json");
     let file = |bench: &Bench| serde_json::from_str::<serde_json::Value>(&bench.read("remote/access.json")).unwrap();
     // Another job's keys, with this job's address; and then also trusting this job's coordinator.
     let mut mixed = file(&other);
@@ -136,7 +143,7 @@ async fn without_the_access_file_a_client_gets_nothing_and_changes_nothing() {
         mixed[field] = file(&bench)[field].clone();
         bench.write(name, mixed.to_string());
         assert_eq!(
-            obtains(&own.addresses[0], Some(ticket(&bench, name).keys.for_worker()), 1).await,
+            obtains(&genuine.addresses[0], Some(ticket(&bench, name).keys.for_worker()), 1).await,
             [false; 3],
             "{name}"
         );
@@ -144,14 +151,14 @@ async fn without_the_access_file_a_client_gets_nothing_and_changes_nothing() {
     }
     let authority = Certificate::from_pem(mixed["authority"].as_str().unwrap());
     let anonymous = ClientTlsConfig::new().domain_name("coordinator.mdrscan.invalid").ca_certificate(authority);
-    assert_eq!(obtains(&own.addresses[0], Some(anonymous), 1).await, [false; 3]);
-    assert_eq!(obtains(&own.addresses[0], None, 1).await, [false; 3]);
+    assert_eq!(obtains(&genuine.addresses[0], Some(anonymous), 1).await, [false; 3]);
+    assert_eq!(obtains(&genuine.addresses[0], None, 1).await, [false; 3]);
     assert!(!coordinator.log().contains("joined"));
 
     // The same calls work with the file, though a model outside the job and another version are still refused.
-    assert_eq!(obtains(&own.addresses[0], Some(own.keys.for_worker()), 99).await, [true; 3]);
+    assert_eq!(obtains(&genuine.addresses[0], Some(genuine.keys.for_worker()), 99).await, [true; 3]);
     coordinator.wait_for_log("it sent a malformed message");
-    let refusal = connect(&own.addresses[0], Some(own.keys.for_worker()))
+    let refusal = connect(&genuine.addresses[0], Some(genuine.keys.for_worker()))
         .await
         .unwrap()
         .get_job(hello("0.0.0"))

@@ -58,7 +58,9 @@ fn workers_are_killed_until_none_is_left_and_new_ones_finish() {
     assert_eq!(bench.status("remote")["state"], "incomplete");
     let workers = [WORKER; 2].map(|worker| bench.start(worker));
     let log = coordinator.finish().succeeded().stderr;
-    workers.into_iter().for_each(|worker| drop(worker.finish().succeeded()));
+    for worker in workers {
+        worker.finish().succeeded();
+    }
     assert_eq!((events(&log, "worker_lost").len(), &events(&log, "shard_retried")[0]["losses"]), (2, &1.into()));
     assert!(bench.tables("remote") == *UNDISTURBED);
 }
@@ -66,8 +68,10 @@ fn workers_are_killed_until_none_is_left_and_new_ones_finish() {
 #[test]
 fn the_coordinator_is_killed_and_its_worker_finds_the_next_at_another_address() {
     let bench = bench();
-    let (first, worker) = (coordinator(&bench, LONG), working(&bench));
-    let (address, done) = (events(&first.log(), "listening")[0]["address"].clone(), advance(&bench));
+    let first = coordinator(&bench, LONG);
+    let worker = working(&bench);
+    let address = events(&first.log(), "listening")[0]["address"].clone();
+    let done = advance(&bench);
     drop(first);
     worker.wait_for_log("lost the coordinator");
     let second = bench.does(&format!(
@@ -97,7 +101,8 @@ fn a_run_is_killed_and_stopped_and_resumes_under_other_running_options() {
 #[test]
 fn a_worker_is_frozen_past_its_lease_and_then_woken() {
     let bench = bench();
-    let (coordinator, worker) = (coordinator(&bench, &format!("{LONG} --lease 2")), working(&bench));
+    let coordinator = coordinator(&bench, &format!("{LONG} --lease 2"));
+    let worker = working(&bench);
     worker.signal("STOP");
     coordinator.wait_for_log("shard_retried");
     worker.signal("CONT");
@@ -111,7 +116,8 @@ fn a_worker_is_frozen_past_its_lease_and_then_woken() {
 #[test]
 fn the_coordinator_is_frozen_past_the_lease_and_then_woken() {
     let bench = bench();
-    let (coordinator, worker) = (coordinator(&bench, &format!("{LONG} --lease 2")), working(&bench));
+    let coordinator = coordinator(&bench, &format!("{LONG} --lease 2"));
+    let worker = working(&bench);
     coordinator.signal("STOP");
     worker.wait_for_log("lost the coordinator");
     coordinator.signal("CONT");
@@ -123,7 +129,8 @@ fn the_coordinator_is_frozen_past_the_lease_and_then_woken() {
 #[test]
 fn a_frozen_workers_shard_goes_to_an_idle_one_and_a_stopped_worker_is_no_loss() {
     let bench = bench();
-    let (coordinator, frozen) = (coordinator(&bench, &format!("{LONG} --lease 600")), working(&bench));
+    let coordinator = coordinator(&bench, &format!("{LONG} --lease 600"));
+    let frozen = working(&bench);
     frozen.signal("STOP");
     let stopped = working(&bench);
     stopped.signal("TERM");
@@ -143,10 +150,12 @@ fn a_frozen_workers_shard_goes_to_an_idle_one_and_a_stopped_worker_is_no_loss() 
 #[test]
 fn two_coordinators_share_a_directory_whose_lock_does_not_work() {
     let bench = bench();
-    let (first, _worker) = (coordinator(&bench, LONG), working(&bench));
+    let first = coordinator(&bench, LONG);
+    let _worker = working(&bench);
     fs::remove_file(bench.path("remote/run.log")).unwrap();
     bench.write("first.json", bench.read("remote/access.json"));
-    let (second, _other) = (coordinator(&bench, LONG), bench.start(WORKER));
+    let second = coordinator(&bench, LONG);
+    let _other = bench.start(WORKER);
     let _spare = bench.start("worker --access first.json --threads 1");
     assert!(resumed(&second.finish().succeeded()) > 0);
     first.finish().succeeded();
@@ -180,7 +189,8 @@ fn the_disk_fills_and_the_run_resumes() {
     let bench = Bench::new(&Design::new(1, 100, 300).cohort());
     bench.run("--top 5000");
     // Writes past the limit fail as they do on a full disk, the last of them part of the way through.
-    let (full, command) = ("trap '' XFSZ; ulimit -f 200", "run --bfile data --out full --top 5000 --threads 1");
+    let full = "trap '' XFSZ; ulimit -f 200";
+    let command = "run --bfile data --out full --top 5000 --threads 1";
     bench.start_after(full, command).finish().failed(1, &["cannot write the journal", "resumes"]);
     assert!(
         !bench.path("full/models.tsv").exists() && fs::metadata(&bench.journal("full")[0]).unwrap().len() == 200 * 512
@@ -201,14 +211,13 @@ fn a_journal_cut_at_any_byte_resumes_and_other_damage_is_refused() {
     let bench = Bench::new(&Design::new(1, 40, 70).cohort());
     let command = "run --bfile data --out out --top 1 --folds 2 --method mdr --threads 1 --log-format json";
     bench.does(command);
-    let (expected, file) = (bench.tables("out"), bench.journal("out").remove(0));
+    let expected = bench.tables("out");
+    let file = bench.journal("out").remove(0);
     let bytes = fs::read(&file).unwrap();
     let with_journal = |bytes: &[u8], more: &str| {
-        bench
-            .journal("out")
-            .into_iter()
-            .chain([bench.path("out/models.tsv")])
-            .for_each(|file| drop(fs::remove_file(file)));
+        for file in bench.journal("out").into_iter().chain([bench.path("out/models.tsv")]) {
+            fs::remove_file(file).ok();
+        }
         fs::write(&file, bytes).unwrap();
         bench.start(&format!("{command} {more}")).finish()
     };

@@ -12,7 +12,8 @@ fn r2(cohort: &Cohort, a: usize, b: usize) -> f64 {
     let both = || cohort.codes[a].iter().zip(&cohort.codes[b]).filter(|(x, y)| **x < 3 && **y < 3);
     let mean =
         |of: fn(f64, f64) -> f64| both().map(|(&x, &y)| of(x.into(), y.into())).sum::<f64>() / both().count() as f64;
-    let (x, y) = (mean(|x, _| x), mean(|_, y| y));
+    let x = mean(|x, _| x);
+    let y = mean(|_, y| y);
     (mean(|x, y| x * y) - x * y).powi(2) / (mean(|x, _| x * x) - x * x) / (mean(|_, y| y * y) - y * y)
 }
 
@@ -23,14 +24,15 @@ fn linked(seed: u64) -> Cohort {
 #[test]
 fn a_clump_is_the_best_model_that_a_model_duplicates() {
     for (seed, order) in [(1, 1), (2, 2), (3, 2), (4, 3)] {
-        let (cohort, bench) = (linked(seed), Bench::new(&linked(seed)));
+        let cohort = linked(seed);
+        let bench = Bench::new(&linked(seed));
         let summary = bench.run(&format!("--order {order} --top 150")).stdout;
         let models = bench.table("out/models.tsv");
         let variants: Vec<_> = models.iter().map(places).collect();
         let links: Vec<Vec<_>> =
             (0..22).map(|a| (0..22).map(|b| a == b || r2(&cohort, a, b) >= 0.5).collect()).collect();
-        for (row, own) in models.iter().zip(&variants) {
-            let first = variants.iter().position(|other| own.iter().all(|&a| other.iter().any(|&b| links[a][b])));
+        for (row, members) in models.iter().zip(&variants) {
+            let first = variants.iter().position(|other| members.iter().all(|&a| other.iter().any(|&b| links[a][b])));
             assert_eq!(row["clump"], (first.unwrap() + 1).to_string(), "seed {seed}: {}", model(row));
         }
         assert!(summary.contains("stands for"), "{summary}");
@@ -39,7 +41,8 @@ fn a_clump_is_the_best_model_that_a_model_duplicates() {
 
 #[test]
 fn linked_and_close_pairs_can_be_kept_out_of_the_scan() {
-    let (cohort, bench) = (linked(5), Bench::new(&linked(5)));
+    let cohort = linked(5);
+    let bench = Bench::new(&linked(5));
     bench.run("");
     let all = bench.table("out/models.tsv");
     let is_close = |row: &Row, bases| row["chr1"] == row["chr2"] && number(row, "pos2") - number(row, "pos1") < bases;
@@ -76,18 +79,22 @@ fn a_main_effect_is_not_called_an_interaction_and_the_pair_that_it_hides_is() {
 fn faulty_variants_and_small_groups_are_flagged() {
     let mut cohort = Design { frequencies: 0.3..0.5, ..Design::new(1, 400, 6) }.cohort();
     let cases: Vec<_> = (0..400).filter(|&sample| cohort.cases[sample]).collect();
-    cases[..40].iter().for_each(|&sample| cohort.codes[0][sample] = 3);
+    for &sample in &cases[..40] {
+        cohort.codes[0][sample] = 3;
+    }
     cohort.codes[1] = (0..400).map(|sample| 2 * (sample % 2) as u8).collect();
     cohort.codes[2] = (0..400).map(|sample| cases[..9].contains(&sample).into()).collect();
     // Equilibrium is expected only in the controls.
-    cases.iter().for_each(|&sample| cohort.codes[3][sample] = 1);
+    for &sample in &cases {
+        cohort.codes[3][sample] = 1;
+    }
     let bench = Bench::new(&cohort);
     bench.run("--order 1");
     let mut flags: Vec<_> =
         bench.table("out/models.tsv").iter().map(|row| (model(row), row["flags"].clone())).collect();
     flags.sort();
     assert_eq!(
-        flags.iter().map(|own| &own.1).collect::<Vec<_>>(),
+        flags.iter().map(|(_, flags)| flags).collect::<Vec<_>>(),
         ["qc", "qc", "sparse,separated", "separated", "NA", "NA"]
     );
 }
@@ -97,7 +104,10 @@ fn a_pair_and_a_bystander_are_no_triple() {
     let bench = Bench::small();
     for (order, interactions, lower) in [(2, 0, 8), (3, 1, 0)] {
         let model = format!("--model random --order {order} --model-maf 0.4 --heritability 0.3 --difficulty easy");
-        bench.does(&format!("simulate {model} --trait case-control,survival --alpha 2.5 --samples 900 --variants 10 --out data --overwrite"));
+        bench.does(&format!(
+            "simulate {model} --trait case-control,survival --alpha 2.5 --samples 900 \
+            --variants 10 --out data --overwrite"
+        ));
         for target in ["", &format!("{SURVIVAL} --null-permutations 1")] {
             let summary = bench.run(&format!("{target} --order 3")).stdout;
             let flagged = bench.table("out/models.tsv").iter().filter(|row| has_flag(row, "lower-order")).count();
@@ -107,8 +117,10 @@ fn a_pair_and_a_bystander_are_no_triple() {
 }
 
 #[test]
-fn noise_in_small_cells_or_in_a_skewed_quantity_is_no_interaction() {
-    let (bench, mut claims, mut fragile) = (Bench::small(), 0, 0);
+fn noise_in_small_cells_or_in_a_skewed_quantitative_trait_is_no_interaction() {
+    let bench = Bench::small();
+    let mut claims = 0;
+    let mut fragile = 0;
     for seed in 1..=10 {
         for (design, analysis) in [
             ("--samples 400 --variants 10 --maf 0.3-0.5", "--pheno-name disease --order 4"),

@@ -20,7 +20,8 @@ fn map_lines(table: &str, change: impl Fn(&str) -> String) -> String {
 #[test]
 fn layouts_and_encodings() {
     let bench = Bench::small();
-    let (clean, options) = (bench.read(PHENO), format!("{SURVIVAL} --covar-name age,sex --null-permutations 2"));
+    let clean = bench.read(PHENO);
+    let options = format!("{SURVIVAL} --covar-name age,sex --null-permutations 2");
     bench.run(&options);
     let expected = bench.tables("out");
     let (header, body) = clean.split_once('\n').unwrap();
@@ -67,11 +68,11 @@ fn codings_of_a_status() {
         (2, format!("{TABLE} --pheno-name disease"), &cases[..]),
         (4, format!("{SURVIVAL} --null-permutations 2"), &events[..]),
     ];
-    for (column, options, own) in analyses {
+    for (column, options, particular) in analyses {
         bench.write(PHENO, &clean);
         bench.run(&options);
         let expected = bench.tables("out");
-        for [absent, present, option] in shared.iter().chain(own) {
+        for [absent, present, option] in shared.iter().chain(particular) {
             bench.write(PHENO, map_column(&clean, column, |cell| if cell == "1" { present } else { absent }));
             let log = bench.run(&format!("{options} {option}")).stderr;
             assert!(bench.tables("out") == expected, "{absent} and {present}");
@@ -236,7 +237,8 @@ fn times_of_zero_whole_years_no_censoring_and_a_level_with_one_class_are_fitted(
     let bench = Bench::small();
     bench.edit(PHENO, |line, cells| {
         if let Ok(years) = cells[3].parse::<f64>() {
-            (cells[3], cells[4]) = (years.floor().to_string(), "1".into());
+            cells[3] = years.floor().to_string();
+            cells[4] = "1".into();
             cells[7] = if cells[2] == "1" && line < 30 { "clinic".into() } else { cells[7].clone() };
         }
     });

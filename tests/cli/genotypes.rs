@@ -12,7 +12,8 @@ use crate::harness::{Bench, Finished, gzip, model};
 const TRAITS: &str = "--pheno small.pheno.tsv --time years --event died --covar-name age,sex --null-permutations 3";
 
 fn bench() -> Bench {
-    let (bench, mut vcf) = (Bench::with_fixtures("tests/formats"), Vec::new());
+    let bench = Bench::with_fixtures("tests/formats");
+    let mut vcf = Vec::new();
     flate2::read::MultiGzDecoder::new(&bench.bytes("small.vcf.gz")[..]).read_to_end(&mut vcf).unwrap();
     bench.write("small.vcf", &vcf);
     bench.write("gzipped.vcf.gz", gzip(vcf));
@@ -31,7 +32,8 @@ fn bench() -> Bench {
 
 /// Each variant's ID, and its calls as counts of the allele `A`, with `.` for missing.
 fn calls(bench: &Bench, format: Format, name: &str) -> Vec<String> {
-    let (file, mut lines) = (Source { format, path: bench.path(name), samples: None }.open().unwrap(), Vec::new());
+    let file = Source { format, path: bench.path(name), samples: None }.open().unwrap();
+    let mut lines = Vec::new();
     let line = |Record { variant, content }| {
         let symbols = if variant.alleles[0] == "A" { ['0', '1', '2', '.'] } else { ['2', '1', '0', '.'] };
         let Content::Calls(calls, _) = content else { return format!("{} has more alleles", variant.id) };
@@ -106,7 +108,10 @@ fn every_format_gives_the_same_calls_and_the_same_statistics() {
 #[test]
 fn every_kind_of_pgen_record_is_decoded() {
     let bench = bench();
-    bench.does("simulate --model null --samples 1500 --variants 60 --maf 0.001-0.3 --ld 0.9 --ld-block 3 --missing 0.002 --out plain");
+    bench.does(
+        "simulate --model null --samples 1500 --variants 60 --maf 0.001-0.3 --ld 0.9 --ld-block 3 \
+        --missing 0.002 --out plain",
+    );
     assert_eq!(calls(&bench, Format::Pgen, "linked"), calls(&bench, Format::Bed, "plain"));
     let kinds: std::collections::BTreeSet<u8> =
         bench.bytes("linked.pgen")[20..50].iter().flat_map(|two| [two & 7, two >> 4 & 7]).collect();
@@ -146,7 +151,8 @@ fn odd_sites_and_calls_of_a_vcf() {
 #[test]
 fn tables_of_genotypes_as_people_save_them() {
     let bench = bench();
-    let (letters, expected) = (bench.read("letters.csv"), statistics(&bench, "--bfile small"));
+    let letters = bench.read("letters.csv");
+    let expected = statistics(&bench, "--bfile small");
     let counts =
         letters.replace("GG", "0").replace("AG", "1").replace("GA", "1").replace("AA", "2").replace(",00", ",NA");
     let without_ids: String =

@@ -16,7 +16,10 @@ fn least(bench: &Bench, command: &str) -> String {
 #[test]
 fn genotypes_on_disk_and_shards_in_pieces_give_the_same_tables() {
     let bench = Bench::small();
-    bench.does("simulate --model velez-1 --trait case-control,survival --samples 6000 --variants 8400 --chromosomes 7 --maf 0.02-0.1 --missing 0.002 --out data --overwrite");
+    bench.does(
+        "simulate --model velez-1 --trait case-control,survival --samples 6000 --variants 8400 \
+        --chromosomes 7 --maf 0.02-0.1 --missing 0.002 --out data --overwrite",
+    );
     for analysis in ["--top 20 --permutations 2".into(), format!("{SURVIVAL} --top 5 --null-permutations 3")] {
         let analysis = format!("{analysis} --by-chr");
         bench.run(&analysis);

@@ -16,10 +16,12 @@ fn parts_give_the_tables_of_one_run_for_every_method() {
         "--order 3 --by-chr --permutations 3".into(),
         "--order 1".into(),
         format!(
-            "{SURVIVAL} --event-value 1 --set-a a.txt --adjust-main --regression aft --marginal-pcs 2 --null-permutations 50"
+            "{SURVIVAL} --event-value 1 --set-a a.txt --adjust-main --regression aft --marginal-pcs 2 \
+                --null-permutations 50"
         ),
         format!(
-            "{SURVIVAL} --chr 1 --no-screen --noncentrality per-model --null-permutations 5 --strata sex --min-distance 5kb"
+            "{SURVIVAL} --chr 1 --no-screen --noncentrality per-model --null-permutations 5 --strata sex \
+                --min-distance 5kb"
         ),
     ];
     for options in every_method().into_iter().chain(more).map(|options| format!("{options} --top 50")) {
@@ -27,7 +29,9 @@ fn parts_give_the_tables_of_one_run_for_every_method() {
         fs::remove_dir_all(bench.path("array")).ok();
         let parts = [3, 1, 2]
             .map(|part| bench.start(&format!("run --bfile data --out array --threads 1 --part {part}/3 {options}")));
-        parts.into_iter().for_each(|part| drop(part.finish().succeeded()));
+        for part in parts {
+            part.finish().succeeded();
+        }
         assert!(!bench.path("array/models.tsv").exists());
         bench.start_after("cd array", "merge .").finish().succeeded();
         assert!(bench.tables("array") == bench.tables("out"), "{options}");
@@ -41,7 +45,9 @@ fn merge_lists_the_missing_parts_and_never_mixes_analyses() {
     let part = |part: &str| bench.start(&format!("run --bfile data --out array --part {part}")).finish();
     let merge = || bench.start("merge array").finish();
     merge().failed(2, &["not a run directory"]);
-    ["2/6", "6/6", "2/6"].into_iter().for_each(|own| drop(part(own).succeeded()));
+    for which in ["2/6", "6/6", "2/6"] {
+        part(which).succeeded();
+    }
     merge().failed(3, &["of the 6 parts", "1,3-5"]);
     assert_eq!(bench.status("array")["missing_parts"], serde_json::json!([1, 3, 4, 5]));
     part("1/6 --seed 2").failed(2, &["another analysis", "a part never overwrites"]);
@@ -51,7 +57,7 @@ fn merge_lists_the_missing_parts_and_never_mixes_analyses() {
     let file = bench.journal("array").pop().unwrap();
     fs::write(&file, fs::read(&file).unwrap().split_last().unwrap().1).unwrap();
     merge().failed(3, &["1,3-6"]);
-    assert!(["1/2", "2/2"].map(|own| part(own).succeeded().stderr).iter().all(|log| log.contains("resuming")));
+    assert!(["1/2", "2/2"].map(|which| part(which).succeeded().stderr).iter().all(|log| log.contains("resuming")));
     let bim = bench.read("data.bim");
     bench.write("data.bim", bim.replace("snp7\t", "rs7\t"));
     merge().failed(2, &["have changed", "the bim file differs"]);
@@ -88,10 +94,13 @@ fn more_permutations_reuse_the_work_done() {
         |out: &str, more: &str| bench.does(&format!("run --bfile data --out {out} --log-format json {more}")).stderr;
     with("direct", "--permutations 45");
     with("raised", "");
-    let (scan, fewer) = (bench.status("raised")["shards"].clone(), with("raised", "--permutations 19"));
+    let scan = bench.status("raised")["shards"].clone();
+    let fewer = with("raised", "--permutations 19");
     assert_eq!(events(&fewer, "resumed")[0]["shards_done"], scan);
     let before = bench.tables("raised");
-    (1..=2).for_each(|part| drop(with("raised", &format!("--permutations 45 --part {part}/2"))));
+    for part in 1..=2 {
+        with("raised", &format!("--permutations 45 --part {part}/2"));
+    }
     assert!(bench.tables("raised") == before && bench.status("raised")["state"] == "scanned");
     assert!(!bench.does("report raised").stderr.contains("WARN"));
     bench.does("merge raised");

@@ -17,7 +17,8 @@ fn p_fwer_counts_the_scans_of_cohorts_that_were_permuted_by_hand() {
             bench.run(&format!("{analysis} --top 1"));
             number(&bench.table("out/models.tsv")[0], "statistic")
         };
-        let (maxima, bench): (Vec<f64>, _) = ((0..19).map(best).collect(), Bench::new(&cohort));
+        let maxima: Vec<f64> = (0..19).map(best).collect();
+        let bench = Bench::new(&cohort);
         bench.run(&format!("{analysis} --permutations 19 {option}"));
         let models = bench.table("out/models.tsv");
         for row in &models {

@@ -80,7 +80,8 @@ fn traits_that_cannot_be_analysed() {
     let early_only = Bench::small();
     early_only.edit(PHENO, |line, cells| {
         if line > 1 {
-            (cells[YEARS], cells[DIED]) = (line.to_string(), u8::from(line < 30).to_string());
+            cells[YEARS] = line.to_string();
+            cells[DIED] = u8::from(line < 30).to_string();
         }
     });
     early_only.refuses(&format!("{SURVIVAL} --method km-ummdr"), &["median", "cox-ummdr"]);

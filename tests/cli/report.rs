@@ -18,8 +18,9 @@ const HOSTILE: [&str; 5] = [
 fn bench() -> Bench {
     let bench = Bench::new(&Design { interaction: 1.6, missing: 0.02, ..Design::new(1, 400, 14) }.cohort());
     bench.edit("data.bim", |line, cells| {
-        let id = [3, 9, 5, 11, 7].iter().zip(HOSTILE).find(|own| *own.0 == line);
-        cells[1] = id.map_or(cells[1].clone(), |own| own.1.into());
+        if let Some((_, id)) = [3, 9, 5, 11, 7].into_iter().zip(HOSTILE).find(|&(at, _)| at == line) {
+            cells[1] = id.into();
+        }
     });
     bench
 }
@@ -56,7 +57,8 @@ fn the_page_stands_alone_and_holds_no_sample() {
         (format!("{TABLE} --pheno-name level --method qmdr --order 3"), "fronts.svg", "Difference in means"),
     ] {
         bench.run(&options);
-        let (page, figures) = (bench.read("out/report.html"), figures(&bench));
+        let page = bench.read("out/report.html");
+        let figures = figures(&bench);
         assert!(page.contains(words) && page.contains("inflated by selection") && figures.contains(&figure.into()));
         assert!(figures.iter().all(|name| page.contains(&bench.read(&format!("out/figures/{name}")))));
         assert_eq!(page.matches("<svg").count(), figures.len(), "a figure of an earlier run is left");

@@ -13,7 +13,8 @@ fn the_example_gives_up_each_planted_pair() {
         let example = format!("{}/examples/cohort.{extension}", env!("CARGO_MANIFEST_DIR"));
         std::fs::copy(example, bench.path(&format!("data.{extension}"))).unwrap();
     }
-    let (survival, level) = (format!("{SURVIVAL} --covar-name age,sex"), format!("{TABLE} --pheno-name level"));
+    let survival = format!("{SURVIVAL} --covar-name age,sex");
+    let level = format!("{TABLE} --pheno-name level");
     for (options, method, pair) in
         [("", "momdr", "snp104+snp166"), (&survival, "cox-ummdr", "snp66+snp129"), (&level, "ummdr", "snp99+snp200")]
     {
@@ -33,7 +34,7 @@ fn noise_is_called_not_significant() {
 }
 
 #[test]
-fn a_skewed_quantity_does_not_make_noise_significant() {
+fn a_skewed_quantitative_trait_does_not_make_noise_significant() {
     let scan = |seed: u64, interaction: f64, skew: f64, options: &str| {
         let design = Design {
             interaction,
@@ -43,7 +44,11 @@ fn a_skewed_quantity_does_not_make_noise_significant() {
             ..Design::new(seed, 600, 200)
         };
         let mut cohort = design.cohort();
-        cohort.quantities.iter_mut().filter(|_| skew > 0.0).for_each(|quantity| *quantity = (skew * *quantity).exp());
+        if skew > 0.0 {
+            for value in &mut cohort.quantities {
+                *value = (skew * *value).exp();
+            }
+        }
         let bench = Bench::new(&cohort);
         bench.run(&format!("{TABLE} --pheno-name level --covar-name age --null-permutations 1 --top 200 {options}"));
         bench.table("out/models.tsv")
@@ -62,7 +67,10 @@ fn a_skewed_quantity_does_not_make_noise_significant() {
 fn a_model_that_fits_its_few_samples_exactly_has_no_test() {
     let mut cohort = Design { censoring: 1e-9, ..Design::new(1, 40, 3) }.cohort();
     cohort.codes[0] = (0..40).map(|sample| if sample < 2 { sample } else { 3 }).collect();
-    (cohort.times[0], cohort.times[1], cohort.quantities[0], cohort.quantities[1]) = (1e-3, 9.0, -2.0, 2.0);
+    cohort.times[0] = 1e-3;
+    cohort.times[1] = 9.0;
+    cohort.quantities[0] = -2.0;
+    cohort.quantities[1] = 2.0;
     let bench = Bench::new(&cohort);
     for options in [format!("{SURVIVAL} --regression aft"), format!("{TABLE} --pheno-name level")] {
         bench.run(&format!("{options} --order 1 --geno 1"));
@@ -90,7 +98,8 @@ fn momdr_counts_exactly_with_unbalanced_classes_missing_calls_and_huge_cells() {
     bench.run(&format!("{TABLE} --pheno-name disease --fold-name level"));
 
     // Among the called, cases to controls is 13 to 42, so the second and third cells are high risk.
-    let (best, [a, b, c, d]) = (&bench.table("out/models.tsv")[0], [8000.0, 8000.0, 18_000.0, 76_000.0f64]);
+    let best = &bench.table("out/models.tsv")[0];
+    let [a, b, c, d] = [8000.0, 8000.0, 18_000.0, 76_000.0f64];
     let term = |observed: f64, group: f64, class: f64| 2.0 * observed * (observed * 110_000.0 / (group * class)).ln();
     let lr = term(a, a + b, a + c) + term(b, a + b, b + d) + term(c, c + d, a + c) + term(d, c + d, b + d);
     let ccr = (a / (a + c) + d / (b + d)) / 2.0;
@@ -127,7 +136,9 @@ fn each_fold_has_its_pareto_set_and_rows_go_by_cvc_and_then_lr() {
         bench.run(&format!("--method {method}"));
         bench.table("out/folds.tsv").into_iter().map(|row| (row["fold"].clone(), model(&row))).collect::<BTreeSet<_>>()
     };
-    let (by_ccr, by_lr, by_both) = (winners("mdr"), winners("mdr-lr"), winners("momdr"));
+    let by_ccr = winners("mdr");
+    let by_lr = winners("mdr-lr");
+    let by_both = winners("momdr");
     assert!(by_ccr != by_lr && by_lr.is_subset(&by_both));
     let points: Vec<_> = bench
         .table("out/folds.tsv")
@@ -184,7 +195,9 @@ fn lists_choose_pairs_and_change_no_statistic() {
             .map(|row| (model(row), row["statistic"].clone(), row["high_risk"].clone()))
             .collect::<Vec<_>>()
     };
-    let (all, a, b) = (statistics(""), ["snp9", "snp2", "snp5"], ["snp1", "snp5", "snp12"]);
+    let all = statistics("");
+    let a = ["snp9", "snp2", "snp5"];
+    let b = ["snp1", "snp5", "snp12"];
     for (options, other, count) in [("--set-a a.txt", None, 36), ("--set-a a.txt --set-b b.txt", Some(b), 8)] {
         let between =
             |first: &str, second: &str| a.contains(&first) && other.is_none_or(|other| other.contains(&second));
@@ -199,7 +212,9 @@ fn the_noncentrality_is_the_null_mean_less_one() {
     // With two genotypes at order 1 there is one way to split, so the statistic is central chi-square.
     let mut cohort = Design { frequencies: 0.3..0.5, ..Design::new(1, 400, 14) }.cohort();
     let three_genotypes = Bench::new(&cohort);
-    cohort.codes.iter_mut().flatten().for_each(|code| *code %= 2);
+    for code in cohort.codes.iter_mut().flatten() {
+        *code %= 2;
+    }
     let two_genotypes = Bench::new(&cohort);
     let estimates = |bench: &Bench, options: &str| {
         bench.run(&format!("{SURVIVAL} --covar-name age {options}"));
@@ -212,10 +227,10 @@ fn the_noncentrality_is_the_null_mean_less_one() {
         pooled.iter().all(|&ncp| ncp == pooled[0])
             && (three_genotypes.manifest("out")["ncp"].as_f64().unwrap() - pooled[0]).abs() < 1e-8
     );
-    let own = estimates(&three_genotypes, "--noncentrality per-model");
+    let per_model = estimates(&three_genotypes, "--noncentrality per-model");
     assert!(
-        own[0] != own[1] && pooled[0] > 2.0 && (stats::mean(&own) - pooled[0]).abs() < 0.2,
-        "{own:?} against {}",
+        per_model[0] != per_model[1] && pooled[0] > 2.0 && (stats::mean(&per_model) - pooled[0]).abs() < 0.2,
+        "{per_model:?} against {}",
         pooled[0]
     );
     assert_ne!(estimates(&three_genotypes, "--seed 2")[0], pooled[0]);

@@ -28,7 +28,8 @@ fn threads_vectors_shards_and_the_screen_change_nothing() {
 
 #[test]
 fn the_screen_changes_nothing_for_any_method_on_awkward_cohorts() {
-    let (mut compared, mut screened_out) = (0, 0);
+    let mut compared = 0;
+    let mut screened_out = 0;
     for seed in 0..24 {
         let (order, variants) = [(2, 76), (2, 76), (1, 2600), (2, 76), (3, 27), (4, 14)][seed as usize % 6];
         let bench = Bench::new(&Cohort::awkward(1000 + seed, variants));
@@ -42,7 +43,8 @@ fn the_screen_changes_nothing_for_any_method_on_awkward_cohorts() {
                     .start(&format!("run --bfile data --overwrite {method} {option} --order {order} --top 10 {way}"))
                     .finish()
             };
-            let (screened, exhaustive) = (run("--out a"), run("--out b --no-screen"));
+            let screened = run("--out a");
+            let exhaustive = run("--out b --no-screen");
             assert_eq!(screened.status, exhaustive.status);
             if screened.status == Some(0) {
                 assert!(bench.tables("a") == bench.tables("b"), "seed {seed}: {method} {option}");

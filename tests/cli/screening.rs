@@ -116,7 +116,7 @@ fn a_contrast_of_two_lone_samples_is_not_lost_beside_main_effects() {
     let deaths: Vec<usize> = by_time.iter().copied().filter(|&sample| cohort.events[sample]).collect();
     let survivor = *by_time[..1350].iter().rfind(|&&sample| !cohort.events[sample]).unwrap();
     cohort.codes[0] =
-        (0..1500).map(|sample| u8::from(by_time[100..].iter().step_by(20).any(|&own| own == sample))).collect();
+        (0..1500).map(|sample| u8::from(by_time[100..].iter().step_by(20).any(|&chosen| chosen == sample))).collect();
     cohort.codes[1] = vec![0; 1500];
     for (rank, &sample) in by_time.iter().enumerate().skip(100) {
         // Carriers die a little early, so that both of their cells are high risk.
@@ -179,8 +179,8 @@ fn a_pair_is_not_lost_where_it_singles_out_a_mistyped_covariate() {
     assert_eq!(model(&bench.table("out/models.tsv")[0]), "snp128+snp207");
 }
 
-/// The first cohort's covariate all but restates a variant. In the second, triples with missing calls explain two thirds
-/// of the trait's variance.
+/// The first cohort's covariate all but restates a variant. In the second, triples with missing calls explain two
+/// thirds of the trait's variance.
 #[test]
 fn models_are_not_lost_where_little_of_a_variance_is_left() {
     let survival = format!("{SURVIVAL} --covar-name age,sex");
@@ -251,8 +251,8 @@ fn a_thin_margin_is_widened_by_a_run_a_coordinator_a_merge_and_a_resume() {
         bench.does(&format!("run --bfile data --out all --overwrite --no-screen {options}"));
         for out in ["local", "remote", "array"] {
             fs::remove_dir_all(bench.path(out)).ok();
-            begin_with(&bench, out, &options, |cut| {
-                let allowances = cut.allowances.as_mut().unwrap();
+            begin_with(&bench, out, &options, |sharding| {
+                let allowances = sharding.allowances.as_mut().unwrap();
                 allowances.rough /= 20.0;
                 allowances.score /= 20.0;
             });
@@ -294,7 +294,7 @@ fn a_floor_spares_fits_and_one_that_is_too_high_is_dropped() {
     assert_eq!(bench.manifest("out")["screen"]["widenings"], 0);
 
     for out in ["local", "array"] {
-        begin_with(&bench, out, &options, |cut| cut.floor = Some(last + 0.001));
+        begin_with(&bench, out, &options, |sharding| sharding.floor = Some(last + 0.001));
     }
     bench.does(&format!("run --bfile data --out local {options}"));
     run_in_parts(&bench, &options);

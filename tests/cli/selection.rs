@@ -43,7 +43,9 @@ fn lists_keep_and_remove_samples_and_variants() {
 fn mind_judges_samples_on_the_chosen_variants_and_comes_before_geno() {
     let mut cohort = Design { frequencies: 0.3..0.5, ..Design::new(1, 100, 20) }.cohort();
     cohort.codes[0][..21].fill(3);
-    (1..5).for_each(|variant| cohort.codes[variant][..2].fill(3));
+    for codes in &mut cohort.codes[1..5] {
+        codes[..2].fill(3);
+    }
     cohort.codes[19][2] = 3;
     let bench = Bench::new(&cohort);
     assert_eq!(left_out(&bench, ""), "snp1");
@@ -73,13 +75,14 @@ fn a_species_with_more_autosomes_keeps_them() {
     let bench = Bench::small();
     let labels = ["0", "scaffold_7", "23", "24", "27", "29", "X", "30"];
     bench.edit("data.bim", |line, cells| {
-        (cells[0], cells[3]) = (labels.get(line - 1).unwrap_or(&"chr1").to_string(), (9 * (line % 3)).to_string());
+        cells[0] = labels.get(line - 1).unwrap_or(&"chr1").to_string();
+        cells[3] = (9 * (line % 3)).to_string();
     });
     bench.refuses("", &["chromosome 27", "--autosomes"]);
     assert_eq!(left_out(&bench, "--autosomes 29"), "snp7 snp8");
     let seen: Vec<_> =
         bench.table("out/models.tsv").iter().flat_map(|row| [row["chr1"].clone(), row["chr2"].clone()]).collect();
-    assert!(["0", "scaffold_7", "chr1"].iter().all(|label| seen.iter().any(|own| own == label)));
+    assert!(["0", "scaffold_7", "chr1"].iter().all(|label| seen.iter().any(|seen| seen == label)));
 }
 
 #[test]
@@ -103,8 +106,8 @@ fn the_log_gives_an_account_and_warns_of_relatives() {
         cells[0] = "F".into();
         cells[2] = [(2, "P0001"), (7, "dad"), (8, "dad"), (9, "other")]
             .into_iter()
-            .find(|own| own.0 == line)
-            .map_or("0", |own| own.1)
+            .find(|&(at, _)| at == line)
+            .map_or("0", |(_, father)| father)
             .into();
     });
     assert!(bench.run("").stderr.contains("3 of the analysed samples have a parent or a sibling"));

@@ -33,7 +33,8 @@ pub fn hello(version: &str) -> wire::Hello {
 
 /// Takes a lease and holds it, for as long as the returned value lives.
 pub fn hold_a_lease(bench: &Bench) -> Runtime {
-    let (runtime, ticket) = (Runtime::new().unwrap(), ticket(bench, "remote/access.json"));
+    let runtime = Runtime::new().unwrap();
+    let ticket = ticket(bench, "remote/access.json");
     let mut channel = runtime.block_on(async {
         Link::open(&ticket, &ticket.addresses[0], hello(proto::VERSION)).await.unwrap().channel().await.unwrap()
     });

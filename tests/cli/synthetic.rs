@@ -38,13 +38,15 @@ fn a_seed_fixes_the_bytes() {
 
 #[test]
 fn the_example_comes_from_its_recorded_command() {
-    let (bench, examples) = (Bench::small(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples"));
+    let bench = Bench::small();
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
     let readme = fs::read_to_string(format!("{examples}/README.md")).unwrap().replace("\\\n", "");
     fs::create_dir(bench.path("examples")).unwrap();
     fs::copy(format!("{examples}/xor.txt"), bench.path("examples/xor.txt")).unwrap();
     let command = readme.lines().find_map(|line| line.strip_prefix("mdrscan simulate")).unwrap();
     bench.does(&format!("simulate {command}"));
-    let (made, kept) = (files(&bench, "examples/cohort"), files(&bench, &format!("{examples}/cohort")));
+    let made = files(&bench, "examples/cohort");
+    let kept = files(&bench, &format!("{examples}/cohort"));
     // The last file names the release that wrote it.
     assert!(made[..4] == kept[..4]);
 }
@@ -88,7 +90,10 @@ fn power_counts_what_simulate_and_run_give() {
             format!("{SURVIVAL} --covar-name z --null-permutations 1"),
         ),
     ] {
-        let (mut detected, mut first, mut every_fold, mut significant) = (0.0, 0.0, 0.0, 0.0);
+        let mut detected = 0.0;
+        let mut first = 0.0;
+        let mut every_fold = 0.0;
+        let mut significant = 0.0;
         for seed in 7..19 {
             let truth = simulate(&bench, &format!("{cohort} --seed {seed}"));
             bench.run(&format!("{options} --top 2000"));
@@ -109,7 +114,8 @@ fn power_counts_what_simulate_and_run_give() {
 #[test]
 fn power_crosses_models_sizes_and_methods() {
     let bench = Bench::small();
-    let command = "power --model velez-69..70,null --samples 100,200 --method km-mdr,km-ummdr --adjust-main --variants 5 --replicates 4 --out study";
+    let command = "power --model velez-69..70,null --samples 100,200 --method km-mdr,km-ummdr --adjust-main \
+        --variants 5 --replicates 4 --out study";
     bench.does(command);
     let rows = bench.table("study/power.tsv");
     assert_eq!(
