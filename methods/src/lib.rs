@@ -1,8 +1,8 @@
 //! The methods, and what each does with one model.
 //!
 //! [`method::Method::ALL`] lists them. Each belongs to a [`method::Family`], and each family has a module that holds
-//! its options, its null fit, its exact score and its columns: [`cross_validated`] and [`unified`]. Wherever the
-//! families differ, a `match` names them all, so the compiler lists what a new family must provide.
+//! its options, its null fit, its exact score and its columns: [`cross_validated`] and [`unified`]. Where every
+//! family must provide something, a `match` names them all, so the compiler lists those places for a new one.
 
 pub mod analysis;
 pub mod citation;

@@ -13,7 +13,9 @@ pub struct Definition {
 impl Definition {
     pub const fn suits(self, kind: TraitKind) -> bool {
         let score_suits = match self.score {
-            ScoreKind::CcrAndLr | ScoreKind::Ccr | ScoreKind::Lr => matches!(kind, TraitKind::Binary),
+            // The screen bounds the likelihood ratio of the table that this rule gives, and of no other.
+            ScoreKind::CcrAndLr | ScoreKind::Lr => matches!(self.rule, RuleKind::CaseRatio),
+            ScoreKind::Ccr => matches!(kind, TraitKind::Binary),
             ScoreKind::Accuracy | ScoreKind::WeightedAccuracy => self.rule.regression().is_some(),
             ScoreKind::LogRank => matches!(kind, TraitKind::Survival),
             ScoreKind::T => matches!(kind, TraitKind::Quantitative),

@@ -208,7 +208,7 @@ fn correction(scores: &[Option<f64>], fitted: &[Option<f64>], averaged: usize) -
     (2.0 * disagreement * (averaged as f64).sqrt() <= spread).then_some(ratio)
 }
 
-/// BatchedFits models in batches as they come, and keeps only their statistics.
+/// Fits models in batches as they come, and keeps only their statistics.
 struct BatchedFits<'a> {
     unified: &'a Unified,
     waiting: Vec<ModelTerms>,
