@@ -20,7 +20,7 @@ use shared::{
     options,
     study::{Excluded, Study, Variant},
 };
-use stats::isa::Isa;
+use stats::{isa::Isa, outcome::Outcome};
 
 use crate::{error::Error, resources::Machine};
 
@@ -92,6 +92,11 @@ fn replicate(
         )));
     }
     let (mut study, genotypes) = cohort.into_study(Folds::None, true)?;
+    if manifest.identity.options.contains_key("normal-scores")
+        && let Outcome::Quantitative(values) = &mut study.outcome
+    {
+        *values = stats::normal_scores(values);
+    }
     // The variants that are in no model were not left out for any fault, and so are not listed.
     study.exclusions.retain(|exclusion| matches!(exclusion.what, Excluded::Sample(_)));
     differences::warn(run, manifest, &study)?;

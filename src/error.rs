@@ -17,6 +17,9 @@ pub enum Error {
     /// The method cannot run on this study.
     #[error(transparent)]
     Study(#[from] methods::prepare::Error),
+    /// The study cannot be adjusted as the options ask.
+    #[error(transparent)]
+    Adjustment(#[from] methods::adjustment::Error),
     /// A directory of results cannot be used.
     #[error(transparent)]
     Directory(#[from] report::Error),
@@ -76,6 +79,7 @@ impl Error {
             Self::Options(_)
             | Self::Input(_)
             | Self::Study(_)
+            | Self::Adjustment(_)
             | Self::Directory(_)
             | Self::Simulation(_)
             | Self::Genotypes(_)

@@ -62,13 +62,19 @@ pub fn estimate(
     let all_work: f64 = plans.iter().map(|plan| plan.work(0..plan.shards())).sum();
     let threads = pools.scanning.current_num_threads();
     let bytes = memory::needed(&loaded, &genotypes, &schedule, threads, part.is_some());
+    // The interaction lists go at a pace of their own, and so get a trial of their own.
+    let own_jobs = loaded.own_jobs().len();
+    let mut all_seconds = 0.0;
+    for jobs in [0..own_jobs, own_jobs..plans.len()].into_iter().filter(|jobs| !jobs.is_empty()) {
+        all_seconds += trial::thread_seconds(isa, &loaded.jobs[jobs.clone()], &plans[jobs], genotypes.clone())?;
+    }
     let estimate = Estimate {
-        models: plans.iter().map(|plan| plan.models).sum(),
+        models: loaded.models(),
         shards: schedule.total.shards,
         run_bytes: bytes.run,
         coordinator_bytes: bytes.coordinator,
         worker_bytes: bytes.worker,
-        thread_seconds: trial::thread_seconds(isa, &loaded.jobs, plans, genotypes)? * schedule.total.work / all_work,
+        thread_seconds: all_seconds * schedule.total.work / all_work,
         threads,
     };
     info!(

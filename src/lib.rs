@@ -30,7 +30,8 @@
 //! in another cohort.
 //!
 //! Each field of the options is the program's option of the same name, and errors use those names. Logs are
-//! [`tracing`] events. Every function blocks until it is done, so asynchronous code must call it on a thread of its own.
+//! [`tracing`] events. Every function blocks until it is done, so asynchronous code must call it on a thread of its
+//! own.
 
 #![warn(missing_docs)]
 
@@ -61,7 +62,9 @@ pub use formats::{
     options::{GenotypeFiles, SelectionOptions, TraitOptions},
 };
 pub use methods::{
+    adjustment::AdjustmentOptions,
     cross_validated::CrossValidationOptions,
+    interaction::{InteractionOptions, InteractionScale, InteractionTest},
     method::Method,
     options::MethodOptions,
     unified::{Noncentrality, StepTwoRegression, UnifiedOptions},

@@ -1,4 +1,4 @@
-//! From a specification to its jobs: one, or one for each chromosome.
+//! From a specification to its jobs: one, or one for each chromosome, and then their interaction lists.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -28,6 +28,7 @@ const MAX_CHROMOSOMES: usize = 1000;
 
 /// An analysis whose input has been read and checked.
 pub struct Loaded {
+    /// The jobs of the chosen method, and then any interaction list of each, in the same order.
     pub jobs: Vec<PreparedJob>,
     /// Where chromosomes are analysed apart, the study of them all.
     pub whole: Option<Arc<Study>>,
@@ -42,11 +43,12 @@ impl Loaded {
         let cohort = Cohort::read(&request)?;
         let options = specification.method.for_trait(cohort.kind(), specification.traits.has_covariates())?;
         let method = options.method.expect("a method has been chosen");
-        let (study, genotypes) = cohort.into_study(options.folds(), in_memory)?;
+        let (mut study, genotypes) = cohort.into_study(options.folds(), in_memory)?;
+        options.adjustment.adjust(isa, &mut study, &*genotypes, options.seed)?;
 
         let prepare = |study| PreparedJob::new(isa, study, &*genotypes, method, &options);
         let mut whole = None;
-        let jobs = if specification.selection.by_chr {
+        let mut jobs = if specification.selection.by_chr {
             let jobs = prepare_chromosomes(&study, prepare)?;
             log_coverage(&Job::new(&study, method, &options), &jobs);
             whole = Some(Arc::new(study));
@@ -76,7 +78,22 @@ impl Loaded {
         if whole.is_some() {
             manifest.chromosomes = jobs.iter().map(|job| chromosome_folder(job.study.chromosome_label())).collect();
         }
+        match jobs.iter().filter_map(|job| job.interaction_list(isa)).collect::<Result<Vec<_>, _>>() {
+            Ok(lists) => jobs.extend(lists),
+            Err(cause) => warn!("there will be no interaction list: {cause}"),
+        }
         Ok(Self { jobs, whole, genotypes, manifest })
+    }
+
+    /// The jobs of the chosen method.
+    pub fn own_jobs(&self) -> &[PreparedJob] {
+        let method = self.jobs[0].job.method;
+        &self.jobs[..self.jobs.partition_point(|prepared| prepared.job.method == method)]
+    }
+
+    /// The number of models that those scan.
+    pub fn models(&self) -> u64 {
+        count_models(self.own_jobs()) as u64
     }
 
     /// All the samples and variants that are analysed.

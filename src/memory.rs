@@ -1,6 +1,6 @@
 //! How a run keeps under `--memory`.
 
-use methods::prepare::PreparedJob;
+use methods::{ancestry::PANEL_VARIANTS, prepare::PreparedJob};
 use shared::{chunk::CHUNK, folds::MAX_FOLDS};
 use worker::memory::{Needs, Shortfall};
 
@@ -46,10 +46,10 @@ pub fn available(ceiling: Option<usize>) -> usize {
     ceiling.map_or(usize::MAX, |ceiling| ceiling.saturating_sub(taken()))
 }
 
-/// The bytes that a job's reported models take, with their variants' calls.
+/// The bytes that a job's reported models take, with the calls of their variants and of the audit's panel.
 fn reported_bytes(PreparedJob { job, study, .. }: &PreparedJob, needs: Needs) -> usize {
     let models = (job.options.top + MAX_FOLDS * job.fold_count()).min(job.space.models() as usize);
-    let variants = (models * job.space.order()).min(study.rows.len());
+    let variants = (models * job.space.order() + PANEL_VARIANTS).min(study.rows.len());
     models * MODEL_BYTES + variants * 2 * needs.plane / CHUNK
 }
 

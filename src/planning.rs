@@ -1,5 +1,7 @@
 //! Decides how jobs are cut into shards, and puts their variants in the order that those shards assume.
 
+use std::sync::Arc;
+
 use coordinator::{
     part::Part,
     plan::{self, Sharding, Sharing},
@@ -34,6 +36,7 @@ pub fn shardings(
     for jobs in jobs.chunks(PILOTS_TOGETHER) {
         let mut rows: Vec<Row> = jobs.iter().flat_map(pilot_rows).collect();
         rows.sort_unstable();
+        rows.dedup();
         let pilots = if rows.is_empty() { None } else { Some(genotypes.hold(jobs[0].job.samples(), &rows)?) };
         let shard = |prepared: &PreparedJob| {
             let job = &prepared.job;
@@ -51,13 +54,14 @@ pub fn shardings(
     Ok(shardings)
 }
 
-/// Puts each job's variants in the slots that its sharding assumes. A single job's genotypes are put in the same order,
-/// so that its chunks need no copy.
+/// Puts each job's variants in the slots that its sharding assumes. Where the jobs are of one study, its genotypes are
+/// put in the same order, so that their chunks need no copy.
 pub fn arrange(jobs: Vec<PreparedJob>, genotypes: &mut dyn GenotypeSource, shardings: &[Sharding]) -> Vec<PreparedJob> {
     let lead = |(job, sharding): (PreparedJob, &Sharding)| job.led_by(sharding.leaders.iter().copied().map(Place));
     let jobs: Vec<PreparedJob> = jobs.into_iter().zip(shardings).map(lead).collect();
-    if let [only] = &jobs[..] {
-        genotypes.arrange(&at_places(&only.study.rows, only.job.space.places()));
+    let first = &jobs[0];
+    if jobs.iter().all(|other| Arc::ptr_eq(&other.study, &first.study)) {
+        genotypes.arrange(&at_places(&first.study.rows, first.job.space.places()));
     }
     jobs
 }

@@ -8,7 +8,6 @@ use std::{
 use coordinator::schedule::Workload;
 use report::{
     Manifest,
-    names::MODELS,
     text::{count, ranges},
 };
 
@@ -63,7 +62,7 @@ impl Status {
         let schedule = journal.resume(journal.shardings().unwrap_or_default(), permutations, None)?;
         let last_written = journal.0.iter().filter_map(|segment| segment.path.metadata().ok()?.modified().ok()).max();
         Ok(Self {
-            is_complete: directory.join(MODELS).exists() && manifest.permutations == permutations,
+            is_complete: directory.join(manifest.main_table()).exists() && manifest.permutations == permutations,
             can_merge: has_journal && schedule.has_only_repeats_left(),
             done: schedule.done,
             total: schedule.total,

@@ -32,7 +32,8 @@ impl StoredScreen {
             ),
             Self::OldAndDiscarded => {
                 warn!(
-                    "release 0.2.0 began this run, with a screen that could lose models, so its shards are scanned again"
+                    "release 0.2.0 began this run, with a screen that could lose models, so its shards are scanned \
+                     again"
                 );
             }
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use coordinator::schedule::Schedule;
 use findings::Findings;
 use formats::Input;
-use report::{Manifest, names::MODELS};
+use report::Manifest;
 
 use crate::{
     error::Error,
@@ -40,7 +40,7 @@ pub fn merge(directory: &Path, resources: &Resources) -> Result<Option<Findings>
 /// Writes a finished run's report again, and leaves its tables as they are. It scans whatever the journal lacks.
 pub fn rewrite_report(directory: &Path, resources: &Resources) -> Result<Findings, Error> {
     let status = Status::read(directory)?;
-    if !directory.join(MODELS).exists() {
+    if !directory.join(status.manifest.main_table()).exists() {
         let problem = format!("{} has no result to report yet: {}", directory.display(), status.shortfall());
         return Err(Error::Incomplete(problem));
     }

@@ -58,7 +58,7 @@ fn other_methods() -> Vec<Job> {
         let arguments = format!("--method {} --pheno data.pheno.tsv {target} {covariates}", method.name);
         Job::run(&format!("{}, {}", method.name, kind.name()), &arguments)
     };
-    let others = Method::ALL.into_iter().filter(|method| !["momdr", "cox-ummdr"].contains(&method.name));
+    let others = Method::joint().filter(|method| !["momdr", "cox-ummdr"].contains(&method.name));
     others.flat_map(|method| method.traits.iter().map(move |&kind| job(method, kind))).collect()
 }
 

@@ -45,14 +45,21 @@ impl Part {
     ///
     /// The jobs' models are laid end to end and cut into equal slices. A part takes the same slice of the scan and of
     /// every permutation, and so needs few genotypes. Where permutations have too few shards to go round, the slices
-    /// rotate instead. Neither depends on the number of permutations.
+    /// rotate instead. Neither depends on the number of permutations. The interaction lists are sliced apart from the
+    /// other jobs, and in the same way.
     pub fn shards(self, plans: &[Plan]) -> Vec<ShardRun> {
+        let first_list = plans.partition_point(|plan| !plan.sharding.ranks_interactions);
+        let (joint, lists) = plans.split_at(first_list);
+        [self.slice(joint, 0), self.slice(lists, first_list as u32)].concat()
+    }
+
+    fn slice(self, plans: &[Plan], first_job: u32) -> Vec<ShardRun> {
         let count = u64::from(self.count);
         let all_models: f64 = plans.iter().map(|plan| plan.models as f64).sum();
         let rotates = shards_per_permuted_round(plans) < 4 * count;
         let mut runs = Vec::new();
         let mut models_before = 0.0;
-        for (job, plan) in (0..).zip(plans) {
+        for (job, plan) in (first_job..).zip(plans) {
             for (turn, round) in (0..).zip(plan.rounds().map(|round| round.numbers)) {
                 let slice_of = |number| {
                     let share = plan.work(round.start..number) / plan.work(round.clone());

@@ -62,7 +62,9 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// An interaction list makes none of the `permutations`, as they say nothing about interaction.
     pub fn new(sharding: Sharding, permutations: u32) -> Self {
+        let permutations = if sharding.ranks_interactions { 0 } else { permutations };
         let space = ModelSpace::new(
             sharding.order as usize,
             Place::all(sharding.variants as usize).collect(),
@@ -92,7 +94,7 @@ impl Plan {
     pub fn lease(&self, id: ShardId, merged: &Partial) -> Lease {
         let shard = self.shard(id.planned_number());
         let mut cutoffs = merged.cutoffs(&shard);
-        cutoffs.top = cutoffs.top.into_iter().chain(self.floor(id)).reduce(f64::max);
+        cutoffs.top = cutoffs.top.into_iter().chain(self.floor(id)).chain(self.sharding.least_score).reduce(f64::max);
         Lease { id, shard, cutoffs, allowances: self.allowances().widened(id.widening()) }
     }
 

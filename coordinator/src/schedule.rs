@@ -182,7 +182,7 @@ impl Schedule {
         }
         let merged = &self.merged[job];
         let is_short = plan.floor(shard).is_some_and(|floor| merged.top.cutoff().is_none_or(|cutoff| cutoff < floor));
-        let for_margin = shard.widening().after(round.used_shares(merged));
+        let for_margin = shard.widening().after(round.used_shares(merged, plan.sharding.least_score));
         let Some(widening) = for_margin.or(is_short.then_some(Widening::LEAST)) else { return };
         round.forget(&mut self.merged[job]);
         self.repeats[job].count += 1;
@@ -199,7 +199,7 @@ impl Schedule {
         let margin = |job: usize| {
             let plan = &self.plans[job];
             let repeats = self.repeats.get(job)?;
-            let used = plan.rounds().map(|round| round.used_shares(&self.merged[job]));
+            let used = plan.rounds().map(|round| round.used_shares(&self.merged[job], plan.sharding.least_score));
             Some(Margin {
                 allowances: Allowances::from(plan.sharding.allowances?).widened(repeats.widening),
                 used: used.fold(PerStep::default(), PerStep::max),

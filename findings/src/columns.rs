@@ -1,4 +1,4 @@
-//! The columns of `models.tsv` and `folds.tsv`, in their order.
+//! The columns of `models.tsv`, `interactions.tsv` and `folds.tsv`, in their order.
 
 use std::borrow::Borrow;
 
@@ -32,7 +32,8 @@ fn alleles(variant: &Variant) -> Option<String> {
     (!counted.is_empty()).then(|| format!("{counted}/{other}"))
 }
 
-/// The columns of `models.tsv`. Those that are particular to a method come from its family.
+/// The columns of `models.tsv` or, for an interaction list, of `interactions.tsv`. Those that are particular to a
+/// method come from its family.
 pub fn model_columns(findings: &Findings) -> Vec<Column<'_, Reported>> {
     let study = &*findings.study;
     let method = findings.job.method;
@@ -50,12 +51,18 @@ pub fn model_columns(findings: &Findings) -> Vec<Column<'_, Reported>> {
         ]);
     }
     columns.push(Column::new("n", Shown::InReport, |row: &Reported| row.samples));
-    columns.push(Column::new("n_high", Shown::InReport, |row: &Reported| row.high_risk_samples));
+    if !method.is_interaction() {
+        columns.push(Column::new("n_high", Shown::InReport, |row: &Reported| row.high_risk_samples));
+    }
     for column in Evidence::columns(method) {
         columns.push(column.within(|row: &Reported| Some(&row.evidence)));
     }
     if method.has_p() {
-        columns.push(Column::new("p", Shown::InReport, |row: &Reported| row.p));
+        columns.push(if method.is_interaction() {
+            Column::new("p_interaction", Shown::InSummary, |row: &Reported| row.p)
+        } else {
+            Column::new("p", Shown::InReport, |row: &Reported| row.p)
+        });
         columns.push(Column::new("p_bonferroni", Shown::InSummary, |row| findings.p_bonferroni(row)));
     }
     if !findings.maxima.is_empty() {
@@ -65,9 +72,11 @@ pub fn model_columns(findings: &Findings) -> Vec<Column<'_, Reported>> {
         let p = move |row: &Reported| row.follow_up.variants[index].p;
         columns.push(Column::new(format!("p_snp{number}"), Shown::InReport, p));
     }
-    let if_several_variants = if order > 1 { Shown::InSummary } else { Shown::InReport };
+    if !method.is_interaction() {
+        let shown = if order > 1 { Shown::InSummary } else { Shown::InReport };
+        columns.push(Column::new("p_interaction", shown, |row: &Reported| row.follow_up.p_interaction));
+    }
     columns.extend([
-        Column::new("p_interaction", if_several_variants, |row: &Reported| row.follow_up.p_interaction),
         Column::new("r2", Shown::InReport, |row: &Reported| row.follow_up.r2),
         Column::new("clump", Shown::InReport, |row: &Reported| row.follow_up.clump),
         Column::new("flags", Shown::InReport, |row| joined(findings.flags(row).map(Flag::name).collect(), ",")),
@@ -76,6 +85,9 @@ pub fn model_columns(findings: &Findings) -> Vec<Column<'_, Reported>> {
         columns.push(Column::new(format!("alleles{number}"), Shown::InFile, move |row| alleles(variant(row, index))));
     }
     columns.push(Column::new("high_risk", Shown::InFile, |row| high_risk_cells(study, row)));
+    let shown = if method.is_interaction() { Shown::InSummary } else { Shown::InReport };
+    columns.push(Column::new("p_audited", shown, |row: &Reported| row.follow_up.audit.and_then(|audit| audit.p)));
+    columns.push(Column::new("interaction", Shown::InReport, |row| findings.is_interaction(row)));
     columns
 }
 
@@ -83,7 +95,7 @@ pub fn model_columns(findings: &Findings) -> Vec<Column<'_, Reported>> {
 pub fn fold_columns(findings: &Findings) -> Option<Vec<Column<'_, Winner>>> {
     let definition = match findings.job.method.family {
         Family::CrossValidated(definition) if findings.chromosomes.is_empty() => definition,
-        Family::CrossValidated(_) | Family::Unified(_) => return None,
+        Family::CrossValidated(_) | Family::Unified(_) | Family::Interaction => return None,
     };
     let mut columns = vec![Column::new("fold", Shown::InFile, |winner: &Winner| winner.fold + 1)];
     for index in 0..findings.job.space.order() {

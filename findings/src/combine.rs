@@ -11,7 +11,8 @@ use crate::{
     reported::{Reported, ranked},
 };
 
-/// This many of each chromosome's first rows are listed, besides its optimal and its significant models.
+/// This many of each chromosome's first rows are listed, besides its optimal and its significant models. Under
+/// `--p-threshold`, all its pairs are.
 const ROWS: usize = 10;
 
 /// The models get their places in the `whole` study, and go by their scores. The corrections count every chromosome.
@@ -23,6 +24,8 @@ pub fn combine(
     chromosomes: Vec<Findings>,
     merged: &[Partial],
 ) -> Findings {
+    let lists: Vec<Findings> = chromosomes.iter().filter_map(|own| own.interactions.as_deref().cloned()).collect();
+    let interactions = (!lists.is_empty()).then(|| Box::new(combine(isa, genotypes, whole.clone(), lists, &[])));
     let job = chromosomes[0].job.clone();
     let margins = chromosomes.iter().filter_map(|chromosome| chromosome.margin);
     let combined = Findings {
@@ -34,6 +37,8 @@ pub fn combine(
         ncp: None,
         maxima: finish::maxima(merged, job.options.permutations()),
         margin: margins.min_by(|first, second| first.unused_share().total_cmp(&second.unused_share())),
+        interactions,
+        structure: chromosomes.iter().find_map(|chromosome| chromosome.structure),
         job,
         chromosomes,
     };
@@ -42,7 +47,8 @@ pub fn combine(
         let in_whole =
             |&place| combined.study.place_of(chromosome.study.row(place)).expect("the whole has every variant");
         for row in &chromosome.models {
-            if row.rank <= ROWS || row.is_optimal() || combined.is_significant(row) {
+            let is_notable = row.is_optimal() || combined.is_significant(row) || combined.is_interaction(row);
+            if row.rank <= ROWS || is_notable || combined.job.least_score().is_some() {
                 models.push(Reported { model: Model::new(row.model.variants().iter().map(in_whole)), ..row.clone() });
             }
         }

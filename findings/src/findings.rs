@@ -7,6 +7,7 @@ use shared::{margin::Margin, study::Study};
 use stats::tails::PValue;
 
 use crate::{
+    AuditStep, Structure,
     detail::Detail,
     flag::Flag,
     reported::{FollowUp, Reported},
@@ -44,6 +45,10 @@ pub struct Findings {
     pub margin: Option<Margin>,
     /// Where chromosomes were analysed apart, each one's own findings.
     pub chromosomes: Vec<Findings>,
+    /// The same pairs ranked by interaction, where that list was made beside this one.
+    pub interactions: Option<Box<Findings>>,
+    /// What the genotypes show of ancestry and relatives. It is looked into only where something is significant.
+    pub structure: Option<Structure>,
 }
 
 /// The best model of a clump.
@@ -73,6 +78,11 @@ impl Criterion {
 }
 
 impl Findings {
+    /// The interaction list, whether it is these findings or was made beside them.
+    pub fn interaction_list(&self) -> Option<&Self> {
+        if self.job.method.is_interaction() { Some(self) } else { self.interactions.as_deref() }
+    }
+
     /// Bonferroni's correction for all the models that were scanned.
     pub fn corrected(&self, p: Option<PValue>) -> Option<PValue> {
         Some(p?.times(self.models_scanned as f64))
@@ -129,14 +139,17 @@ impl Findings {
     pub fn has(&self, model: &Reported, flag: Flag) -> bool {
         let tests = &model.follow_up;
         match flag {
-            Flag::MainEffects => tests.variants.len() > 1 && !self.survives(tests.p_interaction),
-            Flag::LowerOrder => self.survives(tests.p_interaction) && !self.survives(tests.p_beyond_subsets),
-            Flag::Fragile => self.survives(tests.p_interaction) && !self.survives(tests.p_cautious),
+            Flag::MainEffects => tests.variants.len() > 1 && !self.survives(tests.p_chosen),
+            Flag::LowerOrder => self.survives(tests.p_chosen) && !self.survives(tests.p_beyond_subsets),
+            Flag::Fragile => self.survives(tests.p_chosen) && !self.survives(tests.p_cautious),
+            Flag::Sparse if self.job.method.is_interaction() => false,
             Flag::Sparse => model.high_risk_samples.min(model.samples - model.high_risk_samples) < SPARSE,
             Flag::Linked => tests.r2 > Some(LINKED_R2) || tests.distance.is_some_and(|bases| bases <= LINKED_BASES),
             Flag::Separated => model.evidence.is_separated(),
             Flag::Outliers => model.evidence.unified().is_some_and(|evidence| evidence.outliers),
             Flag::Quality => tests.variants.iter().any(|variant| variant.fails_quality_control),
+            Flag::Local => tests.is_local && (self.job.method.is_interaction() || self.survives(tests.p_chosen)),
+            Flag::Confounded => self.rejected_by(model).is_some(),
         }
     }
 
@@ -144,10 +157,37 @@ impl Findings {
         Flag::ALL.into_iter().filter(|&flag| self.has(model, flag))
     }
 
-    /// Whether fewer of its variants fail to explain it, and it is significant where that can be judged.
+    /// Whether everything but the audit would call a model an interaction. One of more than two variants comes from no
+    /// interaction list, and must also be significant where that can be judged.
+    pub(crate) fn needs_audit(&self, model: &Reported) -> bool {
+        let FollowUp { p_chosen, p_cautious, p_beyond_subsets, is_local, .. } = model.follow_up;
+        let is_pair = model.model.variants().len() == 2;
+        [p_chosen, p_cautious, p_beyond_subsets].into_iter().all(|p| self.survives(p))
+            && !is_local
+            && (is_pair || self.p_corrected(model).is_none_or(|p| p <= LEVEL))
+    }
+
+    /// The step of the audit after which a model no longer survives correction, if there is one.
+    pub fn rejected_by(&self, model: &Reported) -> Option<AuditStep> {
+        let audit = model.follow_up.audit.filter(|_| self.needs_audit(model))?;
+        if !self.survives(audit.p_beside_ancestry) {
+            Some(AuditStep::Ancestry)
+        } else if !self.survives(audit.p) {
+            Some(AuditStep::Partners)
+        } else {
+            None
+        }
+    }
+
+    /// Whether a model is called an interaction.
     pub fn is_interaction(&self, model: &Reported) -> bool {
-        let FollowUp { p_interaction, p_cautious, p_beyond_subsets, .. } = model.follow_up;
-        [p_interaction, p_cautious, p_beyond_subsets].into_iter().all(|p| self.survives(p))
-            && self.p_corrected(model).is_none_or(|p| p <= LEVEL)
+        self.needs_audit(model) && model.follow_up.audit.is_some_and(|audit| self.survives(audit.p))
+    }
+
+    /// The ancestry or the relatives that could explain the significant models, where there are any. Permutations
+    /// within strata are the user's own allowance for those.
+    pub fn unadjusted_structure(&self) -> Option<Structure> {
+        let is_stratified = self.criterion() == Some(Criterion::Permutations) && self.job.options.strata.is_some();
+        self.structure.filter(|structure| !is_stratified && (structure.has_ancestry() || structure.has_relatives()))
     }
 }

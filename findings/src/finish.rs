@@ -6,6 +6,7 @@ use methods::{
     analysis::Analysis,
     cross_validated::{CrossValidated, Winner},
     evidence::Evidence,
+    interaction::Interaction,
     job::Job,
     prepare::PreparedJob,
     unified::{Mean, Noncentrality, PermutedModels, Unified},
@@ -55,6 +56,7 @@ pub fn finish(
             finisher.cross_validated(&analysis, &winners)
         }
         Analysis::Unified(analysis) => finisher.unified(&analysis),
+        Analysis::Interaction(analysis) => finisher.interactions(&analysis),
     };
     Findings {
         study: prepared.study.clone(),
@@ -67,6 +69,8 @@ pub fn finish(
         maxima: maxima(std::slice::from_ref(merged), job.options.permutations()),
         margin,
         chromosomes: Vec::new(),
+        interactions: None,
+        structure: None,
     }
 }
 
@@ -138,6 +142,20 @@ impl Finisher<'_> {
                     judgement.evidence.ncp = ncp;
                     rows.push(Reported::new(model, &self.cells(model), judgement, Evidence::Unified));
                 }
+            }
+            rows
+        };
+        ranked(models.par_chunks(TOGETHER).flat_map_iter(report).collect(), Reported::scored)
+    }
+
+    /// The same, for the interaction list.
+    fn interactions(&self, analysis: &Interaction) -> Vec<Reported> {
+        let models: Vec<Model> = self.merged.top.iter().map(|entry| entry.model).collect();
+        let report = |models: &[Model]| {
+            let cells: Vec<Cells> = models.iter().map(|&model| self.cells(model)).collect();
+            let mut rows = Vec::new();
+            for ((&model, cells), judgement) in models.iter().zip(&cells).zip(analysis.judge(&cells)) {
+                rows.extend(judgement.map(|judgement| Reported::new(model, cells, judgement, Evidence::Interaction)));
             }
             rows
         };

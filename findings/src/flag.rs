@@ -11,10 +11,12 @@ pub enum Flag {
     Separated,
     Outliers,
     Quality,
+    Local,
+    Confounded,
 }
 
 impl Flag {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::MainEffects,
         Self::LowerOrder,
         Self::Fragile,
@@ -23,6 +25,8 @@ impl Flag {
         Self::Separated,
         Self::Outliers,
         Self::Quality,
+        Self::Local,
+        Self::Confounded,
     ];
 
     pub fn name(self) -> &'static str {
@@ -35,6 +39,8 @@ impl Flag {
             Self::Separated => "separated",
             Self::Outliers => "outliers",
             Self::Quality => "qc",
+            Self::Local => "local",
+            Self::Confounded => "confounded",
         }
     }
 }

@@ -92,11 +92,11 @@ fn effect(findings: &Findings, model: &Reported, beside_covariates: Option<Estim
     let job = &findings.job;
     let measure = EffectMeasure::of(job.outcome.kind(), job.options.unified.survival_model());
     let takes_covariates = match job.method.family {
-        Family::CrossValidated(_) => true,
+        Family::CrossValidated(_) | Family::Interaction => true,
         Family::Unified(definition) => definition.tests_with_covariates,
     };
     let estimate = match model.evidence {
-        Evidence::CrossValidated(_) => beside_covariates,
+        Evidence::CrossValidated(_) | Evidence::Interaction(_) => beside_covariates,
         Evidence::Unified(evidence) => evidence.estimate,
     };
     Effect {

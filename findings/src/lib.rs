@@ -2,11 +2,14 @@
 //! out the rest, in stages:
 //!
 //! 1. [`finish`] gives each reported model its method's own statistics.
-//! 2. [`follow_up`] adds the tests that are the same under every method, the clumps, and the leading models' details.
+//! 2. [`follow_up`] adds the tests that are the same under every method, audits the interactions, and finds the clumps
+//!    and the leading models' details.
 //! 3. [`combine`] joins the findings of chromosomes that were analysed apart.
 //!
-//! [`model_columns`] lists the columns of `models.tsv`, and [`Replication`] tests models in another cohort.
+//! [`model_columns`] lists the columns of `models.tsv` and `interactions.tsv`, and [`Replication`] tests models in
+//! another cohort.
 
+mod audit;
 mod clump;
 mod columns;
 mod combine;
@@ -20,9 +23,11 @@ mod quality_control;
 mod replication;
 mod reported;
 mod risk_groups;
+mod structure;
 mod verdict;
 
 pub use self::{
+    audit::{Audit, AuditStep},
     columns::{fold_columns, model_columns},
     combine::combine,
     detail::{CellSummary, Detail, Effect, EffectMeasure, Interval, SurvivalDetail},
@@ -32,5 +37,6 @@ pub use self::{
     follow_up::follow_up,
     replication::{AppliedModel, MatchedModel, Replication, StoredModel, Unmatched},
     reported::{FollowUp, Reported, SingleVariant},
+    structure::{Genome, Structure},
     verdict::{Count, Verdict},
 };

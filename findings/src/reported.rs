@@ -11,7 +11,9 @@ use shared::{
 };
 use stats::{bits, tails::PValue};
 
-/// One row of `models.tsv`.
+use crate::Audit;
+
+/// One row of `models.tsv` or of `interactions.tsv`.
 #[derive(Clone, Debug)]
 pub struct Reported {
     /// From 1.
@@ -36,15 +38,21 @@ pub struct FollowUp {
     /// One for each of the model's variants.
     pub variants: Vec<SingleVariant>,
     pub p_interaction: Option<PValue>,
-    /// The same test, made so as to withstand small cells and extreme values. It is made only where `p_interaction`
-    /// survives correction.
+    /// The test by which an interaction is called. It is `p_interaction`, unless `--test` or `--scale` chose another.
+    pub p_chosen: Option<PValue>,
+    /// That test, made so as to withstand small cells and extreme values. It is made only where `p_chosen` survives
+    /// correction.
     pub p_cautious: Option<PValue>,
-    /// The test beyond the interactions of fewer variants, made in the same cases. For a pair it is `p_interaction`.
+    /// The test beyond the interactions of fewer variants, made in the same cases. For a pair it is `p_chosen`.
     pub p_beyond_subsets: Option<PValue>,
     /// The largest r2 between two of its variants.
     pub r2: Option<f64>,
     /// The least distance between two of its variants, in bases.
     pub distance: Option<u64>,
+    /// Whether two of its variants may together tag one that was never typed.
+    pub is_local: bool,
+    /// It is made only where everything else would call the model an interaction.
+    pub audit: Option<Audit>,
     /// The rank of the best model that it duplicates, which may be its own.
     pub clump: usize,
 }

@@ -59,8 +59,8 @@ impl Arrays {
         Ok(Self { matrix: Arc::new(matrix), sample_ids, columns: Vec::new() })
     }
 
-    /// Adds a column that has a value for each sample. Each value means what its text would in a table of phenotypes, so
-    /// `NaN`, `NA` and an empty string are missing.
+    /// Adds a column that has a value for each sample. Each value means what its text would in a table of phenotypes,
+    /// so `NaN`, `NA` and an empty string are missing.
     pub fn with_column(mut self, name: &str, values: impl IntoIterator<Item = impl ToString>) -> Result<Self, Error> {
         let values: Vec<String> = values.into_iter().map(|value| value.to_string()).collect();
         check_length(&format!("the column {}", quoted(name)), values.len(), self.sample_ids.len(), "samples")?;

@@ -3,7 +3,8 @@
 use stats::isa::Isa;
 
 use crate::{
-    cross_validated::CrossValidated, job::Job, method::Family, rule::Rule, screening::Screening, unified::Unified,
+    cross_validated::CrossValidated, interaction::Interaction, job::Job, method::Family, rule::Rule,
+    screening::Screening, unified::Unified,
 };
 
 /// A job's rule and score, with everything that involves no genotype worked out once.
@@ -11,6 +12,7 @@ use crate::{
 pub enum Analysis {
     CrossValidated(CrossValidated),
     Unified(Box<Unified>),
+    Interaction(Box<Interaction>),
 }
 
 impl Analysis {
@@ -26,6 +28,9 @@ impl Analysis {
                 let unified = Unified::new(isa, definition, &job.options.unified, order, phenotypes, &job.null_fits);
                 Self::Unified(Box::new(unified))
             }
+            Family::Interaction => {
+                Self::Interaction(Box::new(Interaction::new(isa, &job.options.interaction, phenotypes, &job.null_fits)))
+            }
         }
     }
 
@@ -34,6 +39,7 @@ impl Analysis {
         match self {
             Self::CrossValidated(analysis) => analysis.screening(&job.outcome),
             Self::Unified(analysis) => Screening::Checked(vec![analysis.score_test(&job.outcome)]),
+            Self::Interaction(analysis) => Screening::Interaction(Box::new(analysis.score_test())),
         }
     }
 
@@ -41,6 +47,7 @@ impl Analysis {
         match self {
             Self::CrossValidated(analysis) => analysis.rule(view),
             Self::Unified(analysis) => analysis.rule(),
+            Self::Interaction(analysis) => analysis.rule(),
         }
     }
 }

@@ -18,6 +18,10 @@ pub const GUI_2013: &str = "Gui J, Moore JH, Williams SM, et al. A simple and co
     multifactor dimensionality reduction analysis of gene-gene interactions for quantitative traits. \
     PLoS One 2013;8:e66545.";
 
+/// This paper tests a pair's cells against its variants as factors, over a whole genome.
+pub const WAN_2010: &str = "Wan X, Yang C, Yang Q, et al. BOOST: a fast approach to detecting gene-gene interactions \
+    in genome-wide case-control studies. Am J Hum Genet 2010;87:325-340.";
+
 pub const LEE_2018: &str = "Lee S, Son D, Kim Y, Yu W, Park T. Unified Cox model based multifactor dimensionality \
     reduction method for gene-gene interaction analysis of the survival phenotype. BioData Min 2018;11:27.";
 

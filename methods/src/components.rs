@@ -1,6 +1,6 @@
 //! Principal components of allele counts.
 //!
-//! Counts are centred and not scaled, as by default in R's `prcomp`. A missing call takes its variant's mean.
+//! A missing call takes its variant's mean.
 
 use rand::RngExt;
 use rayon::prelude::*;
@@ -10,23 +10,37 @@ use shared::{
 };
 use stats::{
     bits::{self, Values},
-    components::{CentredMatrix, Component, dot},
+    components::{CentredMatrix, Component, Wanted, dot},
     isa::Isa,
 };
+
+/// How much each variant counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scaling {
+    /// Counts are only centred, as by default in R's `prcomp`.
+    None,
+    /// Each variant gets a variance of 1.
+    Standardised,
+}
 
 struct CentredVariant<'a> {
     calls: Calls<'a>,
     /// The number of samples with each genotype.
     counts: [f64; 3],
-    /// Each genotype's allele count, less the mean.
+    /// Each genotype's allele count, less the mean, and scaled.
     centred: [f64; 3],
 }
 
 impl<'a> CentredVariant<'a> {
-    fn new(calls: Calls<'a>) -> Self {
+    fn new(calls: Calls<'a>, scaling: Scaling) -> Self {
         let counts = calls.counts().map(f64::from);
         let mean = dot(&counts, &[0.0, 1.0, 2.0]) / counts.iter().sum::<f64>();
-        Self { calls, counts, centred: [0.0, 1.0, 2.0].map(|count| count - mean) }
+        let centred = [0.0, 1.0, 2.0].map(|count| count - mean);
+        let unit = match scaling {
+            Scaling::None => 1.0,
+            Scaling::Standardised => dot(&counts, &centred.map(|value| value * value)).sqrt(),
+        };
+        Self { calls, counts, centred: centred.map(|value| value / unit) }
     }
 }
 
@@ -65,10 +79,11 @@ impl CentredMatrix for CentredCounts<'_> {
     }
 }
 
-/// The first `count` components, or as many as have any variance.
-pub fn leading(isa: Isa, samples: usize, variants: &[Calls], count: usize) -> Vec<Component> {
-    let matrix = CentredCounts { isa, samples, variants: variants.iter().copied().map(CentredVariant::new).collect() };
+/// Each variant must have more than one genotype.
+pub fn leading(isa: Isa, samples: usize, variants: &[Calls], scaling: Scaling, wanted: Wanted) -> Vec<Component> {
+    let variants = variants.iter().map(|&calls| CentredVariant::new(calls, scaling)).collect();
+    let matrix = CentredCounts { isa, samples, variants };
     let mut random = random::stream(0, Purpose::Components, 0);
     let start: Vec<f64> = (0..samples).map(|_| random.random::<f64>() - 0.5).collect();
-    stats::components::leading(&matrix, &start, count)
+    stats::components::leading(&matrix, &start, wanted)
 }

@@ -3,7 +3,7 @@
 use shared::column::Column;
 
 use crate::{
-    cross_validated,
+    cross_validated, interaction,
     method::{Family, Method},
     unified,
 };
@@ -12,6 +12,7 @@ use crate::{
 pub enum Evidence {
     CrossValidated(cross_validated::Evidence),
     Unified(unified::Evidence),
+    Interaction(interaction::Evidence),
 }
 
 impl Evidence {
@@ -23,15 +24,20 @@ impl Evidence {
         if let Self::Unified(evidence) = self { Some(evidence) } else { None }
     }
 
+    pub fn interaction(&self) -> Option<&interaction::Evidence> {
+        if let Self::Interaction(evidence) = self { Some(evidence) } else { None }
+    }
+
     /// Whether a risk group has only one outcome, so that its effect has no finite estimate.
     pub fn is_separated(&self) -> bool {
         match self {
             Self::CrossValidated(evidence) => evidence.odds_ratio().is_some_and(f64::is_infinite),
             Self::Unified(evidence) => evidence.estimate.is_none(),
+            Self::Interaction(_) => false,
         }
     }
 
-    /// The columns of `models.tsv` that are particular to a method.
+    /// The columns of its table that are particular to a method.
     pub fn columns(method: Method) -> Vec<Column<'static, Self>> {
         match method.family {
             Family::CrossValidated(definition) => {
@@ -39,6 +45,9 @@ impl Evidence {
                 columns.map(|column| column.within(Self::cross_validated)).collect()
             }
             Family::Unified(_) => unified::columns().into_iter().map(|column| column.within(Self::unified)).collect(),
+            Family::Interaction => {
+                interaction::columns().into_iter().map(|column| column.within(Self::interaction)).collect()
+            }
         }
     }
 }

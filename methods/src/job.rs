@@ -11,13 +11,15 @@ use shared::{
     space::ModelSpace,
     study::Study,
 };
-use stats::{isa::Isa, outcome::Outcome, regression::PerfectFit};
+use stats::{isa::Isa, outcome::Outcome, regression::PerfectFit, tails::PValue};
 
 use crate::{
+    cross_validated::CrossValidationOptions,
+    interaction,
     method::{Family, Method},
     null_fit::{NullFits, Phenotypes},
     options::MethodOptions,
-    unified::{Noncentrality, NullDesign},
+    unified::{Noncentrality, NullDesign, UnifiedOptions},
 };
 
 /// Variants set aside for the permutations behind the pooled non-centrality. Their chunks follow the study's.
@@ -78,8 +80,33 @@ impl Job {
         let null_fits = match self.method.family {
             Family::CrossValidated(definition) => definition.rule.fit_null(isa, self.phenotypes())?,
             Family::Unified(definition) => definition.fit_null(isa, &self.options.unified, self.phenotypes())?,
+            Family::Interaction => interaction::fit_null(isa, &self.options.interaction, self.phenotypes())?,
         };
         Ok(Self { null_fits, ..self })
+    }
+
+    /// Whether a second job is to rank the same pairs by interaction.
+    pub fn has_interaction_list(&self) -> bool {
+        self.space.order() == 2 && !self.method.is_interaction() && !self.options.interaction.no_interactions
+    }
+
+    /// The job that ranks the same pairs by interaction. It has as yet no null fits.
+    pub fn for_interactions(&self) -> Self {
+        let options = MethodOptions {
+            method: Some(Method::INTERACTION),
+            top: self.options.interaction.list_length(self.options.top, self.space.models()),
+            permutations: None,
+            cross_validation: CrossValidationOptions::default(),
+            unified: UnifiedOptions::default(),
+            ..self.options.clone()
+        };
+        Self { method: Method::INTERACTION, options, folds: Vec::new(), panel: None, ..self.clone() }
+    }
+
+    /// The score that every listed model must reach, where the options set one.
+    pub fn least_score(&self) -> Option<f64> {
+        let threshold = self.options.interaction.p_threshold.filter(|_| self.method.is_interaction())?;
+        Some(interaction::score(PValue::new(threshold)))
     }
 
     /// The scan of one permutation, which needs only the best score on the whole sample.
@@ -94,7 +121,7 @@ impl Job {
     /// What the non-centrality is estimated from, for a method that has one.
     pub fn null_design(&self) -> Option<NullDesign<'_>> {
         match self.method.family {
-            Family::CrossValidated(_) => None,
+            Family::CrossValidated(_) | Family::Interaction => None,
             Family::Unified(definition) => Some(NullDesign {
                 definition,
                 options: &self.options.unified,

@@ -10,12 +10,13 @@ use shared::{
     study::{Covariate, Study},
 };
 use stats::{
+    components::Wanted,
     isa::Isa,
     regression::{ModelTerms, PerfectFit, Precision, Regression, SurvivalModel},
 };
 use tracing::{info, warn};
 
-use crate::components;
+use crate::components::{self, Scaling};
 
 /// The number of variants that one thread tests at a time.
 const TOGETHER: usize = 64;
@@ -61,7 +62,7 @@ pub fn absorb(
     let rows: Vec<Row> = places.map(|place| study.row(place)).collect();
     let loaded = genotypes.hold(samples, &rows)?;
     let variants: Vec<Calls> = rows.iter().map(|&row| loaded.calls(row)).collect();
-    let components = components::leading(isa, samples, &variants, count);
+    let components = components::leading(isa, samples, &variants, Scaling::None, Wanted::first(count));
 
     // Adding zero turns the empty sum, which is -0, into 0.
     let explained = 100.0 * components.iter().map(|component| component.share).sum::<f64>() + 0.0;

@@ -4,7 +4,7 @@ use clap::builder::PossibleValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use stats::outcome::TraitKind;
 
-use crate::{citation, cross_validated, rule::RuleKind, unified};
+use crate::{citation, cross_validated, interaction, rule::RuleKind, unified};
 
 /// A way of judging models, with the choices that one method of it makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub enum Family {
     CrossValidated(cross_validated::Definition),
     /// Labels the cells on all samples, and tests the high-risk group in a regression.
     Unified(unified::Definition),
+    /// Tests each pair against its variants' own effects.
+    Interaction,
 }
 
 /// One of the methods that `--method` names.
@@ -28,7 +30,16 @@ pub struct Method {
 }
 
 impl Method {
-    pub const ALL: [Self; 13] = {
+    /// The method of the interaction list, which every scan of pairs makes beside its own.
+    pub const INTERACTION: Self = Self {
+        name: "interaction",
+        title: "a likelihood-ratio test of interaction",
+        citation: citation::WAN_2010,
+        traits: &[TraitKind::Binary, TraitKind::Quantitative, TraitKind::Survival],
+        family: Family::Interaction,
+    };
+
+    pub const ALL: [Self; 14] = {
         use TraitKind::*;
 
         use crate::{
@@ -130,8 +141,18 @@ impl Method {
                 traits: &[Survival],
                 family: Family::CrossValidated(cross_validated::Definition { rule: Median, score: LogRank }),
             },
+            Self::INTERACTION,
         ]
     };
+
+    /// The methods that rank models by their joint association with the trait.
+    pub fn joint() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|method| !method.is_interaction())
+    }
+
+    pub fn is_interaction(self) -> bool {
+        self.family == Family::Interaction
+    }
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|method| method.name == name)
@@ -150,6 +171,7 @@ impl Method {
         match self.family {
             Family::CrossValidated(definition) => definition.rule,
             Family::Unified(definition) => definition.rule,
+            Family::Interaction => interaction::RULE,
         }
     }
 
@@ -157,7 +179,7 @@ impl Method {
     pub fn has_folds(self) -> bool {
         match self.family {
             Family::CrossValidated(_) => true,
-            Family::Unified(_) => false,
+            Family::Unified(_) | Family::Interaction => false,
         }
     }
 
@@ -165,7 +187,7 @@ impl Method {
     pub fn has_checked_screen(self) -> bool {
         match self.family {
             Family::CrossValidated(definition) => !definition.score.is_of_table(),
-            Family::Unified(_) => true,
+            Family::Unified(_) | Family::Interaction => true,
         }
     }
 
@@ -173,14 +195,14 @@ impl Method {
     pub fn has_p(self) -> bool {
         match self.family {
             Family::CrossValidated(definition) => definition.is_case_control(),
-            Family::Unified(_) => true,
+            Family::Unified(_) | Family::Interaction => true,
         }
     }
 
     pub fn takes_covariates(self) -> bool {
         match self.family {
             Family::CrossValidated(definition) => definition.rule.uses_covariates(),
-            Family::Unified(_) => true,
+            Family::Unified(_) | Family::Interaction => true,
         }
     }
 
@@ -189,6 +211,7 @@ impl Method {
         match self.family {
             Family::CrossValidated(definition) => definition.score.name(),
             Family::Unified(_) => "Wald statistic",
+            Family::Interaction => "\u{2212}2 ln p",
         }
     }
 
@@ -197,6 +220,7 @@ impl Method {
         match self.family {
             Family::CrossValidated(definition) => definition.score.description(),
             Family::Unified(definition) => definition.score_description(),
+            Family::Interaction => "the p-value of its interaction",
         }
     }
 
@@ -207,6 +231,7 @@ impl Method {
             let is_defined = match self.family {
                 Family::CrossValidated(definition) => definition.suits(*kind),
                 Family::Unified(definition) => definition.rule.suits(*kind),
+                Family::Interaction => true,
             };
             if !is_defined {
                 return false;

@@ -9,7 +9,9 @@ use shared::{
 use stats::outcome::TraitKind;
 
 use crate::{
+    adjustment::AdjustmentOptions,
     cross_validated::CrossValidationOptions,
+    interaction::InteractionOptions,
     method::{Family, Method},
     unified::UnifiedOptions,
 };
@@ -24,7 +26,7 @@ pub const DEFAULT_SEED: u64 = 1;
 #[command(next_help_heading = "Method")]
 pub struct MethodOptions {
     /// The default is momdr for a case-control trait, and cox-ummdr for survival. It is ummdr for a quantitative
-    /// trait, and for a case-control trait with covariates
+    /// trait, and for a case-control trait with covariates. The method interaction makes only the interaction list
     #[arg(long, ignore_case = true)]
     pub method: Option<Method>,
     /// The number of variants in a model
@@ -56,6 +58,12 @@ pub struct MethodOptions {
     pub no_screen: bool,
     #[command(flatten)]
     #[serde(flatten)]
+    pub interaction: InteractionOptions,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub adjustment: AdjustmentOptions,
+    #[command(flatten)]
+    #[serde(flatten)]
     pub cross_validation: CrossValidationOptions,
     #[command(flatten)]
     #[serde(flatten)]
@@ -74,13 +82,15 @@ impl Default for MethodOptions {
             max_r2: None,
             min_distance: None,
             no_screen: false,
+            interaction: InteractionOptions::default(),
+            adjustment: AdjustmentOptions::default(),
             cross_validation: CrossValidationOptions::default(),
             unified: UnifiedOptions::default(),
         }
     }
 }
 
-const COVARIATES: &str = "covariates (--covar, --covar-name, --covar-factor)";
+const COVARIATES: &str = "covariates (--covar, --covar-name, --covar-factor, --pcs, --condition)";
 
 impl MethodOptions {
     /// Makes the checks that do not depend on the trait.
@@ -94,12 +104,15 @@ impl MethodOptions {
             self.order == 1 && (self.max_r2.is_some() || self.min_distance.is_some()),
             "--max-r2 and --min-distance compare a model's variants, and at --order 1 it has one",
         )?;
+        self.interaction.check(self.order)?;
+        self.adjustment.check()?;
         self.cross_validation.check()?;
         self.unified.check()
     }
 
     /// Chooses the method for a trait, refuses the options that it cannot use, and fills in the defaults of the rest.
     pub fn for_trait(&self, kind: TraitKind, has_covariates: bool) -> Result<Self, OptionError> {
+        let has_covariates = has_covariates || self.adjustment.adds_covariates();
         let method = self.method.unwrap_or(Method::default_for(kind, has_covariates));
         let suits = |method: &Method| method.traits.contains(&kind);
         if !suits(&method) {
@@ -117,7 +130,9 @@ impl MethodOptions {
             let problem = format!("{} cannot use {option}; for a {} trait, {others} can", method.name, kind.name());
             return Err(OptionError(problem));
         }
-        let mut options = Self { method: Some(method), ..self.clone() };
+        self.adjustment.check_trait(kind)?;
+        let interaction = self.interaction.for_trait(kind)?;
+        let mut options = Self { method: Some(method), interaction, ..self.clone() };
         match method.family {
             Family::CrossValidated(_) => {
                 options::refuse_if(
@@ -127,6 +142,10 @@ impl MethodOptions {
                 options.cross_validation = options.cross_validation.with_defaults();
             }
             Family::Unified(_) => options.unified = options.unified.with_defaults(),
+            Family::Interaction => options::refuse_if(
+                self.order != 2,
+                format!("--method interaction tests pairs, and cannot be used with --order {}", self.order),
+            )?,
         }
         Ok(options)
     }
@@ -140,6 +159,15 @@ impl MethodOptions {
                 foreign.extend(self.cross_validation.given());
                 let is_for_survival = method.traits == [TraitKind::Survival];
                 foreign.push(("--regression", self.unified.regression.is_some() && !is_for_survival));
+            }
+            Family::Interaction => {
+                foreign.extend(self.cross_validation.given());
+                foreign.extend(self.unified.given());
+                foreign.extend([
+                    ("--permutations", self.permutations() > 0),
+                    ("--strata", self.strata.is_some()),
+                    ("--no-interactions", self.interaction.no_interactions),
+                ]);
             }
         }
         foreign.into_iter().filter(|&(_, is_given)| is_given).map(|(name, _)| name).collect()

@@ -19,6 +19,7 @@ use stats::{
 };
 
 use crate::{
+    interaction::MOST_EXPECTED,
     job::{Job, Panel},
     marginal,
     method::Method,
@@ -32,20 +33,31 @@ const PANEL_VARIANTS: usize = 2000;
 /// A reason why a method cannot run on a study.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("there is no model to scan: {variants} variants are left after the filters, and a model needs {order}{}", if *.lists { ", one from each list" } else { "" })]
+    #[error(
+        "there is no model to scan: {variants} variants are left after the filters, and a model needs {order}{}",
+        if *.lists { ", one from each list" } else { "" }
+    )]
     NoModels { variants: u32, order: usize, lists: bool },
     #[error(
-        "{variants} variants make {models} models of order {order}, which is past the limit of {MAX_MODELS}; scan fewer variants or a lower order"
+        "{variants} variants make {models} models of order {order}, which is past the limit of {MAX_MODELS}; scan \
+         fewer variants or a lower order"
     )]
     TooManyModels { variants: u32, order: usize, models: u128 },
     #[error(
-        "{0} compares Kaplan-Meier medians, and the whole sample has none, as its survival never falls to a half; use --method cox-ummdr"
+        "{0} compares Kaplan-Meier medians, and the whole sample has none, as its survival never falls to a half; use \
+         --method cox-ummdr"
     )]
     NoMedian(&'static str),
     #[error(
-        "sample {0:?} has a time of 0, and a log-normal AFT model needs positive times; use a Cox method, or correct the time"
+        "sample {0:?} has a time of 0, and a log-normal AFT model needs positive times; use a Cox method, or correct \
+         the time"
     )]
     ZeroTime(String),
+    #[error(
+        "--p-threshold {threshold} would list about {expected:.0} pairs by chance alone, which is past the limit of \
+         {MOST_EXPECTED}; give a threshold of {highest:.0e} or less"
+    )]
+    TooManyPairs { threshold: f64, expected: f64, highest: f64 },
     #[error("--min-distance needs the variants' positions, and the genotypes give none")]
     NoPositions,
     #[error(transparent)]
@@ -92,6 +104,10 @@ impl PreparedJob {
             models if models > MAX_MODELS.into() => return Err(Error::TooManyModels { variants, order, models }),
             _ => {}
         }
+        check_threshold(&job)?;
+        if method.is_interaction() {
+            job = job.for_interactions();
+        }
         let mut panel_rows = Vec::new();
         if job.pooled_permutations() > 0 {
             let (panel, slots) = draw_panel(&job.space, options.seed);
@@ -99,6 +115,12 @@ impl PreparedJob {
             panel_rows = slots.iter().map(|&slot| study.row(job.space.place_in(slot))).collect();
         }
         Ok(Self { study: Arc::new(study), job: Arc::new(job.with_null_fits(isa)?), panel_rows })
+    }
+
+    /// The job of the interaction list that goes with this one, unless the options call for none.
+    pub fn interaction_list(&self, isa: Isa) -> Option<Result<Self, PerfectFit>> {
+        let prepared = |job| Self { study: self.study.clone(), job: Arc::new(job), panel_rows: Vec::new() };
+        self.job.has_interaction_list().then(|| self.job.for_interactions().with_null_fits(isa).map(prepared))
     }
 
     /// The same job, with these variants swapped in turn into its first slots.
@@ -117,6 +139,17 @@ impl PreparedJob {
             Some(number) => Some(self.panel_rows.chunks(CHUNK).nth(number as usize)?.to_vec()),
         }
     }
+}
+
+fn check_threshold(job: &Job) -> Result<(), Error> {
+    let Some(threshold) = job.options.interaction.p_threshold else { return Ok(()) };
+    let pairs = job.space.models() as f64;
+    let expected = threshold * pairs;
+    if expected > MOST_EXPECTED as f64 {
+        let highest = 10f64.powf((MOST_EXPECTED as f64 / pairs).log10().floor());
+        return Err(Error::TooManyPairs { threshold, expected, highest });
+    }
+    Ok(())
 }
 
 fn check_times(study: &Study, method: Method, options: &MethodOptions) -> Result<(), Error> {

@@ -7,6 +7,7 @@ mod columns;
 mod contrast;
 mod covariates;
 mod inflation;
+mod pair;
 mod poisson;
 mod safety;
 mod separation;
@@ -15,6 +16,7 @@ mod statistic;
 pub use self::{
     contrast::{Contrast, Moments},
     inflation::Inflation,
+    pair::PairScores,
     safety::{LEAST_SHARE, SAFE_DEVIATIONS},
     separation::SeparationScale,
     statistic::ScoreTest,

@@ -12,4 +12,6 @@ pub enum Screening {
     },
     /// For each view, a score test that comes close to the method's statistic. Each run checks how close.
     Checked(Vec<ScoreTest>),
+    /// The same, for the test of interaction.
+    Interaction(Box<ScoreTest>),
 }

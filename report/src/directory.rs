@@ -20,7 +20,7 @@ use crate::{
     error::Error,
     file::{self, write},
     manifest::{Manifest, Timings},
-    names::{JOURNAL, LOG, MANIFEST, MODELS, PART_LOGS, RESULTS},
+    names::{JOURNAL, LOG, MANIFEST, PART_LOGS, RESULTS},
 };
 
 /// How a process takes a directory.
@@ -90,7 +90,7 @@ impl RunDirectory {
         let overwrite = matches!(claim, Claim::Sole { overwrite: true });
         let must_clear = |folder: &PathBuf| match occupant(folder, manifest).map_err(unusable)? {
             Some(what) if !overwrite => Err(Error::Occupied { directory: folder.clone(), what }),
-            what => Ok(what.is_some() || overwrite && path.join(MODELS).exists()),
+            what => Ok(what.is_some() || overwrite && path.join(manifest.main_table()).exists()),
         };
         // The folders are checked first so that a refusal touches nothing, and again under the lock.
         for folder in &folders {
@@ -164,7 +164,7 @@ impl RunDirectory {
         write_study(&self.path, study)
     }
 
-    /// Writes the results, and those of each chromosome that was analysed by itself. `models.tsv` comes last.
+    /// Writes the results, and those of each chromosome that was analysed by itself. The main table comes last.
     pub fn complete(&self, manifest: &Manifest, findings: &Findings, timings: Timings) -> Result<(), Error> {
         for (name, chromosome) in manifest.chromosomes.iter().zip(&findings.chromosomes) {
             let folder = self.folder(name)?;

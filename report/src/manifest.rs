@@ -6,13 +6,16 @@ mod identity;
 use std::{collections::BTreeMap, fs, path::Path};
 
 use findings::Findings;
-use methods::job::Job;
+use methods::{job::Job, method::Method};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use shared::{margin::Margin, study::Study};
 
 pub use self::{counts::Counts, identity::Identity};
-use crate::{error::Error, names::MANIFEST};
+use crate::{
+    error::Error,
+    names::{INTERACTIONS, MANIFEST, MODELS},
+};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -76,6 +79,9 @@ pub struct Manifest {
     /// run has the thinnest of the chromosomes' margins.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screen: Option<ScreenRecord>,
+    /// The same, for an interaction list that was made beside the method's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interaction_screen: Option<ScreenRecord>,
     pub models_scanned: Option<u64>,
     pub ncp: Option<f64>,
     pub timings: Option<Timings>,
@@ -95,10 +101,16 @@ impl Manifest {
             counts: Counts::of(study),
             permutations: job.options.permutations(),
             screen: None,
+            interaction_screen: None,
             models_scanned: None,
             ncp: None,
             timings: None,
         }
+    }
+
+    /// The table that is written last, and so marks a complete run.
+    pub fn main_table(&self) -> &'static str {
+        if self.method == Method::INTERACTION.name { INTERACTIONS } else { MODELS }
     }
 
     /// The manifest in the folder of one of this run's chromosomes.
@@ -115,6 +127,7 @@ impl Manifest {
     pub(crate) fn completed(&self, findings: &Findings, timings: Timings) -> Self {
         Self {
             screen: findings.margin.map(ScreenRecord::from),
+            interaction_screen: findings.interactions.as_ref().and_then(|list| list.margin).map(ScreenRecord::from),
             models_scanned: Some(findings.models_scanned),
             ncp: findings.ncp,
             timings: Some(timings),

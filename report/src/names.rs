@@ -1,6 +1,7 @@
 //! The names of the files in a run directory.
 
 pub const MODELS: &str = "models.tsv";
+pub const INTERACTIONS: &str = "interactions.tsv";
 pub const MANIFEST: &str = "run.json";
 pub const FOLDS: &str = "folds.tsv";
 pub const SAMPLES: &str = "samples.tsv";
@@ -12,4 +13,4 @@ pub const JOURNAL: &str = "journal";
 pub const PART_LOGS: &str = "parts";
 
 /// The results, in the order in which they are removed. The mark of a complete run goes first.
-pub(crate) const RESULTS: [&str; 5] = [MODELS, PAGE, FOLDS, SAMPLES, EXCLUDED];
+pub(crate) const RESULTS: [&str; 6] = [MODELS, INTERACTIONS, PAGE, FOLDS, SAMPLES, EXCLUDED];

@@ -17,6 +17,7 @@ pub use self::figures::FigureFile;
 use self::figures::{DIGITS, Figures};
 use crate::{
     manifest::Manifest,
+    names::{INTERACTIONS, MODELS},
     table,
     text::{self, count, counted, printable},
     verdict,
@@ -33,6 +34,8 @@ const EFFECTS_ARE_INFLATED: &str = "Effects and accuracies below are inflated, b
     models. Only a second cohort gives honest ones: see mdrscan apply.";
 const CONFOUNDING: &str =
     "Relatives, ancestry and genotyping batches can all produce associations, unless covariates allow for them.";
+const JOINT_ASSOCIATION: &str =
+    "These go by joint association with the trait, which the variants' own effects can explain.";
 
 pub struct Page {
     pub html: String,
@@ -42,7 +45,7 @@ pub struct Page {
 /// Whether a file could be one of a page's figures.
 pub fn is_figure(name: &str) -> bool {
     let Some(stem) = name.strip_suffix(".svg") else { return false };
-    match stem.strip_prefix("model-").and_then(|rest| rest.split_once('-')) {
+    match stem.strip_prefix("model-").or(stem.strip_prefix("pair-")).and_then(|rest| rest.split_once('-')) {
         Some((rank, kind)) => rank.parse::<u32>().is_ok() && ["cells", "survival"].contains(&kind),
         None => ["fronts", "genome", "null"].contains(&stem),
     }
@@ -58,7 +61,11 @@ fn doubts(findings: &Findings) -> Vec<String> {
             _ => format!("{} of these {}", count(models as u64), counted(notable, "model")),
         };
         let verb = if models == 1 { "has" } else { "have" };
-        doubts.push(format!("{who} {verb} the flag {}. {}", flag.name(), verdict::wording(flag).full));
+        doubts.push(format!(
+            "{who} {verb} the flag {}. {}",
+            flag.name(),
+            verdict::wording(flag, findings.job.outcome.kind()).full
+        ));
     }
     if notable == 0 {
         doubts.push(NOISE_HAS_BEST_MODELS.into());
@@ -74,10 +81,14 @@ fn doubts(findings: &Findings) -> Vec<String> {
 
 fn verdict_section(findings: &Findings, manifest: &Manifest) -> Markup {
     let job = &findings.job;
-    let is_positive = findings.models.iter().any(|row| findings.is_significant(row));
+    let has_interaction = |list: &Findings| list.models.iter().any(|row| list.is_interaction(row));
+    let is_trusted = !job.method.is_interaction() && findings.unadjusted_structure().is_none();
+    let is_positive = findings.interaction_list().is_some_and(has_interaction)
+        || is_trusted && findings.models.iter().any(|row| findings.is_significant(row));
     html! {
         section #verdict .positive[is_positive] {
-            p.lead { (verdict::sentences(findings).join(" ").replace("<=", "\u{2264}")) }
+            @if let Some(list) = &findings.interactions { p.lead { (verdict::on_interactions(list).join(" ")) } }
+            p.lead { (verdict::on_own_list(findings).join(" ").replace("<=", "\u{2264}")) }
             p {
                 (job.method.name) " scanned " (verdict::scanned(findings))
                 ", for a " (job.outcome.kind().name()) " trait."
@@ -100,16 +111,19 @@ fn model_table(findings: &Findings) -> Markup {
     let mut columns = findings::model_columns(findings);
     columns.retain(|column| column.shown >= Shown::InReport);
     let models = &findings.models;
+    let is_list = findings.job.method.is_interaction();
+    let file = if is_list { INTERACTIONS } else { MODELS };
+    let is_bold = |row| if is_list { findings.is_interaction(row) } else { findings.is_significant(row) };
     html! {
         p {
             @if models.len() > ROWS { "The first " (count(ROWS as u64)) " of " (counted(models.len(), "model")) ". " }
-            "Select a heading to sort. models.tsv has every column, to ten digits."
-            @if findings.criterion().is_some() { " Significant models are in bold." }
+            "Select a heading to sort. " (file) " has every column, to ten digits."
+            @if is_list { " Interactions are in bold." } @else if findings.criterion().is_some() { " Significant models are in bold." }
         }
-        div.scroll tabindex="0" { table #models {
+        div.scroll tabindex="0" { table.sortable id=(if is_list { "interactions" } else { "models" }) {
             thead { tr { @for column in &columns { th scope="col" { button { (column.name) } } } } }
             tbody { @for row in models.iter().take(ROWS) {
-                tr.significant[findings.is_significant(row)] {
+                tr.significant[is_bold(row)] {
                     @for column in &columns { td { (text::uncell(&table::cell(column.value(row), DIGITS))) } }
                 }
             } }
@@ -139,9 +153,7 @@ fn left_out(findings: &Findings) -> Markup {
 impl Page {
     pub fn new(findings: &Findings, manifest: &Manifest) -> Self {
         let mut figures = Figures::default();
-
-        let has_models = !findings.models.is_empty();
-
+        let has_models = !findings.models.is_empty() && !findings.job.method.is_interaction();
         let title = manifest
             .chromosome
             .as_ref()
@@ -160,8 +172,15 @@ impl Page {
                 body {
                     h1 { (title) }
                     (verdict_section(findings, manifest))
+                    @if let Some(list) = findings.interaction_list().filter(|list| !list.models.is_empty()) {
+                        h2 { "Leading pairs by interaction" }
+                        @for leading in &list.leading { (model::card(list, leading, &mut figures)) }
+                        h2 { "All listed pairs" }
+                        (model_table(list))
+                    }
                     @if has_models {
                         h2 { "Leading models" }
+                        @if findings.interactions.is_some() { p { (JOINT_ASSOCIATION) } }
                         @for leading in &findings.leading { (model::card(findings, leading, &mut figures)) }
                         h2 { "Across the scan" }
                         (charts::all(findings, &mut figures))

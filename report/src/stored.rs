@@ -11,6 +11,7 @@ use shared::{
 
 use crate::{
     error::Error,
+    manifest::Manifest,
     names::{MODELS, SAMPLES},
     text,
 };
@@ -34,7 +35,7 @@ impl Table {
 
     /// The models by rank, even if their table has since been sorted another way.
     pub fn of_models(directory: &Path) -> Result<Self, Error> {
-        let mut table = Self::read(directory, MODELS)?;
+        let mut table = Self::read(directory, Manifest::read(directory).map_or(MODELS, |run| run.main_table()))?;
         let mut rows = std::mem::take(&mut table.rows);
         rows.sort_by_cached_key(|row| table.rank(row));
         Ok(Self { rows, ..table })

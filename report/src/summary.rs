@@ -12,7 +12,7 @@ fn notes(findings: &Findings, model: &Reported) -> String {
     if findings.is_interaction(model) {
         notes.push("INTERACTION".to_owned());
     }
-    notes.extend(findings.flags(model).map(|flag| verdict::wording(flag).brief.to_owned()));
+    notes.extend(findings.flags(model).map(|flag| verdict::note(findings, model, flag).to_owned()));
     if let Some(leading) = findings.leading.iter().find(|leading| leading.reported.rank == model.rank)
         && leading.clump_size > 1
     {
@@ -21,17 +21,30 @@ fn notes(findings: &Findings, model: &Reported) -> String {
     notes.join("; ")
 }
 
-/// What a scan found, in the few lines that the program prints: its leading models, and whether any is significant.
+fn leading_table(findings: &Findings) -> String {
+    if findings.leading.is_empty() {
+        return String::new();
+    }
+    let mut columns = findings::model_columns(findings);
+    columns.push(Column::new("notes", Shown::InSummary, |model| notes(findings, model)));
+    let models = findings.leading.iter().map(|leading| &leading.reported);
+    format!("\n{}\n", table::summary(&columns, models, DIGITS))
+}
+
+fn lines(sentences: Vec<String>) -> String {
+    sentences.into_iter().map(|sentence| sentence + "\n").collect()
+}
+
+/// What a scan found, in the few lines that the program prints: the leading pairs by interaction, the method's own
+/// leading models, and the verdict on each.
 pub fn summary(findings: &Findings) -> String {
     let mut text = format!("{}: scanned {}.\n", findings.job.method.name, verdict::scanned(findings));
-    if !findings.leading.is_empty() {
-        let mut columns = findings::model_columns(findings);
-        columns.push(Column::new("notes", Shown::InSummary, |model| notes(findings, model)));
-        let models = findings.leading.iter().map(|leading| &leading.reported);
-        text += &format!("\n{}\n", table::summary(&columns, models, DIGITS));
+    if let Some(list) = &findings.interactions {
+        text += "\nBy interaction:\n";
+        text += &leading_table(list);
+        text += &lines(verdict::on_interactions(list));
+        text += "\nBy joint association, which the variants' own effects can explain:\n";
     }
-    for sentence in verdict::sentences(findings) {
-        text += &format!("{sentence}\n");
-    }
-    text
+    text += &leading_table(findings);
+    text + &lines(verdict::on_own_list(findings))
 }

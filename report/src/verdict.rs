@@ -1,6 +1,7 @@
 //! What a run found, in words, for the summary and the report alike.
 
-use findings::{Count, Findings, Flag, LEVEL, Verdict};
+use findings::{AuditStep, Count, Findings, Flag, LEVEL, Reported, Structure, Verdict};
+use methods::{ancestry::FEWEST_PANEL_VARIANTS, job::Job};
 use stats::outcome::TraitKind;
 
 use crate::text::{self, count, counted};
@@ -11,7 +12,7 @@ pub struct Wording {
     pub full: &'static str,
 }
 
-pub fn wording(flag: Flag) -> Wording {
+pub fn wording(flag: Flag, kind: TraitKind) -> Wording {
     match flag {
         Flag::MainEffects => Wording {
             brief: "may be main effects",
@@ -22,10 +23,24 @@ pub fn wording(flag: Flag) -> Wording {
             brief: "may be an interaction of fewer variants",
             full: "An interaction among fewer of its variants could explain it. Scan at a lower --order.",
         },
+        Flag::Fragile if kind == TraitKind::Quantitative => Wording {
+            brief: "interaction rests on the trait's scale",
+            full: "Its test of interaction does not survive the use of the trait's normal scores, so the trait's scale \
+                or its extreme values may make it.",
+        },
         Flag::Fragile => Wording {
             brief: "interaction rests on few samples",
-            full: "Its test of interaction does not survive an allowance for small cells or, for a quantitative \
-                trait, the use of its normal scores.",
+            full: "Its test of interaction does not survive an allowance for small cells.",
+        },
+        Flag::Local => Wording {
+            brief: "may tag an untyped variant",
+            full: "Its variants are neighbours, so one variant that was not typed can make them seem to interact. No \
+                test on the typed ones can tell.",
+        },
+        Flag::Confounded => Wording {
+            brief: "removed by the audit",
+            full: "Its test of interaction does not survive the audit, which allows for ancestry, for the covariates' \
+                products with its variants, and for variants that seem to interact with the whole genome.",
         },
         Flag::Sparse => {
             Wording { brief: "a risk group under 10", full: "One of its risk groups has fewer than 10 samples." }
@@ -41,8 +56,8 @@ pub fn wording(flag: Flag) -> Wording {
         },
         Flag::Outliers => Wording {
             brief: "driven by extreme values",
-            full: "Extreme values of the trait drive it. Its p allows for that, but a scan of the trait's \
-                logarithm or normal scores would rank models better.",
+            full: "Extreme values of the trait drive it. Its p allows for that, but a scan with \
+                --normal-scores would rank models better.",
         },
         Flag::Quality => Wording {
             brief: "a variant fails QC",
@@ -52,13 +67,27 @@ pub fn wording(flag: Flag) -> Wording {
     }
 }
 
-/// The scale on which an interaction is tested.
+/// A flag in a few words. One from the audit names the step.
+pub fn note(findings: &Findings, model: &Reported, flag: Flag) -> &'static str {
+    match findings.rejected_by(model).filter(|_| flag == Flag::Confounded) {
+        Some(AuditStep::Ancestry) => "removed by the audit: ancestry or a covariate",
+        Some(AuditStep::Partners) => "removed by the audit: a variant interacts with everything",
+        None => wording(flag, findings.job.outcome.kind()).brief,
+    }
+}
+
+/// The scale on which a trait's effects add up in its usual regression.
 pub fn scale(kind: TraitKind) -> &'static str {
     match kind {
         TraitKind::Binary => "log-odds",
         TraitKind::Survival => "log-hazard",
         TraitKind::Quantitative => "linear",
     }
+}
+
+/// The scale on which an interaction is called.
+pub fn chosen_scale(job: &Job) -> &'static str {
+    if job.options.interaction.is_on_risk_scale() { "risk" } else { scale(job.outcome.kind()) }
 }
 
 /// As in `190 pairs of 20 variants in 800 samples`.
@@ -74,11 +103,22 @@ pub fn scanned(findings: &Findings) -> String {
     words + &format!(" in {}", counted(findings.job.samples(), "sample"))
 }
 
-/// Whether anything is significant, and then whether anything is an interaction.
-pub fn sentences(findings: &Findings) -> Vec<String> {
+/// The verdict on a method's own list: whether anything is significant and, unless an interaction list was made beside
+/// it, whether anything is an interaction.
+pub fn on_own_list(findings: &Findings) -> Vec<String> {
     let verdict = Verdict::of(findings);
-    let mut sentences = vec![on_significance(findings, &verdict)];
-    sentences.extend(on_interaction(findings, &verdict));
+    let mut sentences = Vec::new();
+    if !findings.job.method.is_interaction() {
+        sentences.push(on_significance(findings, &verdict));
+    }
+    if findings.interactions.is_none() && findings.job.space.order() > 1 {
+        sentences.extend(on_interactions(findings));
+    }
+    if let Some(skewness) = verdict.skewness {
+        let skewness = text::number(skewness, 2);
+        sentences
+            .push(format!("The trait has a skewness of {skewness}, so a scan with --normal-scores may find more."));
+    }
     sentences
 }
 
@@ -107,33 +147,87 @@ fn on_significance(findings: &Findings, verdict: &Verdict) -> String {
         return format!("No model is significant after correcting for all {scanned} (none has {column} <= {LEVEL}).");
     }
     let at_least = if verdict.may_be_more { "At least " } else { "" };
-    let verb = if models == 1 { "is" } else { "are" };
+    let subject = format!("{at_least}{}", counted(models, "model"));
+    let level = format!("correcting for all {scanned} ({column} <= {LEVEL}){}", in_clumps(verdict.significant));
+    let Some(structure) = findings.unadjusted_structure() else {
+        return format!("{subject} {} significant after {level}.", if models == 1 { "is" } else { "are" });
+    };
+    format!("{subject} passed after {level}, but that cannot be trusted. {}", on_structure(findings, structure))
+}
+
+fn on_structure(findings: &Findings, structure: Structure) -> String {
+    if structure.has_ancestry() {
+        let method = findings.job.method;
+        let other_method = if method.takes_covariates() { "" } else { " and a method that takes covariates" };
+        return format!(
+            "The genotypes show ancestry or families that follow the trait (p = {}), and the covariates do not allow \
+             for them. Scan again with --pcs {}{other_method}.",
+            text::p_value(structure.p_ancestry, 2),
+            structure.components
+        );
+    }
     format!(
-        "{at_least}{} {verb} significant after correcting for all {scanned} ({column} <= {LEVEL}){}.",
-        counted(models, "model"),
-        in_clumps(verdict.significant)
+        "Variants all over the genome follow the trait (the inflation factor is {}), as they do among relatives. Keep \
+         one sample of each family, with --keep or --remove.",
+        text::number(structure.inflation, 3)
     )
 }
 
-fn on_interaction(findings: &Findings, verdict: &Verdict) -> Option<String> {
-    let scale = scale(findings.job.outcome.kind());
+/// Which of a list's models are interactions, how many were tested, and what removed the others.
+pub fn on_interactions(findings: &Findings) -> Vec<String> {
+    let verdict = Verdict::of(findings);
+    let mut sentences = vec![on_calls(findings, &verdict)];
+    let removals = [
+        (verdict.fragile, "as fragile"),
+        (verdict.local, "as neighbours, which may tag an untyped variant"),
+        (verdict.by_ancestry, "by the audit's allowance for ancestry and covariates"),
+        (verdict.by_partners, "by the audit's allowance for variants that seem to interact with everything"),
+    ];
+    let removed = removals.into_iter().filter(|&(models, _)| models > 0);
+    let removed: Vec<String> = removed.map(|(models, cause)| format!("{} {cause}", count(models as u64))).collect();
+    if !removed.is_empty() {
+        sentences.push(format!("Of those that passed the plain test, some were removed: {}.", removed.join("; ")));
+    }
+    if verdict.without_partners > 0 && findings.job.space.order() == 2 {
+        sentences.push(format!(
+            "The audit had under {FEWEST_PANEL_VARIANTS} variants from elsewhere in the genome, so it could not rule \
+             out ancestry, relatives or batches."
+        ));
+    } else if verdict.without_partners > 0 {
+        sentences.push("The audit of more than two variants does not allow for relatives or batches.".into());
+    }
+    if findings.job.method.is_interaction() && verdict.may_be_more {
+        sentences.push("The list is full of pairs that passed the plain test, so there may be more beyond it.".into());
+    }
+    sentences
+}
+
+fn on_calls(findings: &Findings, verdict: &Verdict) -> String {
+    let scale = chosen_scale(&findings.job);
+    let is_list = findings.job.method.is_interaction();
+    let noun = if is_list { "pair" } else { "model" };
+    let tested = if is_list {
+        format!("All {} were tested for it.", counted(findings.models_scanned as usize, noun))
+    } else if findings.models.len() as u64 == findings.models_scanned {
+        "Every model was tested for it.".into()
+    } else {
+        format!("Only the {} were tested for it.", counted(findings.models.len(), "reported model"))
+    };
     let interactions = verdict.interactions;
     if interactions.models > 0 {
         let verb = if interactions.models == 1 { "is an interaction" } else { "are interactions" };
-        Some(format!(
-            "{} {verb} beyond the variants' own effects, on the {scale} scale{}.",
-            counted(interactions.models, "model"),
+        format!(
+            "{} {verb} beyond the variants' own effects, on the {scale} scale{}. {tested}",
+            counted(interactions.models, noun),
             in_clumps(interactions)
-        ))
+        )
     } else if verdict.of_lower_order > 0 {
-        Some(format!(
-            "None is shown to need all its variants: an interaction of fewer could explain {}. \
-             Scan at a lower --order.",
+        format!(
+            "None is shown to need all its variants: an interaction of fewer could explain {}. Scan at a lower \
+             --order. {tested}",
             counted(verdict.of_lower_order, "model")
-        ))
-    } else if verdict.significant.models > 0 && findings.job.space.order() > 1 {
-        Some(format!("None is shown to be an interaction beyond the variants' own effects, on the {scale} scale."))
+        )
     } else {
-        None
+        format!("None is shown to be an interaction beyond the variants' own effects, on the {scale} scale. {tested}")
     }
 }

@@ -133,6 +133,11 @@ impl Grade {
         f32::from_bits(u32::from(self.0) << Self::SHIFT).into()
     }
 
+    /// Whatever is above this chi-square has at least this grade.
+    pub fn lower_end(self) -> f64 {
+        if self == Self::LOWEST { 0.0 } else { Self(self.0 - 1).chi_square() }
+    }
+
     /// The highest chi-square that the next step is allowed to find.
     pub fn ceiling(self, allowance: f64) -> f64 {
         let root = self.chi_square().sqrt();

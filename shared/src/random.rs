@@ -23,6 +23,8 @@ pub enum Purpose {
     NullSamples = 12,
     /// The variants on which the screen's allowances are measured.
     Pilot = 13,
+    /// The variants that stand for the genome in the principal components of ancestry, and in the audit.
+    Ancestry = 14,
 }
 
 pub fn stream(seed: u64, purpose: Purpose, index: u32) -> ChaCha8Rng {

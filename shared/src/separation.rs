@@ -37,6 +37,18 @@ pub fn largest_r2(isa: Isa, variants: &[Calls]) -> Option<f64> {
     pairs(variants).map(|(&a, &b)| quality::correlation(isa, a, b).powi(2)).reduce(f64::max)
 }
 
+/// Variants within this many bases are local.
+const LOCAL_BASES: u64 = 1_000_000;
+/// So are variants of one chromosome that reach this r2, if n r2 passes the chi-square that chance does once in 1,000.
+const LOCAL_R2: f64 = 0.02;
+const LOCAL_CHI_SQUARE: f64 = 11.0;
+
+/// Whether two variants may together tag one that was never typed. `r2` is asked for only where it decides.
+pub fn are_local(a: Locus, b: Locus, samples: usize, r2: impl FnOnce() -> f64) -> bool {
+    let is_linked = |r2: f64| r2 >= LOCAL_R2 && samples as f64 * r2 > LOCAL_CHI_SQUARE;
+    distance(a, b).is_some_and(|bases| bases <= LOCAL_BASES) || a.chromosome == b.chromosome && is_linked(r2())
+}
+
 impl Separation<'_> {
     pub fn allows(&self, isa: Isa, model: Model, variants: &[Calls]) -> bool {
         let is_near = |(a, b): (&Place, &Place)| {

@@ -12,7 +12,8 @@ use tracing::warn;
 /// The family of a sample that has none.
 const NO_FAMILY: &str = "0";
 
-/// The number of samples that may be in both cohorts. A VCF has no families, and PLINK joins both IDs when it writes one.
+/// The number of samples that may be in both cohorts. A VCF has no families, and PLINK joins both IDs when it writes
+/// one.
 fn overlap(earlier: &[SampleId], later: &[SampleId]) -> usize {
     let single_ids = |id: &SampleId| [id.individual.to_string(), format!("{}_{}", id.family, id.individual)];
     let exact: HashSet<&SampleId> = earlier.iter().collect();
@@ -27,7 +28,8 @@ fn overlap(earlier: &[SampleId], later: &[SampleId]) -> usize {
     later.iter().filter(is_shared).count()
 }
 
-/// The columns that some terms come from. A factor's terms are named after its levels, which may differ between cohorts.
+/// The columns that some terms come from. A factor's terms are named after its levels, which may differ between
+/// cohorts.
 fn columns_of(terms: &[String]) -> BTreeSet<String> {
     terms.iter().map(|term| term.split('=').next().unwrap_or_default().to_lowercase()).collect()
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use coordinator::schedule::Scanned;
-use findings::Findings;
+use findings::{Findings, Genome, Verdict};
 use proto::access::{self, Access};
 use report::{
     Timings,
@@ -42,12 +42,15 @@ impl Run<'_> {
         let finish = |job: usize| {
             findings::finish(isa, &loaded.jobs[job], &genotypes, &scanned.merged[job], scanned.margins[job])
         };
-        let of_jobs: Vec<Findings> = (0..loaded.jobs.len()).map(finish).collect();
+        let mut of_jobs: Vec<Findings> = (0..loaded.jobs.len()).map(finish).collect();
         let finish_time = started.elapsed();
 
         let started = Instant::now();
-        let mut of_jobs: Vec<Findings> =
-            of_jobs.into_iter().map(|job| findings::follow_up(isa, &genotypes, job)).collect();
+        let genome = Genome::new(isa, loaded.study(), &*loaded.genotypes, loaded.options().seed);
+        let mut lists = of_jobs.split_off(loaded.own_jobs().len()).into_iter().map(Box::new);
+        let follow_up =
+            |own| findings::follow_up(isa, &genotypes, &genome, Findings { interactions: lists.next(), ..own });
+        let mut of_jobs: Vec<Findings> = of_jobs.into_iter().map(follow_up).collect::<Result<_, _>>()?;
         let findings = match &loaded.whole {
             Some(whole) => findings::combine(isa, &genotypes, whole.clone(), of_jobs, &scanned.merged),
             None => of_jobs.remove(0),
@@ -73,12 +76,21 @@ impl Run<'_> {
             if let Ok(Some(Access::Running(_))) = Access::read(&directory.path().join(access::FILE_NAME)) {
                 Access::Finished.write(directory.path()).map_err(Error::System)?;
             }
-            names::MODELS
+            manifest.main_table()
         };
         let path = printable(&directory.path().join(written).display().to_string());
         let models = findings.models.len();
         let significant = findings.models.iter().filter(|model| findings.is_significant(model)).count();
-        info!(event = "finished", models, significant, path, "wrote {} models to {path}", count(models as u64));
+        let interactions = Verdict::of(findings.interaction_list().unwrap_or(findings)).interactions.models;
+        info!(
+            event = "finished",
+            models,
+            significant,
+            interactions,
+            path,
+            "wrote {} models to {path}",
+            count(models as u64)
+        );
         Ok(())
     }
 }

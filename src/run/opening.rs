@@ -82,6 +82,7 @@ impl<'a> Run<'a> {
                 resume_or_restart(&pools, &loaded, claimed, output.overwrite, role)?
             }
         };
+        loaded.jobs.truncate(schedule.plans().len());
         loaded.jobs = planning::arrange(loaded.jobs, &mut *loaded.genotypes, &schedule.shardings());
         let part = role.part();
         let keeps_tables = matches!(role, Role::Reporter(_)) || stored_screen == StoredScreen::OldAndFinished;
@@ -158,7 +159,12 @@ fn start_from(pools: &Pools, loaded: &Loaded, stored: StoredJournal, role: Role)
         }
     };
     let fits = |(sharding, prepared): (&Sharding, &PreparedJob)| plan::fits(sharding, &prepared.job);
-    if shardings.len() != loaded.jobs.len() || !shardings.iter().zip(&loaded.jobs).all(fits) {
+    let lacks_lists = shardings.len() < loaded.jobs.len() && shardings.len() == loaded.own_jobs().len();
+    if lacks_lists {
+        warn!("this run was begun without an interaction list; for one, give `mdrscan run` another --out");
+    }
+    let has_every_job = lacks_lists || shardings.len() == loaded.jobs.len();
+    if !has_every_job || !shardings.iter().zip(&loaded.jobs).all(fits) {
         let problem = "is of other variants than this run has".into();
         return Err(journal::Error::Unusable { path: journal.0[0].path.clone(), problem }.into());
     }

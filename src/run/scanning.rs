@@ -101,13 +101,15 @@ impl Run<'_> {
     }
 
     fn announce(&self, schedule: &Schedule) {
-        let models: u64 = schedule.plans().iter().map(|plan| plan.models).sum();
+        let models = self.loaded.models();
         let method = &self.loaded.manifest.method;
         let permutations = self.loaded.manifest.permutations;
         let shards = schedule.total.shards;
         let shards_done = schedule.done.shards;
         let permuted =
             if permutations > 0 { format!(" and {} permutations", count(permutations.into())) } else { String::new() };
+        let has_lists = self.loaded.jobs.len() > self.loaded.own_jobs().len();
+        let listed = if has_lists { ", and then for interaction" } else { "" };
         let whose = self.part.map_or(", in".into(), |part| format!("; part {part} has"));
         info!(
             event = "scan_started",
@@ -116,7 +118,7 @@ impl Run<'_> {
             permutations,
             shards,
             shards_done,
-            "scanning {} models with {method}{permuted}{whose} {}",
+            "scanning {} models with {method}{permuted}{listed}{whose} {}",
             count(models),
             counted(shards as usize, "shard")
         );

@@ -2,10 +2,30 @@
 
 use nalgebra::DMatrix;
 
-/// As a share of the total variance: the error allowed in a component, and the least variance that is not zero.
+/// Less than this share of the total variance is rounding error.
 const TOLERANCE: f64 = 1e-12;
+/// A component that stands a tenth above the next grows by exp(4 sqrt(0.1)) in each step, and so shows within this many
+/// even from a start that holds only 1e-12 of it.
+const FEWEST_STEPS: usize = 24;
 /// Convergence is checked after this many steps at a time, since each check costs an eigendecomposition.
 const STEPS_PER_CHECK: usize = 8;
+
+/// Which components are wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    pub count: usize,
+    /// Those with no more than this share of the variance are left out.
+    pub least_share: f64,
+    /// The error that is allowed in each, as a share of the variance.
+    pub error: f64,
+}
+
+impl Wanted {
+    /// The first `count`, or as many as have any variance, to within rounding.
+    pub fn first(count: usize) -> Self {
+        Self { count, least_share: 1e3 * TOLERANCE, error: TOLERANCE }
+    }
+}
 
 pub struct Component {
     /// Each sample's score, scaled to a sum of squares of 1.
@@ -70,8 +90,8 @@ impl Basis {
     }
 }
 
-/// The first `count` components, or as many as have any variance. `start` is any random vector.
-pub fn leading(matrix: &impl CentredMatrix, start: &[f64], count: usize) -> Vec<Component> {
+/// The leading components. `start` is any random vector.
+pub fn leading(matrix: &impl CentredMatrix, start: &[f64], wanted: Wanted) -> Vec<Component> {
     let total = matrix.total_squares();
     let next = matrix.gram_product(start);
     let next_length = dot(&next, &next).sqrt();
@@ -83,15 +103,16 @@ pub fn leading(matrix: &impl CentredMatrix, start: &[f64], count: usize) -> Vec<
         basis.extend(matrix);
         let size = basis.vectors.len();
         let is_exhausted = basis.next_length <= TOLERANCE * total || size == start.len();
-        if !is_exhausted && (size < count || !size.is_multiple_of(STEPS_PER_CHECK)) {
+        if !is_exhausted && (size < wanted.count || !size.is_multiple_of(STEPS_PER_CHECK)) {
             continue;
         }
         let eigen = basis.tridiagonal().symmetric_eigen();
-        let mut best: Vec<usize> = (0..size).filter(|&k| eigen.eigenvalues[k] > 1e3 * TOLERANCE * total).collect();
+        let mut best: Vec<usize> = (0..size).filter(|&k| eigen.eigenvalues[k] > wanted.least_share * total).collect();
         best.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-        best.truncate(count);
+        best.truncate(wanted.count);
         let error = |k: usize| basis.next_length * eigen.eigenvectors[(size - 1, k)].abs();
-        if is_exhausted || best.iter().all(|&k| error(k) <= TOLERANCE * total) {
+        let has_all = best.len() == wanted.count || size >= FEWEST_STEPS;
+        if is_exhausted || has_all && best.iter().all(|&k| error(k) <= wanted.error * total) {
             let component = |k: usize| Component {
                 scores: basis.combination(eigen.eigenvectors.column(k).as_slice()),
                 share: eigen.eigenvalues[k] / total,

@@ -41,6 +41,13 @@ pub fn mean_and_spread(values: &[f64]) -> (f64, f64) {
     (mean, largest * (squares / values.len() as f64).sqrt())
 }
 
+/// The mean cube of the standardised values.
+pub fn skewness(values: &[f64]) -> f64 {
+    let (centre, spread) = mean_and_spread(values);
+    let cubes: Vec<f64> = values.iter().map(|value| ((value - centre) / spread).powi(3)).collect();
+    mean(&cubes)
+}
+
 pub fn median(mut values: Vec<f64>) -> Option<f64> {
     values.sort_by(f64::total_cmp);
     Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)

@@ -16,4 +16,6 @@ pub mod signs;
 pub mod survival;
 pub mod tails;
 
-pub use descriptive::{chi_square_exceeded_by, mean, mean_and_spread, median, normal_scores, rounded, select};
+pub use descriptive::{
+    chi_square_exceeded_by, mean, mean_and_spread, median, normal_scores, rounded, select, skewness,
+};

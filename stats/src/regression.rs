@@ -25,4 +25,5 @@ pub use self::{
     lanes::LANES,
     newton::Precision,
     null::{Likelihood, NullModel},
+    pass::Contribution,
 };

@@ -49,6 +49,10 @@ fn ln_small_incomplete_beta(a: f64, b: f64, x: f64) -> f64 {
 }
 
 impl PValue {
+    pub fn new(p: f64) -> Self {
+        Self::from_ln(libm::log(p))
+    }
+
     fn from_ln(ln: f64) -> Self {
         Self { ln: ln.min(0.0) }
     }
@@ -101,6 +105,11 @@ impl PValue {
 
     pub fn times_ten_to(self, power: f64) -> Self {
         Self::from_ln(self.ln + power * LN_10)
+    }
+
+    /// The chi-square on two degrees of freedom that has this p-value. It puts tests of any degrees on one scale.
+    pub fn as_chi_square(self) -> f64 {
+        -2.0 * self.ln
     }
 
     pub fn log10(self) -> f64 {

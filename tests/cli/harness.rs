@@ -151,10 +151,12 @@ impl Bench {
 
     /// The text of a run's tables.
     pub fn tables(&self, out: &str) -> Vec<String> {
-        let names = ["models", "samples", "excluded", "folds"].map(|name| format!("{out}/{name}.tsv"));
+        let names = ["models", "samples", "excluded", "folds", "interactions"].map(|name| format!("{out}/{name}.tsv"));
         names
             .iter()
-            .filter(|name| !name.ends_with("folds.tsv") || self.path(name).exists())
+            .filter(|name| {
+                !(name.ends_with("folds.tsv") || name.ends_with("interactions.tsv")) || self.path(name).exists()
+            })
             .map(|name| self.read(name))
             .collect()
     }
@@ -277,5 +279,5 @@ pub fn every_method() -> Vec<String> {
         let null = if !method.has_folds() { "--null-permutations 50" } else { "" };
         format!("--method {} {target} {covariates} {null}", method.name)
     };
-    Method::ALL.into_iter().flat_map(|method| method.traits.iter().map(move |kind| options(method, kind))).collect()
+    Method::joint().flat_map(|method| method.traits.iter().map(move |kind| options(method, kind))).collect()
 }

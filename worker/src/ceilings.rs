@@ -1,19 +1,11 @@
 //! The highest scores at which the checked screen lets a model be ranked, and the record of how near it came to them.
 //! [`shared::margin`] explains the design.
 
-use methods::{
-    job::Job,
-    method::Family,
-    score_kind::ScoreKind,
-    score_test::{Contrast, Inflation, Moments, ScoreTest},
-};
-use shared::{
-    cells::{Cells, Labels},
-    margin::{Allowances, Excess, Excesses, Grade, NomineeGroup, Ranking, Step, THIN_SHARE},
-};
+use methods::{job::Job, method::Family, score_kind::ScoreKind};
+use shared::margin::{Allowances, Excess, Excesses, Grade, NomineeGroup, Ranking, Step, THIN_SHARE};
 use stats::rounded;
 
-use crate::screen::RoughScreen;
+use crate::score_tests::ScoreTests;
 
 /// Whether a method's score is a chi-square, or the signed root of one.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +18,7 @@ impl Scale {
     pub fn of(job: &Job) -> Self {
         match job.method.family {
             Family::CrossValidated(definition) if definition.score == ScoreKind::T => Self::Root,
-            Family::CrossValidated(_) | Family::Unified(_) => Self::ChiSquare,
+            Family::CrossValidated(_) | Family::Unified(_) | Family::Interaction => Self::ChiSquare,
         }
     }
 
@@ -80,58 +72,6 @@ impl Ceilings {
     }
 }
 
-/// A labelled model's score test. Its inflations stand in for the covariates until they are worth their cost.
-pub struct InflatedTest<'a> {
-    test: &'a ScoreTest,
-    chance_correlation: f64,
-    /// `None` where the model has no test.
-    contrast: Option<Contrast>,
-    inflation: Inflation,
-}
-
-impl<'a> InflatedTest<'a> {
-    pub fn new(screen: &'a RoughScreen, view: usize, cells: &Cells, labels: Labels, inflation: Inflation) -> Self {
-        let test = &screen.tests[view];
-        Self {
-            test,
-            chance_correlation: screen.chance_correlations[view],
-            contrast: test.contrast(cells, labels),
-            inflation,
-        }
-    }
-
-    /// What the rough statistic stands for: the same contrast, from unrounded sums.
-    pub fn unadjusted(&self) -> f64 {
-        self.inflated(ScoreTest::unadjusted_moments, self.inflation.unadjusted)
-    }
-
-    /// A test that says nothing has the highest grade's chi-square.
-    fn inflated(&self, moments: fn(&ScoreTest, &Contrast) -> Moments, inflation: f32) -> f64 {
-        let Some(contrast) = &self.contrast else { return 0.0 };
-        let moments = moments(self.test, contrast);
-        let highest = Grade::HIGHEST.chi_square();
-        if inflation.is_infinite() || !self.test.is_reliable(contrast, moments) {
-            return highest;
-        }
-        let gain = contrast.separation_gain * f64::from(1.0 + inflation);
-        (self.test.chi_square(contrast, moments, inflation) + gain).min(highest)
-    }
-
-    /// The grade of that statistic, with what the covariates can add to it by chance.
-    pub fn unadjusted_grade(&self, unadjusted: f64) -> Grade {
-        let root_factor = 1.0 + self.chance_correlation;
-        Grade::of(unadjusted * root_factor * root_factor * self.small_sample_factor())
-    }
-
-    pub fn adjusted_grade(&self) -> Grade {
-        Grade::of(self.inflated(ScoreTest::adjusted_moments, self.inflation.adjusted) * self.small_sample_factor())
-    }
-
-    fn small_sample_factor(&self) -> f64 {
-        self.contrast.as_ref().map_or(1.0, |contrast| self.test.small_sample_factor(contrast))
-    }
-}
-
 /// What is known of a model on one view once it has been labelled.
 #[derive(Clone, Copy, Debug)]
 pub struct Nomination {
@@ -144,13 +84,13 @@ pub struct Nomination {
 }
 
 impl Nomination {
-    pub fn new(ceilings: Ceilings, view: usize, rough: Grade, test: &InflatedTest) -> Self {
+    pub fn new(ceilings: Ceilings, view: usize, rough: Grade, test: &impl ScoreTests) -> Self {
         let unadjusted = test.unadjusted();
         let score = test.unadjusted_grade(unadjusted).min(ceilings.highest_score_grade(rough));
         Self { ceilings, view, rough, unadjusted, score }
     }
 
-    pub fn adjusted(self, test: &InflatedTest) -> Self {
+    pub fn adjusted(self, test: &impl ScoreTests) -> Self {
         Self { score: self.score.min(test.adjusted_grade()), ..self }
     }
 
@@ -162,6 +102,10 @@ impl Nomination {
     /// for a group of a few early events. Such a model is always evaluated, and the lower of the two counts.
     pub fn is_alarming(&self) -> bool {
         self.rough.excess(self.unadjusted) >= THIN_SHARE * self.ceilings.allowances.rough
+    }
+
+    pub fn view(&self) -> usize {
+        self.view
     }
 
     /// Records what a model that is not alarming used of the rough allowance.

@@ -6,7 +6,6 @@ use methods::{analysis::Analysis, cross_validated::CrossValidated, job::Job};
 use shared::{
     cells::{Cells, Labels},
     chunk::Calls,
-    margin::Excesses,
     model::Model,
     pareto::Point,
     partial::{Cutoffs, Partial},
@@ -14,11 +13,10 @@ use shared::{
 };
 use stats::{
     isa::Isa,
-    regression::{LANES, ModelTerms, Precision},
-    rounded,
+    regression::{LANES, ModelTerms},
 };
 
-use crate::{ceilings::Nomination, chunks::Chunks};
+use crate::{ceilings::Nomination, chunks::Chunks, score_tests::ScoreTests};
 
 /// Enough regressions to keep the lanes busy beside a slow one, and few enough to keep the cutoff fresh.
 const WAITING: usize = 4 * LANES;
@@ -52,13 +50,23 @@ pub struct Evaluator<'a> {
     shared: &'a SharedCutoff,
     /// The models that wait for a full batch of regressions.
     waiting: Vec<(Model, Option<Nomination>)>,
+    /// What is fitted for each of them: its terms under a unified method, and its cells in the interaction list.
     waiting_terms: Vec<ModelTerms>,
+    waiting_cells: Vec<Cells>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(job: &Job, analysis: &'a Analysis, cutoffs: Cutoffs, shared: &'a SharedCutoff) -> Self {
         let partial = job.empty_result();
-        Self { analysis, partial, cutoffs, shared, waiting: Vec::new(), waiting_terms: Vec::new() }
+        Self {
+            analysis,
+            partial,
+            cutoffs,
+            shared,
+            waiting: Vec::new(),
+            waiting_terms: Vec::new(),
+            waiting_cells: Vec::new(),
+        }
     }
 
     /// The cutoffs, once the top list's has been exchanged with the other threads.
@@ -79,10 +87,6 @@ impl<'a> Evaluator<'a> {
         self.cutoffs().first_objective(view).is_none_or(|cutoff| score >= cutoff)
     }
 
-    pub fn excesses(&mut self) -> &mut Excesses {
-        &mut self.partial.excesses
-    }
-
     pub fn label(&self, model: &Genotyped, view: usize) -> Labels {
         self.analysis.rule(view).label(&model.cells)
     }
@@ -91,6 +95,22 @@ impl<'a> Evaluator<'a> {
     pub fn is_high_risk(&self, cell: &[u64], view: usize) -> bool {
         let rule = self.analysis.rule(view);
         rule.for_model(&|| rule.training())(cell)
+    }
+
+    /// Takes a nominee through its score tests, and evaluates it if they leave it a chance.
+    pub fn consider(&mut self, model: &Genotyped, labels: Labels, nomination: Nomination, tests: &impl ScoreTests) {
+        nomination.record_score_test(&mut self.partial.excesses);
+        if !self.has_chance(nomination) {
+            return;
+        }
+        let nomination = nomination.adjusted(tests);
+        if self.has_chance(nomination) {
+            self.evaluate(model, nomination.view(), labels, Some(nomination));
+        }
+    }
+
+    fn has_chance(&mut self, nomination: Nomination) -> bool {
+        nomination.is_alarming() || self.admits(nomination.view(), nomination.ceiling())
     }
 
     /// Scores a labelled model on a view. A nominee of the checked screen is ranked at no more than its ceiling.
@@ -109,10 +129,14 @@ impl<'a> Evaluator<'a> {
             Analysis::Unified(unified) => {
                 self.waiting.push((model.model, nomination));
                 self.waiting_terms.push(unified.terms(&model.variants, &model.cells, labels));
-                if self.waiting.len() == WAITING {
-                    self.fit_waiting();
-                }
             }
+            Analysis::Interaction(_) => {
+                self.waiting.push((model.model, nomination));
+                self.waiting_cells.push(model.cells.clone());
+            }
+        }
+        if self.waiting.len() == WAITING {
+            self.fit_waiting();
         }
     }
 
@@ -137,14 +161,18 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn fit_waiting(&mut self) {
-        let Analysis::Unified(unified) = self.analysis else { return };
         if self.waiting.is_empty() {
             return;
         }
-        let tests = unified.regression().test(&self.waiting_terms, false, Precision::Full);
+        let scores = match self.analysis {
+            Analysis::CrossValidated(_) => unreachable!("its models need no fit"),
+            Analysis::Unified(unified) => unified.scores(&self.waiting_terms),
+            Analysis::Interaction(interaction) => interaction.scores(&self.waiting_cells),
+        };
         self.waiting_terms.clear();
-        for ((model, nomination), test) in std::mem::take(&mut self.waiting).into_iter().zip(tests) {
-            if let Some(score) = self.limited(test.map(|test| rounded(test.statistic)), nomination) {
+        self.waiting_cells.clear();
+        for ((model, nomination), score) in std::mem::take(&mut self.waiting).into_iter().zip(scores) {
+            if let Some(score) = self.limited(score, nomination) {
                 self.rank(model, score);
             }
         }

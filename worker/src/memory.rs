@@ -32,12 +32,13 @@ pub struct Capacity {
 pub struct Shortfall(pub usize);
 
 impl Needs {
+    /// They cover the interaction list that goes with the job, if any does.
     pub fn of(job: &Job) -> Self {
         let samples = job.samples();
         let order = job.space.order();
         let counts_only = match job.method.family {
-            Family::CrossValidated(definition) => definition.is_case_control(),
-            Family::Unified(_) => false,
+            Family::CrossValidated(definition) => definition.is_case_control() && !job.has_interaction_list(),
+            Family::Unified(_) | Family::Interaction => false,
         };
         let terms = 2 + job.covariates.len() + order;
         let views = 1 + job.fold_count();

@@ -15,10 +15,11 @@ use shared::{
 use stats::{bits, isa::Isa, regression::LANES};
 
 use crate::{
-    ceilings::{Ceilings, InflatedTest, Nomination, Scale},
+    ceilings::{Ceilings, Nomination, Scale},
     chunks::Chunks,
     evaluator::{Evaluator, Genotyped},
     kernel::Amounts,
+    score_tests::InflatedTest,
     screen::{GRADED_TOGETHER, Graded, GradedList, Grader, RoughScreen, Threshold},
 };
 
@@ -71,7 +72,7 @@ impl<'a> Nominees<'a> {
     pub fn is_worth_scouting(&self, evaluator: &mut Evaluator) -> bool {
         match self.job.method.family {
             // Its nominees cost no fit.
-            Family::CrossValidated(_) => false,
+            Family::CrossValidated(_) | Family::Interaction => false,
             Family::Unified(_) => self.job.options.top > LANES && evaluator.cutoffs().top.is_none(),
         }
     }
@@ -102,10 +103,8 @@ impl<'a> Nominees<'a> {
 
     /// Sets what a view asks of a model, and the threshold that stands for it in the pass.
     fn set_bar(&mut self, view: usize, bar: Bar) {
-        // Whatever is above the grade before is rounded up to this one.
-        let above = if bar.least == Grade::LOWEST { 0.0 } else { Grade(bar.least.0 - 1).chi_square() };
         self.bars[view] = bar;
-        self.thresholds[view] = self.screen.threshold(view, above);
+        self.thresholds[view] = self.screen.threshold(view, bar.least.lower_end());
     }
 
     /// For each view, what a model must pass to be worth offering. Those of `views` are brought up to date.
@@ -210,17 +209,7 @@ impl<'a> Nominees<'a> {
         let view = usize::from(nominee.view);
         let inflation = self.chunks.inflation(self.screen, &self.job.space, nominee.model);
         let test = InflatedTest::new(self.screen, view, &model.cells, labels, inflation);
-        let nomination = Nomination::new(self.ceilings, view, nominee.grade, &test);
-        nomination.record_score_test(evaluator.excesses());
-        let mut goes_on =
-            |nomination: Nomination| nomination.is_alarming() || evaluator.admits(view, nomination.ceiling());
-        if !goes_on(nomination) {
-            return;
-        }
-        let nomination = nomination.adjusted(&test);
-        if goes_on(nomination) {
-            evaluator.evaluate(model, view, labels, Some(nomination));
-        }
+        evaluator.consider(model, labels, Nomination::new(self.ceilings, view, nominee.grade, &test), &test);
     }
 }
 

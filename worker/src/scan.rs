@@ -11,7 +11,7 @@ use std::{
 };
 
 use methods::{analysis::Analysis, job::Job, unified::PermutedModels};
-pub(crate) use on_cpu::heads_together;
+pub(crate) use on_cpu::{PlacedBatch, heads_together};
 pub use pilot::{PilotResult, pilot_places, run_pilot};
 use shared::{
     index::Slot,
@@ -22,7 +22,7 @@ use shared::{
 };
 use stats::isa::Isa;
 
-use self::tile::TileScan;
+pub(crate) use self::tile::TileScan;
 use crate::{
     chunks::Chunks,
     evaluator::{Evaluator, SharedCutoff},
@@ -100,6 +100,7 @@ impl Scanner {
         match screen {
             Screen::Table(table) => scan.by_table(table, evaluator),
             Screen::Rough(rough) => scan.by_nomination(rough, allowances, evaluator),
+            Screen::Pairs(pairs) => scan.by_interaction(pairs, allowances, evaluator),
         }
     }
 

@@ -9,6 +9,8 @@ mod graded;
 mod grader;
 mod layout;
 mod main_effects;
+mod pair_pass;
+mod pair_screen;
 mod pass;
 mod quantise;
 mod rough;
@@ -23,6 +25,7 @@ pub use batch::{Batch, Search};
 pub use graded::{Graded, GradedList};
 pub use grader::Grader;
 use methods::{analysis::Analysis, job::Job, screening::Screening};
+pub use pair_screen::{PairScreen, PairThresholds};
 pub use pass::LaneInflations;
 pub use rough::{Inflations, RoughScreen, Threshold};
 pub use statistics::LANES as GRADED_TOGETHER;
@@ -34,6 +37,8 @@ pub enum Screen {
     Table(TableScreen),
     /// A rough statistic, whose allowances each run checks. See [`shared::margin`].
     Rough(Box<RoughScreen>),
+    /// The same, for the test of interaction.
+    Pairs(Box<PairScreen>),
 }
 
 impl Screen {
@@ -41,6 +46,7 @@ impl Screen {
         match analysis.screening(job) {
             Screening::Table { score, values } => Self::Table(TableScreen::new(job, score, &values)),
             Screening::Checked(tests) => Self::Rough(Box::new(RoughScreen::new(job, analysis, tests))),
+            Screening::Interaction(test) => Self::Pairs(Box::new(PairScreen::new(job, analysis, *test))),
         }
     }
 }

@@ -206,7 +206,9 @@ impl Dispatcher {
 
     pub fn progress(&self) -> Progress {
         let State { schedule, workers, .. } = &*self.state();
-        let jobs = schedule.merged().iter().enumerate();
+        // An interaction list's scores are on a scale of their own, so only the first job's kind is compared.
+        let kind_of = |job: usize| schedule.plans()[job].sharding.ranks_interactions;
+        let jobs = schedule.merged().iter().enumerate().filter(|&(job, _)| kind_of(job) == kind_of(0));
         let best = jobs.filter_map(|(job, merged)| Some((merged.top.iter().next()?, job))).min();
         Progress { done: schedule.done, total: schedule.total, workers: workers.len(), best }
     }

@@ -113,7 +113,7 @@ impl Journal {
         let shardings = segments.first().map(|first| first.header.shardings.clone());
         for stray in segments.extract_if(.., |segment| Some(&segment.header.shardings) != shardings.as_ref()) {
             warn!(
-                "{} was cut into other shards than the rest of the journal, and its work does not count",
+                "{} has other shards than the rest of the journal, and its work does not count",
                 stray.path.display()
             );
         }

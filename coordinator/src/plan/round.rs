@@ -16,16 +16,17 @@ pub struct Round {
 }
 
 impl Round {
-    /// The largest share of each allowance that the round's nominees used. All its shards must be in `merged`.
-    pub fn used_shares(&self, merged: &Partial) -> PerStep<f64> {
+    /// The largest share of each allowance that the round's nominees used. All its shards must be in `merged`. A list
+    /// that is not full ends at its `least_score`, if it has one.
+    pub fn used_shares(&self, merged: &Partial, least_score: Option<f64>) -> PerStep<f64> {
         let rankings: Vec<Ranking> = match self.permutations.clone() {
             Some(permutations) => permutations.map(Ranking::Permutation).collect(),
             None => (0..=merged.fronts.len()).map(Ranking::View).collect(),
         };
         let mut used = PerStep::<f64>::default();
         for ranking in rankings {
-            // Where a ranking is not full, every model is in it.
-            if let Some(cutoff) = merged.cutoff(ranking) {
+            // Where a ranking has no cutoff, every model is in it.
+            if let Some(cutoff) = merged.cutoff(ranking).or(least_score) {
                 used = used.max(merged.excesses.largest_shares(ranking, cutoff));
             }
         }

@@ -35,6 +35,8 @@ pub(super) fn outline(job: &Job) -> Sharding {
         folds: job.fold_count() as u32,
         top: job.options.top as u32,
         null_permutations: job.pooled_permutations(),
+        ranks_interactions: job.method.is_interaction(),
+        least_score: job.least_score(),
         ..Sharding::default()
     }
 }
@@ -79,6 +81,7 @@ pub fn fits(sharding: &Sharding, job: &Job) -> bool {
         && sharding.head_slots == expected.head_slots
         && sharding.first_tail == expected.first_tail
         && sharding.folds == expected.folds
+        && sharding.ranks_interactions == expected.ranks_interactions
         && sharding.top == expected.top
         && sharding.null_permutations == expected.null_permutations
 }

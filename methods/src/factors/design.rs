@@ -156,19 +156,40 @@ impl<'a> Design<'a> {
         Self { cells, totals, fitted, terms, start }
     }
 
-    /// The design for a regression on the samples, with empty terms added up to `terms` in all.
-    pub fn model_terms(&self, terms: usize) -> ModelTerms {
-        let indicator = |term: usize| {
+    /// The design for a regression on the samples, and where its fit starts, with the intercept first. The allele
+    /// counts of the `crossed` variants lead its terms, and empty ones fill the rest up to `terms`.
+    pub fn for_regression(&self, crossed: usize, terms: usize) -> (ModelTerms, Vec<f64>) {
+        let mut model =
+            ModelTerms { included: self.cells.high_risk(self.fitted), ..allele_counts(self.cells, crossed) };
+        for term in 0..terms {
             let level = self.terms.get(term).copied().unwrap_or_default();
-            ModelTerms::indicator(self.cells.high_risk(level))
-        };
-        ModelTerms { included: self.cells.high_risk(self.fitted), terms: (0..terms).map(indicator).collect() }
+            model.terms.push(ModelTerms::indicator(self.cells.high_risk(level)));
+        }
+        let mut start = [&self.start[..1], &vec![0.0; crossed], &self.start[1..]].concat();
+        start.resize(1 + model.terms.len(), 0.0);
+        (model, start)
     }
+}
 
-    /// Where the fit of [`Self::model_terms`] starts, with the intercept first.
-    pub fn start(&self, terms: usize) -> Vec<f64> {
-        let mut start = self.start.clone();
-        start.resize(1 + terms, 0.0);
-        start
-    }
+/// A term that has a value of 0, 1 or 2 in each cell.
+fn term_of(cells: &Cells, value: impl Fn(usize) -> usize) -> [Vec<u64>; 2] {
+    [1, 2].map(|wanted| cells.high_risk(Labels::from_fn(cells.iter().len(), |cell| value(cell) == wanted)))
+}
+
+/// A term for the allele count of each of a model's variants, or for none of them.
+pub fn allele_counts(cells: &Cells, variants: usize) -> ModelTerms {
+    let count = |variant: usize| term_of(cells, |cell| cell / 3usize.pow(variant as u32) % 3);
+    ModelTerms { included: cells.called().to_vec(), terms: (0..variants).rev().map(count).collect() }
+}
+
+/// A pair's allele counts a and b, and then their product. That enters as (a - 1) (b - 1) + 1, which has the same
+/// coefficient beside the counts, and is never above 2.
+pub fn with_product(cells: &Cells) -> ModelTerms {
+    let mut model = allele_counts(cells, 2);
+    model.terms.push(term_of(cells, |cell| {
+        let first = cell / 3;
+        let second = cell % 3;
+        first * second + 2 - first - second
+    }));
+    model
 }

@@ -50,7 +50,10 @@ impl ScoreTest {
         let genotypes: Vec<Vec<u64>> = (0..3).map(|code| calls.with_code(code).collect()).collect();
         let groups: Vec<&[u64]> = genotypes.iter().map(Vec::as_slice).collect();
         let sums: Vec<GroupSums> = groups.iter().map(|group| self.columns.sums(self.isa, group)).collect();
-        let refit = self.missing_calls_inflation(calls, order as f64);
+        let mut refit = self.missing_calls_inflation(calls, order as f64);
+        if self.fits_factors {
+            refit += (1.0 + refit) * self.frailty_inflation(&sums);
+        }
         let covariates = if self.null.loadings.is_empty() { 0.0 } else { self.covariates_inflation(&groups, &sums) };
         let unadjusted = (1.0 + covariates) * (1.0 + refit);
         Inflation {
@@ -83,6 +86,19 @@ impl ScoreTest {
         }
         let effect = (CellDesign::new(sums, 1).main_effects_chi_square() / self.information).sqrt();
         libm::expm1(effect * self.null.weight_growth.abs())
+    }
+
+    /// A main effect that the null model lacks is a frailty. Where its variance on the scale of the linear predictor is
+    /// v, it weakens the covariates' effects and the baseline hazard's growth by a share of up to v. The cells' sums
+    /// then show every other effect that much weaker, and its statistic by the square of that.
+    fn frailty_inflation(&self, sums: &[GroupSums]) -> f64 {
+        if self.null.likelihood.estimates_variance() || self.null.loadings.is_empty() {
+            return 0.0;
+        }
+        // A rare genotype's few early events are no frailty, so each genotype counts by no more than its deviance.
+        let statistic = |group: &GroupSums| group.residual.powi(2) / (group.weight + group.residual.max(0.0) / 3.0);
+        let chi_square: f64 = sums.iter().filter(|group| group.weight > 0.0).map(statistic).sum();
+        (1.0 + chi_square / self.information).powi(2) - 1.0
     }
 
     /// A model refits the covariates, and any variance, without the samples that it lacks a call for.

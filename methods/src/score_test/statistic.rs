@@ -28,9 +28,11 @@ pub struct ScoreTest {
     pub(super) information: f64,
     separation: SeparationScale,
     /// See [`NullModel::influential_samples`].
-    influential: Vec<(usize, f64)>,
+    pub(super) influential: Vec<(usize, f64)>,
     /// The number of allele counts that are fitted beside the risk groups.
     pub(super) main_effects: usize,
+    /// Whether it serves the test of interaction, which fits each variant as a factor.
+    pub(super) fits_factors: bool,
 }
 
 impl ScoreTest {
@@ -44,7 +46,12 @@ impl ScoreTest {
             separation: SeparationScale::new(&null, events),
             null,
             main_effects,
+            fits_factors: false,
         }
+    }
+
+    pub fn of_interactions(isa: Isa, null: NullModel) -> Self {
+        Self { fits_factors: true, ..Self::new(isa, null, &[], 0) }
     }
 
     pub fn null(&self) -> &NullModel {

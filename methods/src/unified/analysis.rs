@@ -77,6 +77,12 @@ impl Unified {
         ModelTerms { included: cells.called().to_vec(), terms }
     }
 
+    /// Step 2, for the scores alone.
+    pub fn scores(&self, models: &[ModelTerms]) -> Vec<Option<f64>> {
+        let tests = self.regression.test(models, false, Precision::Full);
+        tests.into_iter().map(|test| Some(stats::rounded(test?.statistic))).collect()
+    }
+
     pub fn score_test(&self, outcome: &Outcome) -> ScoreTest {
         let status = outcome.status().unwrap_or_default();
         ScoreTest::new(self.isa, self.regression.null_model(), status, self.main_effects)

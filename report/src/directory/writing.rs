@@ -15,7 +15,7 @@ use crate::{
     error::Error,
     file::write,
     manifest::{Manifest, Timings},
-    names::{EXCLUDED, FIGURES, FOLDS, MANIFEST, MODELS, PAGE, SAMPLES},
+    names::{EXCLUDED, FIGURES, FOLDS, INTERACTIONS, MANIFEST, PAGE, SAMPLES},
     page::{self, FigureFile},
     study_tables, table,
 };
@@ -54,5 +54,12 @@ pub fn write_results(folder: &Path, manifest: &Manifest, findings: &Findings, ti
     if let Some(columns) = findings::fold_columns(findings) {
         write(folder, FOLDS, |to| table::write(&columns, &findings.winners, to))?;
     }
-    write(folder, MODELS, |to| table::write(&findings::model_columns(findings), &findings.models, to))
+    if let Some(list) = &findings.interactions {
+        write_table(folder, INTERACTIONS, list)?;
+    }
+    write_table(folder, manifest.main_table(), findings)
+}
+
+fn write_table(folder: &Path, name: &str, findings: &Findings) -> Result<(), Error> {
+    write(folder, name, |to| table::write(&findings::model_columns(findings), &findings.models, to))
 }

@@ -90,6 +90,16 @@ fn corrected_p_values(findings: &Findings, model: &Reported) -> Option<Fact> {
     (!p_values.is_empty()).then(|| Fact { name: "Corrected for the scan", value: p_values.join(", ") })
 }
 
+fn audit(findings: &Findings, model: &Reported) -> Option<Fact> {
+    let audit = model.follow_up.audit?;
+    let mut value = format!("p = {} beside ancestry and the covariates' products", shown(audit.p_beside_ancestry));
+    if audit.has_partners {
+        value += &format!(", and {} allowing for each variant's other partners", shown(audit.p));
+    }
+    value += &format!("; {} after correction", shown(findings.corrected(audit.p)));
+    Some(Fact { name: "Audit", value })
+}
+
 fn single_variants(findings: &Findings, model: &Reported) -> Fact {
     let mut accounts = Vec::new();
     for (variant, tests) in findings.study.variants_of(model.model).iter().zip(&model.follow_up.variants) {
@@ -123,17 +133,19 @@ fn survival_facts(survival: &SurvivalDetail) -> [Fact; 2] {
 
 fn facts(findings: &Findings, leading: &LeadingModel) -> Vec<Fact> {
     let model = &leading.reported;
-    let mut facts = Vec::from_iter(corrected_p_values(findings, model));
+    let is_list = findings.job.method.is_interaction();
+    let mut facts = Vec::from_iter(corrected_p_values(findings, model).filter(|_| !is_list));
     if let Some(evidence) = model.evidence.cross_validated() {
         facts.push(Fact { name: "Folds won", value: format!("{} of {}", evidence.cvc, findings.job.fold_count()) });
     }
     if findings.job.space.order() > 1 {
-        let p = model.follow_up.p_interaction;
-        let scale = verdict::scale(findings.study.outcome.kind());
+        let p = model.follow_up.p_chosen;
+        let scale = verdict::chosen_scale(&findings.job);
         let value =
             format!("p = {} on the {scale} scale, or {} after correction", shown(p), shown(findings.corrected(p)));
         facts.push(Fact { name: "Interaction", value });
     }
+    facts.extend(audit(findings, model));
     facts.push(single_variants(findings, model));
     let at_high_risk =
         format!("{} of {}", count(model.high_risk_samples.into()), counted(model.samples as usize, "sample"));
@@ -155,29 +167,35 @@ fn facts(findings: &Findings, leading: &LeadingModel) -> Vec<Fact> {
 pub fn card(findings: &Findings, leading: &LeadingModel, figures: &mut Figures) -> Markup {
     let model = &leading.reported;
     let rank = model.rank;
+    let is_list = findings.job.method.is_interaction();
+    let noun = if is_list { "pair" } else { "model" };
     let caption = "Each combination of genotypes, labelled on all samples.";
-    let mut drawings = vec![figures.add(&format!("model-{rank}-cells"), grid::draw(&findings.study, leading), caption)];
+    let mut drawings =
+        vec![figures.add(&format!("{noun}-{rank}-cells"), grid::draw(&findings.study, leading), caption)];
     if let Some(survival) = &leading.detail.survival {
         let svg = curves(survival, &findings.study.name_of(model.model)).svg();
         let caption = "Kaplan-Meier curves of the two risk groups.";
-        drawings.push(figures.add(&format!("model-{rank}-survival"), svg, caption));
+        drawings.push(figures.add(&format!("{noun}-{rank}-survival"), svg, caption));
     }
     let ids: Vec<String> =
         findings.study.variants_of(model.model).iter().map(|variant| printable(&variant.id)).collect();
-    let is_significant = findings.is_significant(model);
+    let is_significant = !is_list && findings.is_significant(model);
     let is_interaction = findings.is_interaction(model);
     html! {
         details open[rank == 1 || is_significant || is_interaction] {
             summary {
                 h3 { (rank) ". " (ids.join(" \u{d7} ")) }
-                @if is_significant {
+                @if is_significant && findings.unadjusted_structure().is_some() {
+                    span.tag { "may be ancestry or relatives" }
+                } @else if is_significant {
                     span.tag.good { "significant" }
-                } @else if findings.criterion().is_some() {
+                } @else if findings.criterion().is_some() && !is_list {
                     span.tag { "not significant" }
                 }
                 @if is_interaction { span.tag.good { "interaction" } }
-                @for wording in findings.flags(model).map(verdict::wording) {
-                    " " span.tag title=(wording.full) { (wording.brief) }
+                @for flag in findings.flags(model) {
+                    @let meaning = verdict::wording(flag, findings.job.outcome.kind()).full;
+                    " " span.tag title=(meaning) { (verdict::note(findings, model, flag)) }
                 }
             }
             dl { @for fact in facts(findings, leading) { dt { (fact.name) } dd { (printable(&fact.value)) } } }

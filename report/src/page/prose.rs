@@ -2,7 +2,7 @@
 
 use findings::{Criterion, Findings};
 use maud::{Markup, html};
-use methods::{citation, job::Job, method::Family};
+use methods::{citation, interaction::InteractionTest, job::Job, method::Family};
 use serde_json::Value;
 use stats::{outcome::TraitKind, regression::SurvivalModel};
 
@@ -49,21 +49,24 @@ fn on_method(findings: &Findings, manifest: &Manifest) -> Vec<String> {
     let job = &findings.job;
     let within = if manifest.identity.options.contains_key("by-chr") { " within each chromosome" } else { "" };
     let listed = if findings.study.lists.is_some() { " between the listed variants" } else { "" };
-    let mut sentences = vec![
-        format!(
-            "With mdrscan {}, we scanned all {} {}{within}{listed} by {} [1], a form of multifactor dimensionality \
-             reduction [2].",
-            env!("CARGO_PKG_VERSION"),
-            count(findings.models_scanned),
-            text::noun(job.space.order()),
-            job.method.title
-        ),
-        format!(
+    let mut sentences = vec![format!(
+        "With mdrscan {}, we scanned all {} {}{within}{listed} by {} [1]{}.",
+        env!("CARGO_PKG_VERSION"),
+        count(findings.models_scanned),
+        text::noun(job.space.order()),
+        job.method.title,
+        if job.method.is_interaction() { "" } else { ", a form of multifactor dimensionality reduction [2]" }
+    )];
+    if job.options.adjustment.normal_scores {
+        sentences.push("The trait was replaced by its normal scores.".into());
+    }
+    if !job.method.is_interaction() {
+        sentences.push(format!(
             "Each combination of genotypes was labelled high risk if {}, and each model was scored by {}.",
             job.method.rule().description(job.outcome.kind()),
             job.method.score_description()
-        ),
-    ];
+        ));
+    }
     if let Family::Unified(_) = job.method.family {
         sentences.push(on_regression(job));
     }
@@ -75,6 +78,7 @@ fn on_method(findings: &Findings, manifest: &Manifest) -> Vec<String> {
             let folds = job.fold_count();
             sentences.push(format!("Models were ranked by their consistency in {folds}-fold cross-validation."));
         }
+        Family::Interaction => {}
         Family::Unified(_) => {
             if let Some(p) = job.options.unified.marginal_p {
                 sentences.push(format!(
@@ -96,7 +100,7 @@ fn on_method(findings: &Findings, manifest: &Manifest) -> Vec<String> {
 }
 
 fn on_significance(findings: &Findings) -> Option<String> {
-    Some(match findings.criterion()? {
+    Some(match findings.criterion().filter(|_| !findings.job.method.is_interaction())? {
         Criterion::Bonferroni => "Each model's likelihood-ratio p-value allowed for every way of labelling its cells, \
             and was then corrected for all the models by Bonferroni's method."
             .into(),
@@ -112,7 +116,8 @@ fn on_significance(findings: &Findings) -> Option<String> {
     })
 }
 
-fn on_interaction(job: &Job) -> Vec<String> {
+fn on_interaction(findings: &Findings) -> Vec<String> {
+    let job = &findings.job;
     let order = job.space.order();
     if order == 1 {
         return Vec::new();
@@ -123,13 +128,30 @@ fn on_interaction(job: &Job) -> Vec<String> {
         TraitKind::Binary | TraitKind::Survival => "with an allowance for small cells",
     };
     let subsets = if order > 2 { ", and against all interactions of fewer variants" } else { "" };
+    let tested = if findings.interaction_list().is_some() { "every pair" } else { "the reported models" };
+    let terms = match job.options.interaction.test() {
+        InteractionTest::Genotypic => {
+            "one term for each combination of genotypes against the variants' main effects as factors"
+        }
+        InteractionTest::Product => "the product of the allele counts beside the two counts",
+    };
+    let partners = if order == 2 {
+        " Its likelihood ratio was then shrunk by the inflation that either variant showed with unlinked variants."
+    } else {
+        ""
+    };
     vec![
         format!(
-            "Interaction was tested on the {} scale, by the likelihood ratio of one term for each combination of \
-             genotypes against the variants' main effects as factors, with Bonferroni's correction for all the models.",
-            verdict::scale(kind)
+            "Interaction was tested in {tested} on the {} scale, by the likelihood ratio of {terms}, with Bonferroni's \
+             correction for all the models.",
+            verdict::chosen_scale(job)
         ),
         format!("An interaction also had to hold {caution}{subsets}."),
+        format!(
+            "It was then audited beside any principal components of the genotypes that stood out from noise, and \
+             beside the products of those and of the covariates with each allele count.{partners}"
+        ),
+        "Variants within 1 Mb of each other, or in linkage disequilibrium, were not called interactions.".into(),
     ]
 }
 
@@ -138,10 +160,10 @@ pub fn methods(findings: &Findings, manifest: &Manifest) -> Markup {
     let mut sentences = on_filters(findings, manifest);
     sentences.extend(on_method(findings, manifest));
     sentences.extend(on_significance(findings));
-    sentences.extend(on_interaction(job));
+    sentences.extend(on_interaction(findings));
     html! {
         p #methods { (printable(&sentences.join(" "))) }
-        ol { li { (job.method.citation) } li { (citation::RITCHIE_2001) } }
+        ol { li { (job.method.citation) } @if !job.method.is_interaction() { li { (citation::RITCHIE_2001) } } }
         p { "run.json records every option, the seed (" (job.options.seed) "), and a digest of each input." }
     }
 }

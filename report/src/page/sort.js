@@ -17,23 +17,32 @@ function key(text) {
   return [0, sign, sign && sign * size];
 }
 
-const headings = [...document.querySelectorAll("#models th")];
 const collator = new Intl.Collator("en", { numeric: true });
-headings.forEach((heading, column) =>
-  heading.addEventListener("click", () => {
-    const body = document.querySelector("#models tbody");
-    const direction = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-    headings.forEach((other) => other.removeAttribute("aria-sort"));
-    heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-    const rows = [...(body?.children ?? [])].map((row) => {
-      const text = row.children[column].textContent ?? "";
-      return { row, text, key: key(text) };
-    });
-    rows.sort(
-      (a, b) =>
-        a.key[0] - b.key[0] ||
-        direction * (a.key[1] - b.key[1] || a.key[2] - b.key[2] || collator.compare(a.text, b.text)),
-    );
-    body?.append(...rows.map(({ row }) => row));
-  }),
-);
+
+/**
+ * Makes each heading of a table sort its rows.
+ * @param {Element} table
+ */
+function makeSortable(table) {
+  const headings = [...table.querySelectorAll("th")];
+  const body = table.querySelector("tbody");
+  headings.forEach((heading, column) =>
+    heading.addEventListener("click", () => {
+      const direction = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+      headings.forEach((other) => other.removeAttribute("aria-sort"));
+      heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+      const rows = [...(body?.children ?? [])].map((row) => {
+        const text = row.children[column].textContent ?? "";
+        return { row, text, key: key(text) };
+      });
+      rows.sort(
+        (a, b) =>
+          a.key[0] - b.key[0] ||
+          direction * (a.key[1] - b.key[1] || a.key[2] - b.key[2] || collator.compare(a.text, b.text)),
+      );
+      body?.append(...rows.map(({ row }) => row));
+    }),
+  );
+}
+
+document.querySelectorAll(".sortable").forEach(makeSortable);

@@ -99,12 +99,14 @@ fn shown(path: &Path) -> String {
 }
 
 fn results(findings: &Findings, directory: &Path) -> String {
-    format!(
-        "{}All reported models: {}\nReport: {}\n",
-        mdrscan::summary(findings),
-        shown(&directory.join(names::MODELS)),
-        shown(&directory.join(names::PAGE))
-    )
+    let mut text = mdrscan::summary(findings);
+    if findings.interaction_list().is_some() {
+        text += &format!("Pairs by interaction: {}\n", shown(&directory.join(names::INTERACTIONS)));
+    }
+    if !findings.job.method.is_interaction() {
+        text += &format!("All reported models: {}\n", shown(&directory.join(names::MODELS)));
+    }
+    text + &format!("Report: {}\n", shown(&directory.join(names::PAGE)))
 }
 
 fn dry_run(analysis: &Analysis, part: Option<Part>) -> Result<String, Error> {

@@ -3,11 +3,11 @@
 use super::{
     batch::Batch,
     design::{FittedValues, Regression, SurvivalModel},
-    lanes::{LANES, LARGEST_PREDICTOR, Lanes},
+    lanes::{LARGEST_PREDICTOR, Lanes},
     newton::{self, Evaluator, Fit, Precision},
     pass::Contribution,
 };
-use crate::{bits::Values, isa::Isa, outcome::Outcome};
+use crate::{bits::Values, isa::Isa, outcome::Outcome, regression::ModelTerms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -76,10 +76,16 @@ impl Regression {
     }
 
     pub(super) fn contributions(&self, coefficients: &[f64]) -> Vec<Contribution> {
-        let mut contributions = vec![Contribution::default(); self.samples];
-        let batch = Batch::new(self.samples, &[&self.all_samples()]);
-        let in_all_lanes: Vec<Lanes> = coefficients.iter().map(|&coefficient| Lanes([coefficient; LANES])).collect();
-        Evaluator::new(self).evaluate(&batch, &in_all_lanes, &mut contributions);
+        self.contributions_to(&[&self.all_samples()], &[coefficients]).remove(0)
+    }
+
+    /// What each sample contributes to each of up to [`LANES`] models, at the given coefficients.
+    pub(super) fn contributions_to(&self, models: &[&ModelTerms], coefficients: &[&[f64]]) -> Vec<Vec<Contribution>> {
+        let mut contributions = vec![vec![Contribution::default(); self.samples]; models.len()];
+        // A lane that has no model repeats the last one's coefficients.
+        let in_lanes = |term: usize| Lanes(std::array::from_fn(|lane| coefficients[lane.min(models.len() - 1)][term]));
+        let at: Vec<Lanes> = (0..coefficients[0].len()).map(in_lanes).collect();
+        Evaluator::new(self).evaluate(&Batch::new(self.samples, models), &at, &mut contributions);
         contributions
     }
 

@@ -53,6 +53,8 @@ pub struct Regression {
     /// The terms that all models share, block by block: the intercept where there is one, then the covariates.
     pub(super) shared: Vec<Shared>,
     pub(super) shared_terms: usize,
+    /// This many of each model's first terms are also multiplied by each covariate.
+    pub(super) crossed_terms: usize,
     /// Information at or below this is rounding error.
     pub(super) tolerance: f64,
     /// The shared terms' coefficients on all samples, where every fit starts.
@@ -152,9 +154,29 @@ impl Regression {
             unit: 1.0,
             shared,
             shared_terms: columns.len(),
+            crossed_terms: 0,
             tolerance: 1e-11 * informative as f64,
             start: vec![0.0; columns.len()],
             fitted: None,
+        }
+    }
+
+    /// The same regression, in which each model also has the product of each covariate with each of its first `terms`.
+    /// Every model must then have that many.
+    pub fn crossed_with(self, terms: usize) -> Self {
+        Self { crossed_terms: terms, ..self }
+    }
+
+    /// The number of those products. Their coefficients come after the shared terms', and before the model's own.
+    pub(super) fn products(&self) -> usize {
+        self.crossed_terms * (self.shared_terms - self.first_covariate())
+    }
+
+    /// The number of shared terms that come before the covariates.
+    pub(super) fn first_covariate(&self) -> usize {
+        match self.response {
+            Response::Cox(_) | Response::Logistic(_) | Response::Linear(_) => self.response.intercepts(),
+            Response::LogNormal(_) => LOG_TIME + 1,
         }
     }
 
@@ -164,14 +186,10 @@ impl Regression {
 
     /// The covariates as they were rescaled, without the shared terms that come before them.
     pub(super) fn covariates(&self) -> Vec<Vec<f64>> {
-        let first = match self.response {
-            Response::Cox(_) | Response::Logistic(_) | Response::Linear(_) => self.response.intercepts(),
-            Response::LogNormal(_) => LOG_TIME + 1,
-        };
         let column = |term| {
             let blocks = self.shared.iter().skip(term).step_by(self.shared_terms);
             blocks.flatten().copied().take(self.samples).collect()
         };
-        (first..self.shared_terms).map(column).collect()
+        (self.first_covariate()..self.shared_terms).map(column).collect()
     }
 }

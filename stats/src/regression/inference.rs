@@ -5,7 +5,10 @@ use super::{
     design::{LOG_TIME, Regression, Response},
     newton::{self, Fit, Precision},
 };
-use crate::tails::{self, PValue};
+use crate::{
+    regression::Contribution,
+    tails::{self, PValue},
+};
 
 /// An effect or standard error beyond these is on its way to infinity.
 const LARGEST_EFFECT: f64 = 15.0;
@@ -21,7 +24,7 @@ pub struct Test {
     /// Present when asked for, and whenever it is the statistic.
     pub lr: Option<f64>,
     /// For a linear regression, the residual degrees of freedom.
-    freedom: Option<usize>,
+    pub freedom: Option<usize>,
 }
 
 impl Test {
@@ -30,6 +33,14 @@ impl Test {
         match self.freedom {
             Some(freedom) => tails::student(self.statistic, freedom as f64),
             None => PValue::chi_square(self.statistic, 1).value(),
+        }
+    }
+
+    /// The same, however small it is.
+    pub fn p_value(&self) -> PValue {
+        match self.freedom {
+            Some(freedom) => PValue::f_test(1.0 / (1.0 + self.statistic / freedom as f64), 1, freedom as f64),
+            None => PValue::chi_square(self.statistic, 1),
         }
     }
 }
@@ -102,6 +113,15 @@ impl Regression {
             _ => 2.0 * fit.loglik,
         };
         fits.into_iter().map(gained).collect()
+    }
+
+    /// Fits up to eight models, given as for [`Self::deviances_gained`], and returns what each sample contributes.
+    pub fn fitted_samples(&self, models: &[(ModelTerms, Vec<f64>)]) -> Vec<Vec<Contribution>> {
+        let terms: Vec<&ModelTerms> = models.iter().map(|(terms, _)| terms).collect();
+        let starts = models.iter().map(|(_, step)| self.start_after(step)).collect();
+        let fits = newton::fit(self, &terms, starts, Precision::Rough);
+        let coefficients: Vec<&[f64]> = fits.iter().map(|fit| &fit.coefficients[..]).collect();
+        self.contributions_to(&terms, &coefficients)
     }
 
     fn fit_each(&self, models: &[&ModelTerms], precision: Precision) -> Vec<Fit> {

@@ -160,8 +160,8 @@ impl<'a> Evaluator<'a> {
         Self { regression, scratch: cox::Scratch::default() }
     }
 
-    /// Also fills `contributions`, which is either empty or has a place for each sample.
-    pub fn evaluate(&mut self, batch: &Batch, at: &[Lanes], contributions: &mut [Contribution]) -> Evaluation {
+    /// Also fills `contributions`, which has a place for each sample in each lane that is wanted.
+    pub fn evaluate(&mut self, batch: &Batch, at: &[Lanes], contributions: &mut [Vec<Contribution>]) -> Evaluation {
         let mut pass = Pass::new(self.regression, batch, at, contributions);
         match &self.regression.response {
             Response::Cox(events) => cox::evaluate(&mut pass, events, &mut self.scratch),

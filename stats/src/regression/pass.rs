@@ -36,7 +36,7 @@ impl Evaluation {
     }
 }
 
-/// What one sample contributes, in the first lane.
+/// What one sample contributes to one model.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Contribution {
     pub predictor: f64,
@@ -55,8 +55,8 @@ pub struct Pass<'a> {
     block: usize,
     shared: &'a [Shared],
     model_columns: Vec<Block>,
-    /// It is either empty, or has a place for each sample.
-    contributions: &'a mut [Contribution],
+    /// For each of the first lanes, a place for each sample. It is empty unless they are wanted.
+    contributions: &'a mut [Vec<Contribution>],
     pub evaluation: Evaluation,
 }
 
@@ -65,7 +65,7 @@ impl<'a> Pass<'a> {
         regression: &'a Regression,
         batch: &'a Batch,
         coefficients: &'a [Lanes],
-        contributions: &'a mut [Contribution],
+        contributions: &'a mut [Vec<Contribution>],
     ) -> Self {
         let terms = coefficients.len();
         Self {
@@ -75,7 +75,7 @@ impl<'a> Pass<'a> {
             coefficients,
             block: 0,
             shared: &[],
-            model_columns: vec![ZEROS; batch.terms.len()],
+            model_columns: vec![ZEROS; regression.products() + batch.terms.len()],
             contributions,
             evaluation: Evaluation {
                 loglik: Lanes::ZERO,
@@ -100,9 +100,11 @@ impl<'a> Pass<'a> {
         let shared_terms = self.regression.shared_terms;
         self.block = block;
         self.shared = &self.regression.shared[block * shared_terms..][..shared_terms];
+        let covariates = &self.shared[self.regression.first_covariate()..];
+        let (products, own_columns) = self.model_columns.split_at_mut(self.regression.products());
         dispatch!(self.isa.level(), simd => {
             let zero = f64x8::splat(simd, 0.0);
-            for (column, term) in self.model_columns.iter_mut().zip(&self.batch.terms) {
+            for (column, term) in own_columns.iter_mut().zip(&self.batch.terms) {
                 for (value, &lanes) in column.iter_mut().zip(&term.low[block]) {
                     value.store(mask64x8::from_bitmask(simd, lanes.into()).select(zero + 1.0, zero));
                 }
@@ -110,6 +112,13 @@ impl<'a> Pass<'a> {
                 for (value, &lanes) in column.iter_mut().zip(&high[block]) {
                     let twos = mask64x8::from_bitmask(simd, lanes.into()).select(zero + 2.0, zero);
                     value.store(value.load(simd) + twos);
+                }
+            }
+            for (index, product) in products.iter_mut().enumerate() {
+                let term = &own_columns[index / covariates.len()];
+                let covariate = &covariates[index % covariates.len()];
+                for sample in 0..BLOCK {
+                    product[sample].store(term[sample].load(simd) * covariate[sample]);
                 }
             }
         });
@@ -170,12 +179,14 @@ impl<'a> Pass<'a> {
     fn record(&mut self, residuals: &Block, weights: &Block) {
         let mut predictors = ZEROS;
         self.predict(&mut predictors);
-        for (index, contribution) in self.contributions[BLOCK * self.block..].iter_mut().take(BLOCK).enumerate() {
-            *contribution = Contribution {
-                predictor: predictors[index].0[0],
-                residual: residuals[index].0[0],
-                weight: weights[index].0[0],
-            };
+        for (lane, contributions) in self.contributions.iter_mut().enumerate() {
+            for (index, contribution) in contributions[BLOCK * self.block..].iter_mut().take(BLOCK).enumerate() {
+                *contribution = Contribution {
+                    predictor: predictors[index].0[lane],
+                    residual: residuals[index].0[lane],
+                    weight: weights[index].0[lane],
+                };
+            }
         }
     }
 

@@ -39,13 +39,13 @@ impl Regression {
             }
         }
         let mut start = self.start.clone();
-        start.resize(self.shared_terms + model.terms.len(), 0.0);
+        start.resize(self.shared_terms + self.products() + model.terms.len(), 0.0);
         start
     }
 
     /// The fit on the covariates, moved by a step that has a value for the intercept and then for each model term.
     pub(super) fn start_after(&self, step: &[f64]) -> Vec<f64> {
-        let mut start = [&self.start, &step[1..]].concat();
+        let mut start = [&self.start, &vec![0.0; self.products()], &step[1..]].concat();
         if self.response.intercepts() > 0 {
             start[0] += step[0];
         }

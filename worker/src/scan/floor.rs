@@ -4,10 +4,11 @@
 //! part of a job array pays that again. With a floor as its first cutoff it evaluates a few times k in all. No result
 //! rests on the forecast, since a scan whose list does not end above it is repeated without it.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
-use methods::job::Job;
-use shared::{index::Place, model::Model};
+use methods::{interaction, job::Job};
+use shared::{index::Place, margin::Grade, model::Model};
+use stats::tails::PValue;
 
 /// The floor is forecast from the pilot's best so many models. The number of the job's models that beat the last of
 /// them is then known to a standard deviation of 1 / sqrt(32), or 18%.
@@ -28,7 +29,7 @@ const LONGEST_STEP: f64 = 100.0;
 const LEAST_INFORMATION: f64 = 500.0;
 
 /// The indexes of the candidates, which are the first of some models that do not use any variant too often.
-pub fn candidates(models: impl Iterator<Item = Model>) -> Vec<usize> {
+fn candidates(models: impl Iterator<Item = Model>) -> Vec<usize> {
     let mut uses = BTreeMap::<Place, usize>::new();
     let mut indexes = Vec::new();
     for (index, model) in models.enumerate() {
@@ -41,6 +42,23 @@ pub fn candidates(models: impl Iterator<Item = Model>) -> Vec<usize> {
         }
     }
     indexes
+}
+
+/// The same, from models that each have an index and the grade of their score test beside the covariates.
+pub fn best_candidates(models: impl Iterator<Item = (usize, Model, Grade)>) -> Vec<usize> {
+    // A score test that says nothing has the highest grade.
+    let mut best: Vec<_> = models.filter(|&(_, _, grade)| grade < Grade::HIGHEST).collect();
+    best.sort_by_key(|&(_, _, grade)| Reverse(grade));
+    candidates(best.iter().map(|&(_, model, _)| model)).into_iter().map(|place| best[place].0).collect()
+}
+
+/// The floor of an interaction list, if its p-values are uniform. That fails where few pairs can be tested, so it is
+/// trusted only in a job that is soon scanned again, and too small for the pilot to forecast.
+pub fn of_uniform_p_values(job: &Job) -> Option<f64> {
+    const QUICKLY_SCANNED: u128 = 20_000_000;
+    let share = MODELS_PER_PLACE * job.options.top as f64 / job.space.models() as f64;
+    let is_trusted = job.options.top >= LEADING_MODELS && share < 1.0 && job.space.models() <= QUICKLY_SCANNED;
+    is_trusted.then(|| interaction::score(PValue::new(share)))
 }
 
 /// The factor by which the floor's tail is thinner than that of the pilot's leading models, where a floor can be

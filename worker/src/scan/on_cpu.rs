@@ -78,6 +78,13 @@ impl TileScan<'_> {
         })
     }
 
+    pub fn lane_inflations(&self, screen: &RoughScreen, placed: &PlacedBatch) -> LaneInflations<'_> {
+        LaneInflations {
+            head: self.chunks.rough_inflation(screen, placed.head),
+            tails: &self.chunks.get(placed.tail_chunk).inflations(screen).rough,
+        }
+    }
+
     /// Gives `offer` the slots, the view, the rough inflation and the cells of each model that passes the thresholds.
     pub fn search_roughly(
         &self,
@@ -87,10 +94,7 @@ impl TileScan<'_> {
         search: &mut Search,
         mut offer: impl FnMut(&[Slot], usize, f32, &[Amounts]),
     ) {
-        let inflation = LaneInflations {
-            head: self.chunks.rough_inflation(screen, placed.head),
-            tails: &self.chunks.get(placed.tail_chunk).inflations(screen).rough,
-        };
+        let inflation = self.lane_inflations(screen, placed);
         screen.search(self.isa, &placed.batch, inflation, thresholds, search);
         if search.found.is_empty() {
             return;

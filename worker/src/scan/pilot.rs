@@ -5,6 +5,7 @@
 
 mod allowances;
 mod models;
+mod pairs;
 
 use std::sync::Arc;
 
@@ -18,7 +19,10 @@ use shared::{
 };
 use stats::isa::Isa;
 
-use self::models::{BEST, OTHERS, Pilot};
+use self::{
+    models::{BEST, OTHERS, Pilot},
+    pairs::PairPilot,
+};
 use crate::{
     chunks::{CachedChunk, Chunks},
     screen::Screen,
@@ -56,20 +60,21 @@ pub fn run_pilot(isa: Isa, job: &Job, chunk: Option<Arc<Chunk>>) -> PilotResult 
         };
     };
     let analysis = Analysis::new(isa, job);
-    let Screen::Rough(screen) = Screen::new(job, &analysis) else {
-        unreachable!("only the checked screen has a pilot")
-    };
     let space = ModelSpace::all(chunk.variants().len() as u32, job.space.order());
-    let pilot = Pilot {
-        isa,
-        job: &Job { space, loci: Vec::new(), ..job.clone() },
-        analysis: &analysis,
-        screen: &screen,
-        chunks: &Chunks([(0, Arc::new(CachedChunk::new(chunk)))].into()),
+    let own_job = &Job { space, loci: Vec::new(), ..job.clone() };
+    let chunks = &Chunks([(0, Arc::new(CachedChunk::new(chunk)))].into());
+    let (allowances, floor) = match (Screen::new(job, &analysis), &analysis) {
+        (Screen::Rough(screen), _) => {
+            let pilot = Pilot { isa, job: own_job, analysis: &analysis, screen: &screen, chunks };
+            let tested = pilot.tested();
+            (pilot.allowances(&tested), pilot.floor(job, &tested))
+        }
+        (Screen::Pairs(screen), Analysis::Interaction(analysis)) => {
+            let pilot = PairPilot { isa, job: own_job, analysis, screen: &screen, chunks };
+            let tested = pilot.tested();
+            (pilot.allowances(&tested), pilot.floor(job, &tested))
+        }
+        (Screen::Table(_) | Screen::Pairs(_), _) => unreachable!("only the checked screen has a pilot"),
     };
-    let tested = pilot.tested();
-
-    let allowances = allowances::measure(&screen, &tested, pilot.exact_chi_squares(&tested));
-    let floor = if allowances.are_limited() { pilot.floor(job, &tested) } else { None };
-    PilotResult { allowances: Some(allowances), floor }
+    PilotResult { allowances: Some(allowances), floor: floor.filter(|_| allowances.are_limited()) }
 }

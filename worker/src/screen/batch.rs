@@ -40,7 +40,7 @@ pub struct Candidate {
 pub struct Search {
     pub buffers: [TableBuffer; 2],
     pub found: Vec<Candidate>,
-    /// From the rough screen only: the two sums of each cell of each candidate, numbered with the head's variants
+    /// From the checked screen only: the two sums of each cell of each candidate, numbered with the head's variants
     /// first.
     pub cells: Vec<Amounts>,
     /// The same for the last vector of models that had a candidate, in the order in which a grid visits them.

@@ -19,7 +19,7 @@ use shared::{
     chunk::{CHUNK, Chunk},
     margin::PIVOT_ROOT,
 };
-use stats::bits;
+use stats::{bits, regression::Likelihood};
 
 use super::classes::Classes;
 use crate::kernel::{Amounts, Weights};
@@ -114,8 +114,8 @@ fn tolerated_loss(job: &Job) -> f64 {
     match job.method.family {
         // Each fold has lists of its own for every class.
         Family::CrossValidated(_) => 0.012,
-        Family::Unified(_) if job.space.models() >= 100_000_000 => 0.008,
-        Family::Unified(_) => 0.002,
+        Family::Unified(_) | Family::Interaction if job.space.models() >= 100_000_000 => 0.008,
+        Family::Unified(_) | Family::Interaction => 0.002,
     }
 }
 
@@ -130,7 +130,8 @@ impl RoughScreen {
     /// `tests` has the score test of each view.
     pub fn new(job: &Job, analysis: &Analysis, tests: Vec<ScoreTest>) -> Self {
         let whole = &tests[job.fold_count()];
-        let status = job.outcome.status().unwrap_or_default();
+        // On the risk scale, a disease is regressed as a quantitative trait.
+        let status = job.outcome.status().filter(|_| whole.null().likelihood != Likelihood::Linear).unwrap_or_default();
         let classes = Classes::new(whole.null(), status, tolerated_loss(job), least_cutoff(job));
 
         let mut scales = Vec::new();

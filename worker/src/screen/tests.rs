@@ -51,11 +51,11 @@ fn for_each_model(isa: Isa, job: &Job, genotypes: &Genotypes, weights: &Weights,
 /// Each method on each of its traits, the unified ones with each of their options, and the others without folds too.
 fn jobs(cohort: &Cohort, order: usize) -> Vec<(Job, Genotypes)> {
     let mut jobs = Vec::new();
-    for method in Method::ALL {
+    for method in Method::joint() {
         for &kind in method.traits {
             let (job, genotypes) = cohort.job(method, kind, order);
             let other = match method.family {
-                Family::CrossValidated(_) => job.for_permutations(),
+                Family::CrossValidated(_) | Family::Interaction => job.for_permutations(),
                 Family::Unified(_) => {
                     let mut adjusted = job.clone();
                     adjusted.options.unified.adjust_main = true;

@@ -68,7 +68,7 @@ pub struct PowerOptions {
         long,
         value_name = "A,B",
         value_delimiter = ',',
-        value_parser = PossibleValuesParser::new(Method::ALL.map(|method| method.name))
+        value_parser = PossibleValuesParser::new(Method::joint().map(|method| method.name))
     )]
     method: Vec<String>,
     /// Run each unified method both without and with --adjust-main

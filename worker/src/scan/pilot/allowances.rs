@@ -1,21 +1,63 @@
 //! The allowances that the pilot's models call for.
 
+use std::collections::BTreeSet;
+
 use methods::score_test::SAFE_DEVIATIONS;
 use shared::margin::{Allowances, Grade, HEADROOM, PIVOT_ROOT};
 
-use super::models::Tested;
-use crate::screen::RoughScreen;
+use crate::{score_tests::ScoreTests, screen::RoughScreen};
 
-/// `exact_chi_squares` has a value for each of the tested models that was evaluated.
-pub fn measure(screen: &RoughScreen, tested: &[Tested], exact_chi_squares: Vec<Option<f64>>) -> Allowances {
+/// The number of models that are evaluated exactly for each of four reasons: a high score test, a large excess at
+/// either step, or none.
+const EVALUATED: usize = 48;
+
+/// What each step of the screen made of a model.
+#[derive(Clone, Copy, Debug)]
+pub struct Grades {
+    rough: Grade,
+    unadjusted: f64,
+    pub adjusted: Grade,
+    /// The lower of its two score tests' grades.
+    score: Grade,
+}
+
+impl Grades {
+    pub fn new(rough: Grade, tests: &impl ScoreTests) -> Self {
+        let unadjusted = tests.unadjusted();
+        let adjusted = tests.adjusted_grade();
+        Self { rough, unadjusted, adjusted, score: adjusted.min(tests.unadjusted_grade(unadjusted)) }
+    }
+}
+
+/// The indexes of the models that are worth an exact evaluation.
+fn evaluated(models: &[Grades]) -> Vec<usize> {
+    let highest = |key: fn(&Grades) -> f64| {
+        let mut indexes: Vec<usize> = (0..models.len()).collect();
+        indexes.sort_by(|&a, &b| key(&models[b]).total_cmp(&key(&models[a])));
+        indexes.into_iter().take(EVALUATED)
+    };
+    let mut evaluated: BTreeSet<usize> = highest(|model| model.adjusted.chi_square()).collect();
+    evaluated.extend(highest(|model| model.rough.excess(model.unadjusted)));
+    evaluated.extend(highest(|model| model.score.excess(model.adjusted.chi_square())));
+    evaluated.extend((0..models.len()).step_by(models.len().div_ceil(EVALUATED).max(1)));
+    evaluated.into_iter().collect()
+}
+
+/// `evaluate` gives the exact chi-squares of the models at some indexes.
+pub fn measure(screen: &RoughScreen, models: &[Grades], evaluate: impl FnOnce(&[usize]) -> Vec<f64>) -> Allowances {
+    let indexes = evaluated(models);
+    let mut exact_chi_squares = vec![None; models.len()];
+    for (&index, chi_square) in indexes.iter().zip(evaluate(&indexes)) {
+        exact_chi_squares[index] = Some(chi_square);
+    }
     let mut allowances = least_allowances(screen);
-    for (model, exact) in tested.iter().zip(exact_chi_squares) {
+    for (model, exact) in models.iter().zip(exact_chi_squares) {
         // A model whose score test says nothing is evaluated in a scan, and shows an excess only if it was here.
         let says_nothing = Grade::of(model.unadjusted) == Grade::HIGHEST;
         let reached = exact.unwrap_or(if says_nothing { 0.0 } else { f64::INFINITY }).min(model.unadjusted);
-        allowances.rough = allowances.rough.max(HEADROOM * model.graded.grade.excess(reached));
+        allowances.rough = allowances.rough.max(HEADROOM * model.rough.excess(reached));
         if let Some(exact) = exact {
-            allowances.score = allowances.score.max(HEADROOM * model.score_grade.excess(exact));
+            allowances.score = allowances.score.max(HEADROOM * model.score.excess(exact));
         }
     }
     allowances

@@ -1,21 +1,19 @@
 //! Chooses the pilot's models, and takes them through each step of the checked screen.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::cmp::Reverse;
 
 use methods::{analysis::Analysis, job::Job};
 use rayon::prelude::*;
-use shared::{cells::Labels, margin::Grade, shard::Tile};
-use stats::{
-    isa::Isa,
-    regression::{LANES, Precision},
-    rounded,
-};
+use shared::{cells::Labels, margin::Allowances, shard::Tile};
+use stats::{isa::Isa, regression::LANES};
 
+use super::allowances::{self, Grades};
 use crate::{
-    ceilings::{InflatedTest, Scale},
+    ceilings::Scale,
     chunks::Chunks,
     evaluator::Genotyped,
     scan::{floor, tile::TileScan},
+    score_tests::InflatedTest,
     screen::{Graded, GradedList, Grader, RoughScreen, Search, Threshold},
 };
 
@@ -31,18 +29,25 @@ const HEADS_TOGETHER: u64 = 16;
 pub const BEST: usize = 1536;
 /// And the number of others that get one, which shows if any model runs far above its rough statistic.
 pub const OTHERS: usize = 512;
-/// The number that are evaluated exactly for each of four reasons: a high score test, a large excess at either step, or
-/// none.
-const EVALUATED: usize = 48;
 
 /// A model that has had its score tests.
 pub struct Tested {
-    pub graded: Graded,
+    graded: Graded,
     labels: Labels,
-    pub unadjusted: f64,
-    adjusted_grade: Grade,
-    /// The lower of its two score tests' grades.
-    pub score_grade: Grade,
+    grades: Grades,
+}
+
+/// The tiles of the pilot's first heads, each of which is one thread's task.
+pub fn tiles(job: &Job) -> Vec<Tile> {
+    let heads = job.space.heads().min(HEADS);
+    let tile = |first: u64| Tile { heads: first..heads.min(first + HEADS_TOGETHER), tail_chunks: 0..1 };
+    (0..heads).step_by(HEADS_TOGETHER as usize).map(tile).collect()
+}
+
+/// The number of models in those tiles.
+pub fn model_count(job: &Job) -> u64 {
+    let tails = |head| job.space.tail_lanes(&job.space.head(head), 0).len() as u64;
+    (0..job.space.heads().min(HEADS)).map(tails).sum()
 }
 
 pub struct Pilot<'a> {
@@ -57,9 +62,7 @@ pub struct Pilot<'a> {
 impl Pilot<'_> {
     /// The first heads' best models, and an even spread of their others, on the whole sample and on any last fold.
     pub fn tested(&self) -> Vec<Tested> {
-        let heads = self.heads();
-        let tile = |first: u64| Tile { heads: first..heads.min(first + HEADS_TOGETHER), tail_chunks: 0..1 };
-        let tiles: Vec<Tile> = (0..heads).step_by(HEADS_TOGETHER as usize).map(tile).collect();
+        let tiles = tiles(self.job);
         let best = BEST.div_ceil(tiles.len());
         let others = OTHERS.div_ceil(tiles.len());
         let tested_in = |tile: &Tile| {
@@ -74,26 +77,17 @@ impl Pilot<'_> {
 
     /// The floor of `whole_job`, on the scale of its method's score.
     pub fn floor(&self, whole_job: &Job, tested: &[Tested]) -> Option<f64> {
-        let space = &self.job.space;
-        let tails = |head| space.tail_lanes(&space.head(head), 0).len() as u64;
         let whole = self.job.fold_count();
-        let step = floor::step(whole_job, (0..self.heads()).map(tails).sum(), self.screen.tests[whole].information())?;
-
-        // A score test that says nothing has the highest grade.
-        let is_telling =
-            |model: &&Tested| usize::from(model.graded.view) == whole && model.adjusted_grade < Grade::HIGHEST;
-        let mut best: Vec<&Tested> = tested.iter().filter(is_telling).collect();
-        best.sort_by_key(|model| Reverse(model.adjusted_grade));
-        let indexes = floor::candidates(best.iter().map(|model| model.graded.model));
-        let candidates: Vec<&Tested> = indexes.into_iter().map(|index| best[index]).collect();
-        let scale = Scale::of(self.job);
-        let scores = candidates.par_chunks(2 * LANES).flat_map_iter(|models| self.scores(models));
-        let chi_squares: Vec<f64> = scores.map(|score| scale.chi_square(score)).collect();
-        floor::forecast(chi_squares, step).map(|chi_square| scale.score(chi_square))
+        let step = floor::step(whole_job, model_count(self.job), self.screen.tests[whole].information())?;
+        let of_whole_sample = tested.iter().enumerate().filter(|(_, model)| usize::from(model.graded.view) == whole);
+        let graded = of_whole_sample.map(|(index, model)| (index, model.graded.model, model.grades.adjusted));
+        let chi_squares = self.exact_chi_squares(tested, &floor::best_candidates(graded));
+        floor::forecast(chi_squares, step).map(|chi_square| Scale::of(self.job).score(chi_square))
     }
 
-    fn heads(&self) -> u64 {
-        self.job.space.heads().min(HEADS)
+    pub fn allowances(&self, tested: &[Tested]) -> Allowances {
+        let grades: Vec<Grades> = tested.iter().map(|model| model.grades).collect();
+        allowances::measure(self.screen, &grades, |indexes| self.exact_chi_squares(tested, indexes))
     }
 
     fn graded_in(&self, tile: &Tile) -> GradedList {
@@ -129,35 +123,15 @@ impl Pilot<'_> {
             grader.regrade(&mut regraded, list, Some(&[labels]));
             let inflation = self.chunks.inflation(self.screen, &self.job.space, graded.model);
             let test = InflatedTest::new(self.screen, view, &cells, labels, inflation);
-            let adjusted_grade = test.adjusted_grade();
-            let unadjusted = test.unadjusted();
-            let score_grade = adjusted_grade.min(test.unadjusted_grade(unadjusted));
-            Some(Tested { graded: regraded[0], labels, unadjusted, adjusted_grade, score_grade })
+            Some(Tested { graded: regraded[0], labels, grades: Grades::new(regraded[0].grade, &test) })
         };
         models.iter().filter_map(test).collect()
     }
 
-    /// For each model, its exact chi-square if it is one of those that are evaluated.
-    pub fn exact_chi_squares(&self, tested: &[Tested]) -> Vec<Option<f64>> {
-        let highest = |key: fn(&Tested) -> f64| {
-            let mut indexes: Vec<usize> = (0..tested.len()).collect();
-            indexes.sort_by(|&a, &b| key(&tested[b]).total_cmp(&key(&tested[a])));
-            indexes.into_iter().take(EVALUATED)
-        };
-        let mut evaluated: BTreeSet<usize> = highest(|model| model.adjusted_grade.chi_square()).collect();
-        evaluated.extend(highest(|model| model.graded.grade.excess(model.unadjusted)));
-        evaluated.extend(highest(|model| model.score_grade.excess(model.adjusted_grade.chi_square())));
-        evaluated.extend((0..tested.len()).step_by(tested.len().div_ceil(EVALUATED).max(1)));
-        let evaluated: Vec<usize> = evaluated.into_iter().collect();
-
-        let evaluate =
-            |indexes: &[usize]| self.scores(&indexes.iter().map(|&index| &tested[index]).collect::<Vec<_>>());
-        let scores: Vec<Option<f64>> = evaluated.par_chunks(2 * LANES).flat_map_iter(evaluate).collect();
-        let mut chi_squares = vec![None; tested.len()];
-        for (index, score) in evaluated.into_iter().zip(scores) {
-            chi_squares[index] = Some(Scale::of(self.job).chi_square(score));
-        }
-        chi_squares
+    fn exact_chi_squares(&self, tested: &[Tested], indexes: &[usize]) -> Vec<f64> {
+        let models: Vec<&Tested> = indexes.iter().map(|&index| &tested[index]).collect();
+        let scores = models.par_chunks(2 * LANES).flat_map_iter(|models| self.scores(models));
+        scores.map(|score| Scale::of(self.job).chi_square(score)).collect()
     }
 
     fn scores(&self, models: &[&Tested]) -> Vec<Option<f64>> {
@@ -175,10 +149,9 @@ impl Pilot<'_> {
                     let Genotyped { variants, cells, .. } = genotyped(model);
                     unified.terms(&variants, &cells, model.labels)
                 };
-                let terms: Vec<_> = models.iter().map(terms_of).collect();
-                let tests = unified.regression().test(&terms, false, Precision::Full);
-                tests.into_iter().map(|test| Some(rounded(test?.statistic))).collect()
+                unified.scores(&models.iter().map(terms_of).collect::<Vec<_>>())
             }
+            Analysis::Interaction(_) => unreachable!("the interaction list has a pilot of its own"),
         }
     }
 }
