@@ -13,7 +13,9 @@ use formats::{
     matching::{Matcher, Sought},
     options::{SelectionOptions, TraitOptions},
 };
+use methods::interaction::InteractionOptions;
 use report::{Counts, Identity, Manifest, applied, file, stored};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use shared::{
     folds::Folds,
@@ -103,7 +105,10 @@ fn replicate(
 
     let (matched, unmatched) = match_variants(&Matcher::new(&study, karyotype, options.same_strand), &models);
     let genotypes = genotypes.hold(study.samples.len(), &study.rows)?;
-    let applied = AppliedModel::test_all(isa, &study, &genotypes, &matched).map_err(methods::prepare::Error::from)?;
+    let interaction = InteractionOptions::deserialize(&manifest.identity.options)
+        .map_err(|error| Error::options(format!("{}: its run.json has a bad option ({error})", run.display())))?;
+    let applied = AppliedModel::test_all(isa, &study, &genotypes, &matched, &interaction)
+        .map_err(methods::prepare::Error::from)?;
     Ok(Replication { study, applied, unmatched, models: models.len() })
 }
 

@@ -46,10 +46,10 @@ pub fn available(ceiling: Option<usize>) -> usize {
     ceiling.map_or(usize::MAX, |ceiling| ceiling.saturating_sub(taken()))
 }
 
-/// The bytes that a job's reported models take, with the calls of their variants and of the audit's panel.
+/// The bytes that a job's reported models take, with their variants' calls.
 fn reported_bytes(PreparedJob { job, study, .. }: &PreparedJob, needs: Needs) -> usize {
     let models = (job.options.top + MAX_FOLDS * job.fold_count()).min(job.space.models() as usize);
-    let variants = (models * job.space.order() + PANEL_VARIANTS).min(study.rows.len());
+    let variants = (models * job.space.order()).min(study.rows.len());
     models * MODEL_BYTES + variants * 2 * needs.plane / CHUNK
 }
 
@@ -65,8 +65,10 @@ impl Budget {
         let needs = Needs::of(&jobs[0].job);
         let Some(ceiling) = ceiling else { return Ok(Self { available: usize::MAX, needs }) };
 
-        let finishing =
-            jobs.iter().map(|prepared| reported_bytes(prepared, needs)).sum::<usize>() + needs.shared + needs.thread;
+        let reported: usize = jobs.iter().map(|prepared| reported_bytes(prepared, needs)).sum();
+        let variants: usize = jobs.iter().map(|prepared| prepared.study.rows.len()).sum();
+        let audit_panel = variants.min(PANEL_VARIANTS) * 2 * needs.plane / CHUNK;
+        let finishing = reported + audit_panel + needs.shared + needs.thread;
         let scanning = if scans { needs.least() } else { 2 * Self::bytes_to_send_chunk(needs) };
         let taken = taken();
         let needed = taken + finishing.max(scanning);

@@ -10,7 +10,7 @@ use crate::{
     AuditStep, Structure,
     detail::Detail,
     flag::Flag,
-    reported::{FollowUp, Reported},
+    reported::{FollowUp, Reported, SingleVariant},
 };
 
 /// The largest corrected p-value that is called significant.
@@ -147,7 +147,7 @@ impl Findings {
             Flag::Linked => tests.r2 > Some(LINKED_R2) || tests.distance.is_some_and(|bases| bases <= LINKED_BASES),
             Flag::Separated => model.evidence.is_separated(),
             Flag::Outliers => model.evidence.unified().is_some_and(|evidence| evidence.outliers),
-            Flag::Quality => tests.variants.iter().any(|variant| variant.fails_quality_control),
+            Flag::Quality => tests.variants.iter().any(SingleVariant::fails_quality_control),
             Flag::Local => tests.is_local && (self.job.method.is_interaction() || self.survives(tests.p_chosen)),
             Flag::Confounded => self.rejected_by(model).is_some(),
         }

@@ -21,7 +21,7 @@ use crate::{
     audit, clump,
     findings::Findings,
     leading,
-    quality_control::VariantTests,
+    quality_control::{self, VariantTests},
     reported::{FollowUp, Reported, SingleVariant, places_in},
     structure::{Genome, Structure},
 };
@@ -56,13 +56,14 @@ fn test_models(isa: Isa, genotypes: &LoadedGenotypes, findings: &mut Findings) {
     let tests = FactorTests::new(isa, &study.outcome, &job.covariates).ok();
     let tester = InteractionTester::new(isa, &job.options.interaction, job.phenotypes()).ok();
     let places = places_in(&findings.models);
-    let results = match &tests {
+    let mut results = match &tests {
         Some(tests) => {
             let variant_tests = VariantTests::new(study, genotypes, tests);
             places.par_chunks(TOGETHER).flat_map_iter(|places| variant_tests.test(places)).collect()
         }
         None => vec![SingleVariant::default(); places.len()],
     };
+    quality_control::allow_for_inbreeding(&mut results);
     let variants: BTreeMap<Place, SingleVariant> = places.into_iter().zip(results).collect();
 
     let follow = |models: &[Reported]| {

@@ -10,7 +10,7 @@ use shared::{
     source::LoadedGenotypes,
     study::Study,
 };
-use stats::bits;
+use stats::{bits, tails::PValue};
 
 use crate::reported::SingleVariant;
 
@@ -19,6 +19,20 @@ const MISSINGNESS: f64 = 1e-5;
 const EQUILIBRIUM: f64 = 1e-6;
 /// Missingness with a lower score statistic is not fitted. The level above needs a likelihood ratio of 19.5.
 const WORTH_A_FIT: f64 = 6.0;
+
+/// Where most of at least this many variants are out of equilibrium, the cause is the cohort and not their genotyping.
+/// A faulty variant is reported with partners that are sound, so a few of those cannot make such a majority.
+const FEWEST_TO_JUDGE_MATING: usize = 10;
+
+/// Forgets the tests of equilibrium in a cohort that does not mate at random, such as a panel of inbred lines.
+pub fn allow_for_inbreeding(variants: &mut [SingleVariant]) {
+    let failures = variants.iter().filter(|variant| variant.is_out_of_equilibrium).count();
+    if variants.len() >= FEWEST_TO_JUDGE_MATING && 2 * failures > variants.len() {
+        for variant in variants {
+            variant.is_out_of_equilibrium = false;
+        }
+    }
+}
 
 pub struct VariantTests<'a> {
     study: &'a Study,
@@ -37,15 +51,15 @@ impl<'a> VariantTests<'a> {
     pub fn test(&self, places: &[Place]) -> Vec<SingleVariant> {
         let cells: Vec<Cells> =
             places.iter().map(|&place| self.study.cells(self.genotypes, Model::new([place]))).collect();
-        let judge = |(&place, p)| SingleVariant { p, fails_quality_control: self.fails_quality_control(place) };
+        let judge = |(&place, p)| self.judge(place, p);
         places.iter().zip(self.tests.main_effects(&cells)).map(judge).collect()
     }
 
-    fn fails_quality_control(&self, place: Place) -> bool {
+    fn judge(&self, place: Place, p: Option<PValue>) -> SingleVariant {
         let calls = self.genotypes.calls(self.study.row(place));
         let is_out_of_equilibrium = self.study.is_on_autosome(place)
             && quality::hardy_weinberg(calls.counts_within(&self.unaffected)) < EQUILIBRIUM;
-        is_out_of_equilibrium || self.missingness_follows_the_trait(calls)
+        SingleVariant { p, is_out_of_equilibrium, missingness_follows_trait: self.missingness_follows_the_trait(calls) }
     }
 
     fn missingness_follows_the_trait(&self, calls: Calls) -> bool {

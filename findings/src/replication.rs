@@ -1,6 +1,10 @@
 //! A run's models, with their labels frozen, tested in another cohort.
 
-use methods::factors::FactorTests;
+use methods::{
+    factors::RatioTest,
+    interaction::{InteractionOptions, InteractionTester},
+    null_fit::Phenotypes,
+};
 use rayon::prelude::*;
 use shared::{
     cells::{self, Cells, Labels},
@@ -15,7 +19,7 @@ use stats::{
     confusion::{Confusion, Counts},
     isa::Isa,
     outcome::TraitKind,
-    regression::{Estimate, LANES, ModelTerms, PerfectFit, Precision, SurvivalModel, Test},
+    regression::{Estimate, LANES, ModelTerms, PerfectFit, Precision, Regression, SurvivalModel, Test},
     tails::PValue,
 };
 
@@ -93,25 +97,30 @@ impl MatchedModel {
 }
 
 impl AppliedModel {
-    /// Tests each model in a study.
+    /// Tests each model in a study. Its interaction gets the test that the run's `options` chose.
     pub fn test_all(
         isa: Isa,
         study: &Study,
         genotypes: &LoadedGenotypes,
         models: &[MatchedModel],
+        options: &InteractionOptions,
     ) -> Result<Vec<Self>, PerfectFit> {
-        let factor_tests = FactorTests::new(isa, &study.outcome, &study.covariate_values())?;
+        let covariates = study.covariate_values();
+        let regression = Regression::new(isa, &study.outcome, &covariates)?;
+        let tester =
+            InteractionTester::new(isa, options, Phenotypes { outcome: &study.outcome, covariates: &covariates })?;
         let apply = |models: &[MatchedModel]| {
             let cells: Vec<Cells> = models.iter().map(|model| model.cells(study, genotypes)).collect();
             let groups: Vec<RiskGroups> =
                 models.iter().zip(&cells).map(|(model, cells)| RiskGroups::new(cells, model.labels())).collect();
             let terms: Vec<ModelTerms> = groups.iter().map(RiskGroups::terms).collect();
-            let tests = factor_tests.regression().test(&terms, true, Precision::Full);
-            let interactions = factor_tests.interactions(&cells);
+            let tests = regression.test(&terms, true, Precision::Full);
+            let interactions = tester.test(&cells);
             let mut applied = Vec::new();
             for (index, groups) in groups.into_iter().enumerate() {
                 let model = models[index].clone();
-                applied.push(Self { model, groups, test: tests[index], p_interaction: interactions[index] });
+                let p_interaction = interactions[index].map(RatioTest::p);
+                applied.push(Self { model, groups, test: tests[index], p_interaction });
             }
             applied
         };
@@ -151,6 +160,12 @@ impl Replication {
             None => self.balanced_accuracy(row) > Some(0.5),
         };
         is_higher && self.p_bonferroni(row).is_some_and(|p| p.value() <= LEVEL)
+    }
+
+    /// Whether its variants interact in this cohort too, beyond chance. A main effect alone can make the risk groups
+    /// replicate.
+    pub fn interaction_replicates(&self, row: &AppliedModel) -> bool {
+        row.p_interaction.is_some_and(|p| p.times(self.applied.len() as f64).value() <= LEVEL)
     }
 
     fn balanced_accuracy(&self, row: &AppliedModel) -> Option<f64> {
@@ -196,6 +211,7 @@ impl Replication {
             Column::new("p_bonferroni", Shown::InSummary, |row| self.p_bonferroni(row)),
             Column::new("p_interaction", Shown::InSummary, |row: &AppliedModel| row.p_interaction),
             Column::new("replicated", Shown::InSummary, |row| self.replicates(row)),
+            Column::new("interaction_replicated", Shown::InSummary, |row| self.interaction_replicates(row)),
         ]);
         for index in 0..order {
             let id = move |row: &AppliedModel| self.study.variant(row.model.places[index]).id.to_string();

@@ -62,7 +62,14 @@ pub struct FollowUp {
 pub struct SingleVariant {
     /// The test of its genotypes as a factor.
     pub p: Option<PValue>,
-    pub fails_quality_control: bool,
+    pub is_out_of_equilibrium: bool,
+    pub missingness_follows_trait: bool,
+}
+
+impl SingleVariant {
+    pub fn fails_quality_control(&self) -> bool {
+        self.is_out_of_equilibrium || self.missingness_follows_trait
+    }
 }
 
 impl Reported {

@@ -15,7 +15,7 @@ use stats::{components::Wanted, isa::Isa};
 use crate::components::{self, Scaling};
 
 /// The most variants in the panel. Two populations show once their Fst passes one over the root of this times the
-/// samples (Patterson, Price and Reich 2006), which is 0.0004 for 3,000 samples.
+/// samples, which is 0.0004 for 3,000 samples.
 pub const PANEL_VARIANTS: usize = 2000;
 /// With fewer, a panel says too little about the genome.
 pub const FEWEST_PANEL_VARIANTS: usize = 50;

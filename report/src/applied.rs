@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use findings::{LEVEL, Replication, Unmatched};
+use findings::{AppliedModel, LEVEL, Replication, Unmatched};
 use shared::column::{Column, Shown};
 
 use crate::{
@@ -68,6 +68,14 @@ fn verdict(replication: &Replication) -> String {
     }
 }
 
+fn on_interactions(replication: &Replication) -> String {
+    match replication.applied.iter().filter(|row| replication.interaction_replicates(row)).count() {
+        0 => "No interaction replicates: the variants' own effects could explain any difference in risk.".into(),
+        1 => "1 interaction replicates, beyond the variants' own effects.".into(),
+        models => format!("{} replicate, beyond the variants' own effects.", counted(models, "interaction")),
+    }
+}
+
 /// What a replication found, in the few lines that the program prints.
 pub fn summary(replication: &Replication) -> String {
     let Replication { study, applied, unmatched, models } = replication;
@@ -81,9 +89,13 @@ pub fn summary(replication: &Replication) -> String {
         summary += "Nothing was tested.\n";
     } else {
         let (first, rest) = applied.split_at(SHOWN.min(applied.len()));
-        let shown = first.iter().chain(rest.iter().filter(|row| replication.replicates(row)).take(SHOWN));
+        let is_notable = |row: &&AppliedModel| replication.replicates(row) || replication.interaction_replicates(row);
+        let shown = first.iter().chain(rest.iter().filter(is_notable).take(SHOWN));
         let table = table::summary(&replication.columns(), shown, SUMMARY_DIGITS);
         summary += &format!("\n{table}\n{}\n", verdict(replication));
+        if applied[0].model.places.len() > 1 {
+            summary += &format!("{}\n", on_interactions(replication));
+        }
     }
     if !unmatched.is_empty() {
         summary += &format!("{} could not be matched; {UNMATCHED} says why.\n", counted(unmatched.len(), "variant"));

@@ -83,13 +83,33 @@ fn the_follow_up_of_every_model_matches_r() {
 }
 
 #[test]
+fn the_interaction_list_matches_r_under_each_test_and_scale() {
+    let bench = bench();
+    bench.write("rare.txt", "snp7 snp8");
+    let analyses = analyses(include_str!("../r/interactions.tsv"));
+    assert_eq!(analyses.len(), 8);
+    for (options, expected) in analyses {
+        bench.run(&format!("{TABLE} {options} --exclude rare.txt"));
+        let found = bench.table("out/interactions.tsv");
+        assert_eq!(found.len(), expected.len(), "{options}");
+        for row in &found {
+            let expected = &expected[model(row).as_str()];
+            for column in expected.keys() {
+                assert_agrees(options, row, expected, column);
+            }
+        }
+    }
+}
+
+#[test]
 fn the_tests_of_the_risk_groups_match_r_in_the_report_and_in_a_replication() {
     let bench = bench();
     bench.write("rare.txt", "snp7 snp8");
     for (options, expected) in analyses(include_str!("../r/groups.tsv")) {
         bench.run(&format!("{TABLE} {options} --null-permutations 1 --exclude rare.txt"));
         let page = bench.read("out/report.html");
-        let cards: Vec<_> = page.split("<h3>").skip(1).collect();
+        let (_, of_models) = page.split_once("Leading models").unwrap();
+        let cards: Vec<_> = of_models.split("<h3>").skip(1).collect();
         assert!(cards.len() >= 5);
         for card in cards {
             let name = card.split(['.', '<']).nth(1).unwrap().trim().replace(" \u{d7} ", "+");

@@ -18,6 +18,7 @@ fn another_analysis_is_refused_and_nothing_is_touched() {
     assert!(before.keys().filter(|name| !name.ends_with(".journal")).eq([
         "excluded.tsv",
         "folds.tsv",
+        "interactions.tsv",
         "models.tsv",
         "report.html",
         "run.json",

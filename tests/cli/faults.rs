@@ -209,7 +209,8 @@ fn the_disk_fills_and_the_run_resumes() {
 #[test]
 fn a_journal_cut_at_any_byte_resumes_and_other_damage_is_refused() {
     let bench = Bench::new(&Design::new(1, 40, 70).cohort());
-    let command = "run --bfile data --out out --top 1 --folds 2 --method mdr --threads 1 --log-format json";
+    let command =
+        "run --bfile data --out out --top 1 --folds 2 --method mdr --no-interactions --threads 1 --log-format json";
     bench.does(command);
     let expected = bench.tables("out");
     let file = bench.journal("out").remove(0);

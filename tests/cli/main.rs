@@ -2,6 +2,7 @@
 
 mod against_r;
 mod apply;
+mod audit;
 mod chromosomes;
 mod cluster;
 mod compare;
@@ -11,6 +12,7 @@ mod follow_up;
 mod forms;
 mod genotypes;
 mod harness;
+mod interactions;
 mod library;
 mod memory;
 mod monitoring;

@@ -40,7 +40,8 @@ fn the_pages_effect_is_the_tables_under_every_regression() {
     {
         bench.run(&format!("{SURVIVAL} --covar-name age --null-permutations 5 {options}"));
         let page = bench.read("out/report.html");
-        let (_, rest) = page.split_once(&format!("<dt>{name}</dt><dd>")).unwrap();
+        let (_, of_models) = page.split_once("Leading models").unwrap();
+        let (_, rest) = of_models.split_once(&format!("<dt>{name}</dt><dd>")).unwrap();
         let shown: f64 = rest.split_once(' ').unwrap().0.parse().unwrap();
         let expected = number(&bench.table("out/models.tsv")[0], "effect").exp();
         assert!((shown / expected - 1.0).abs() < 0.005, "{options}: {shown} and {expected}");

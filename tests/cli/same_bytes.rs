@@ -38,11 +38,10 @@ fn the_screen_changes_nothing_for_any_method_on_awkward_cohorts() {
             let method = if covariates { method } else { method.replace("--covar-name age,sex", "") };
             let options = ["", "--adjust-main", "--folds 2", "--folds 20 --folds-per-shard 7"];
             let option = options[2 * usize::from(!method.contains("ummdr")) + (index + seed as usize / 6) % 2];
-            let run = |way: &str| {
-                bench
-                    .start(&format!("run --bfile data --overwrite {method} {option} --order {order} --top 10 {way}"))
-                    .finish()
-            };
+            // The methods of one trait share an interaction list, so each seed makes it for only some of them.
+            let list = if (index + seed as usize).is_multiple_of(5) { "" } else { "--no-interactions" };
+            let options = format!("{method} {option} {list} --order {order} --top 10");
+            let run = |way: &str| bench.start(&format!("run --bfile data --overwrite {options} {way}")).finish();
             let screened = run("--out a");
             let exhaustive = run("--out b --no-screen");
             assert_eq!(screened.status, exhaustive.status);

@@ -72,7 +72,9 @@ enum Outcome {
     Lost,
 }
 
+/// The interaction list has tests of its own, and is left out.
 fn compare_with_no_screen(bench: &Bench, options: &str) -> Outcome {
+    let options = &format!("{} --no-interactions", options.replace("--no-interactions", ""));
     let exhaustive = bench.start(&format!("run --bfile data --out all --overwrite --no-screen {options}")).finish();
     if exhaustive.status == Some(2) {
         return Outcome::Refused;
@@ -91,7 +93,7 @@ fn compare_with_no_screen(bench: &Bench, options: &str) -> Outcome {
 fn pooled_sites_lose_no_model_on_any_schedule() {
     let bench = Bench::new(&pooled_sites(1, 1000, 600));
     for covariates in ["age", "age,sex"] {
-        let options = format!("{SURVIVAL} --covar-name {covariates} --null-permutations 5");
+        let options = format!("{SURVIVAL} --covar-name {covariates} --null-permutations 5 --no-interactions");
         assert_eq!(compare_with_no_screen(&bench, &options), Outcome::Screened);
         let record = bench.manifest("out")["screen"].clone();
         assert!(record["margin"].as_f64().unwrap() > 0.25 && record["widenings"] == 0, "{record}");
@@ -248,6 +250,7 @@ fn a_thin_margin_is_widened_by_a_run_a_coordinator_a_merge_and_a_resume() {
     let bench = Bench::new(&pooled_sites(2, 400, 150));
     let unified = format!("{SURVIVAL} --covar-name age --null-permutations 50 --top 300 --permutations 12");
     for options in [unified, format!("{SURVIVAL} --method surv-mdr --top 300")] {
+        let options = options + " --no-interactions";
         bench.does(&format!("run --bfile data --out all --overwrite --no-screen {options}"));
         for out in ["local", "remote", "array"] {
             fs::remove_dir_all(bench.path(out)).ok();
@@ -285,7 +288,7 @@ fn a_thin_margin_is_widened_by_a_run_a_coordinator_a_merge_and_a_resume() {
 #[test]
 fn a_floor_spares_fits_and_one_that_is_too_high_is_dropped() {
     let bench = Bench::new(&Design::new(5, 1200, 400).cohort());
-    let options = format!("{TABLE} --pheno-name level --null-permutations 5 --top 5");
+    let options = format!("{TABLE} --pheno-name level --null-permutations 5 --top 5 --no-interactions");
     assert_eq!(compare_with_no_screen(&bench, &options), Outcome::Screened);
     let last = number(&bench.table("all/models.tsv")[4], "statistic");
     let digest = Manifest::read(&bench.path("out")).unwrap().identity.digest();

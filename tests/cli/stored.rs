@@ -5,7 +5,7 @@ use crate::harness::{Bench, events};
 const SURVIVAL: &str = "--pheno data.pheno.tsv --time years --event died --covar-name z";
 
 #[test]
-fn a_finished_run_is_reported_compared_applied_and_repeated_unchanged() {
+fn a_finished_run_is_reported_compared_applied_and_repeated_with_every_value_kept() {
     let bench = Bench::with_fixtures("tests/stored");
     for (run, target) in [("finished-1-momdr", ""), ("finished-1-survival", SURVIVAL)] {
         let tables = bench.tables(run);
@@ -19,7 +19,13 @@ fn a_finished_run_is_reported_compared_applied_and_repeated_unchanged() {
         bench.does(&format!("merge {run}"));
         let log = bench.does(&format!("run --bfile data --out {run} {target} --top 20")).stderr;
         assert_eq!(log.contains("could lose models"), target == SURVIVAL);
-        assert!(bench.tables(run) == tables);
+        // A table that is written again gains the audit's columns and flags, and keeps every value that it had.
+        assert!(bench.tables(run)[1..] == tables[1..] && log.contains("without an interaction list"));
+        let rewritten = bench.table(&format!("{run}/models.tsv"));
+        assert_eq!(rewritten.len(), models.len());
+        for (before, now) in models.iter().zip(&rewritten) {
+            assert!(before.iter().all(|(column, value)| now[column].replace(",local", "") == *value), "{now:?}");
+        }
     }
     bench.does("compare finished-1-momdr finished-1-survival");
 }
@@ -29,7 +35,8 @@ fn finish(bench: &Bench, run: &str, target: &str) -> String {
     let common = format!("run --bfile data {target} --top 20 --permutations 19");
     let log = bench.does(&format!("{common} --out {run} --log-format json")).stderr;
     bench.does(&format!("{common} --out fresh --overwrite"));
-    assert!(bench.tables(run) == bench.tables("fresh"), "{run}");
+    // The interaction list comes last, and only a run that is scanned again has one.
+    assert!(bench.tables("fresh").starts_with(&bench.tables(run)), "{run}");
     log
 }
 

@@ -41,7 +41,7 @@ proptest! {
                 let found = by_totals.against(smaller, &cells)[0];
                 let expected = by_samples.against(smaller, &cells)[0];
                 prop_assert_eq!(found.is_some(), expected.is_some());
-                let gap = comparable_log10(found.map(RatioTest::p)) - comparable_log10(expected);
+                let gap = comparable_log10(found.map(RatioTest::p)) - comparable_log10(expected.map(RatioTest::p));
                 prop_assert!(gap.abs() < 1e-5, "{found:?} against {expected:?}");
             }
         }
