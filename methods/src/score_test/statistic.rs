@@ -54,6 +54,10 @@ impl ScoreTest {
         Self { fits_factors: true, ..Self::new(isa, null, &[], 0) }
     }
 
+    pub fn is_of_interactions(&self) -> bool {
+        self.fits_factors
+    }
+
     pub fn null(&self) -> &NullModel {
         &self.null
     }

@@ -1,6 +1,7 @@
 //! Puts the samples in a few classes, each with one rounded residual and one rounded weight. The kernel then adds each
 //! sample once, however many covariates the null model has.
 
+use methods::score_test::ScoreTest;
 use stats::regression::NullModel;
 
 use super::{
@@ -25,11 +26,12 @@ pub struct Classes {
 impl Classes {
     /// `status` is empty for a quantitative trait. There are as few classes as lose no more than `tolerated_loss` of
     /// the residuals' variance. `least_cutoff` is a chi-square that the scan's cutoffs will pass.
-    pub fn new(null: &NullModel, status: &[bool], tolerated_loss: f64, least_cutoff: f64) -> Self {
+    pub fn new(test: &ScoreTest, status: &[bool], tolerated_loss: f64, least_cutoff: f64) -> Self {
+        let null = test.null();
         let NullModel { residuals, weights, .. } = null;
         let has_equal_weights = weights.iter().all(|&weight| weight == weights[0]);
         let weight_unit = unit(weights, if has_equal_weights { 1.0 } else { MEAN_AMOUNT });
-        let sorter = Kinds { null, status, least_cutoff, weight_unit };
+        let sorter = Kinds { null, status, least_cutoff, weight_unit, counts_every_cell: test.is_of_interactions() };
         let mut kinds: Vec<Kind> = (0..residuals.len()).map(|sample| sorter.of(sample)).collect();
         for (sample, _) in null.influential_samples() {
             kinds[sample] = Kind::Influential;
@@ -88,15 +90,19 @@ fn unit(values: &[f64], mean_size: f64) -> f64 {
 mod tests {
     use std::collections::BTreeSet;
 
-    use stats::regression::Likelihood;
+    use stats::{isa::Isa, regression::Likelihood};
 
     use super::*;
+
+    fn classes_of(null: &NullModel, status: &[bool], tolerated_loss: f64, least_cutoff: f64) -> Classes {
+        Classes::new(&ScoreTest::new(Isa::best(), null.clone(), status, 0), status, tolerated_loss, least_cutoff)
+    }
 
     #[test]
     fn sixteen_classes_keep_99_percent_of_a_normal_variance() {
         let values = stats::normal_scores(&(0..4000).map(f64::from).collect::<Vec<_>>());
         let null = NullModel::of_mean(&values, |_| true);
-        let classes = Classes::new(&null, &[], 0.0105, 20.0);
+        let classes = classes_of(&null, &[], 0.0105, 20.0);
         let lost: f64 = (0..4000).map(|sample| (null.residuals[sample] - classes.residual(sample)).powi(2)).sum();
         // Max's tables give 0.0095 for the best 16 levels.
         assert!(lost / 4000.0 < 0.011, "{lost}");
@@ -109,7 +115,7 @@ mod tests {
         let mut values = stats::normal_scores(&(0..2000).map(f64::from).collect::<Vec<_>>());
         values.extend([12.0, 14.0, 15.0, 18.0, -13.0, -16.0]);
         let null = NullModel::of_mean(&values, |_| true);
-        let classes = Classes::new(&null, &[], 0.2, 20.0);
+        let classes = classes_of(&null, &[], 0.2, 20.0);
         assert!(
             (2000..2006)
                 .all(|sample| (null.residuals[sample] - classes.residual(sample)).abs() <= classes.units.residual / 2.0)
@@ -123,7 +129,7 @@ mod tests {
         let null =
             NullModel { residuals, weights, loadings: Vec::new(), likelihood: Likelihood::Cox, weight_growth: 1.0 };
         // At a cutoff of 7.7, an event is surprising where under 1 / exp(2.77) = 0.062 were expected.
-        let classes = Classes::new(&null, &[false; 100], 0.05, 7.7);
+        let classes = classes_of(&null, &[false; 100], 0.05, 7.7);
         assert_eq!(classes.amounts[..4], [Amounts::ZERO; 4]);
         assert!(classes.amounts[4].weight > 0);
     }
@@ -147,7 +153,7 @@ mod tests {
                 likelihood,
                 weight_growth: 1.0,
             };
-            let classes = Classes::new(&null, &events, 0.012, 21.0);
+            let classes = classes_of(&null, &events, 0.012, 21.0);
             for sample in (0..weights.len()).filter(|&sample| events[sample] && weights[sample] < 0.2) {
                 let weight = f64::from(classes.amounts[sample].weight) * classes.units.weight;
                 let rough = classes.residual(sample).powi(2) / weight;
@@ -163,7 +169,7 @@ mod tests {
         let residuals = vec![0.999, 0.5, -1.0, -0.001];
         let null =
             NullModel { residuals, weights, loadings: Vec::new(), likelihood: Likelihood::Cox, weight_growth: 1.0 };
-        let classes = Classes::new(&null, &[true, true, false, false], 0.0, 20.0);
+        let classes = classes_of(&null, &[true, true, false, false], 0.0, 20.0);
         assert_eq!(
             classes.amounts,
             [[24, 0], [12, 20], [-24, 40], [0, 0]].map(|[residual, weight]| Amounts { residual, weight })

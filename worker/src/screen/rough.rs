@@ -132,7 +132,7 @@ impl RoughScreen {
         let whole = &tests[job.fold_count()];
         // On the risk scale, a disease is regressed as a quantitative trait.
         let status = job.outcome.status().filter(|_| whole.null().likelihood != Likelihood::Linear).unwrap_or_default();
-        let classes = Classes::new(whole.null(), status, tolerated_loss(job), least_cutoff(job));
+        let classes = Classes::new(whole, status, tolerated_loss(job), least_cutoff(job));
 
         let mut scales = Vec::new();
         let mut rounding_deviation = 0f64;

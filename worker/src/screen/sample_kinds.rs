@@ -10,6 +10,15 @@ use crate::kernel::Amounts;
 /// deviation of under 1 / (2 sqrt(3 x 10)), or 9%, and the allowances measure that.
 const FEW_SAMPLES: f64 = 10.0;
 
+/// Where every cell counts, one sample in a cell of its own adds its whole deviance to a statistic. A class's mean then
+/// stands for its members only if their deviances are close, so samples are put in bands of deviance that are this wide.
+/// The first band, which ends at twice this, has all but a twentieth of the samples, and is divided as usual.
+const DEVIANCE_BAND: f64 = 2.0;
+
+/// The lightest ordinary class then starts at a sixth of the mean weight, and its mean is within a factor of e of its
+/// members'. That moves an early event's deviance by no more than a band.
+const LIGHT_UNITS: f64 = 2.5;
+
 /// Samples that never share a class with those of another kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -23,6 +32,16 @@ pub enum Kind {
     Early {
         weight_bits: u32,
         is_positive: bool,
+    },
+    /// A sample whose own deviance is in one of the higher bands, where every cell counts.
+    Outlying {
+        band: u32,
+        is_positive: bool,
+    },
+    /// Where every cell counts, a sample of so little weight that a class's mean would hide an early event in its cell.
+    /// Its weight is rounded by itself, to this many units.
+    Light {
+        units: u32,
     },
     /// A sample with next to no weight, and no surprise. It counts for nothing, because rounding its weight up would
     /// hide a surprising event that shares a cell with it.
@@ -41,6 +60,8 @@ pub struct Kinds<'a> {
     pub status: &'a [bool],
     pub least_cutoff: f64,
     pub weight_unit: f64,
+    /// Whether every cell adds to the statistic by itself, as in the test of interaction.
+    pub counts_every_cell: bool,
 }
 
 impl Kinds<'_> {
@@ -49,6 +70,19 @@ impl Kinds<'_> {
         let residual = self.null.residuals[sample].abs();
         let ratio = residual / self.null.weights[sample];
         if self.null.likelihood == Likelihood::LogRank { residual * ratio } else { libm::log1p(ratio).powi(2) }
+    }
+
+    /// The band of the deviance that a sample has in a cell of its own.
+    fn band(&self, sample: usize) -> u32 {
+        let residual = self.null.residuals[sample];
+        let weight = self.null.weights[sample];
+        let deviance = match self.null.likelihood {
+            Likelihood::Linear | Likelihood::LogNormal => residual * residual,
+            Likelihood::Logistic => -2.0 * libm::log1p(-residual.abs()),
+            Likelihood::Cox | Likelihood::LogRank if self.status[sample] => -2.0 * (libm::log(weight) + residual),
+            Likelihood::Cox | Likelihood::LogRank => 2.0 * weight,
+        };
+        (deviance / DEVIANCE_BAND) as u32
     }
 
     /// The highest rounded weight at which a sample's rough statistic is no lower than that.
@@ -67,6 +101,8 @@ impl Kinds<'_> {
                 let most_weights = members.iter().map(|&sample| self.most_weight(sample) as i32);
                 Amounts { residual, weight: most_weights.fold(weight.max(1), i32::min) }
             }
+            Kind::Outlying { .. } => means,
+            Kind::Light { units } => Amounts { residual, weight: units as i32 },
             Kind::Surprising => Amounts { residual, weight: 0 },
             Kind::Negligible => Amounts::ZERO,
             Kind::Influential => Amounts { residual: if residual == 0 { -1 } else { residual }, weight: 0 },
@@ -81,8 +117,15 @@ impl Kinds<'_> {
         let surprising_ratio = if is_log_rank { self.least_cutoff } else { libm::exp(self.least_cutoff.sqrt()) };
         let few_reach_cutoff =
             FEW_SAMPLES * self.lone_statistic(sample) > self.least_cutoff.max(PIVOT_ROOT * PIVOT_ROOT);
+        let is_extreme = self.null.likelihood.estimates_variance() && size > PIVOT_ROOT;
         match self.status.get(sample) {
             Some(_) if size > surprising_ratio * weight => Kind::Surprising,
+            _ if self.counts_every_cell && !is_extreme && self.band(sample) >= 2 => {
+                Kind::Outlying { band: self.band(sample), is_positive: self.null.residuals[sample] > 0.0 }
+            }
+            Some(_) if self.counts_every_cell && size < 2.0 * weight && weight < LIGHT_UNITS * self.weight_unit => {
+                Kind::Light { units: (weight / self.weight_unit).round() as u32 }
+            }
             Some(_) if size > weight && few_reach_cutoff && self.null.likelihood != Likelihood::LogNormal => {
                 Kind::Early {
                     weight_bits: self.most_weight(sample).bit_width(),
@@ -90,7 +133,7 @@ impl Kinds<'_> {
                 }
             }
             Some(_) if weight < surprising_ratio.recip().min(self.weight_unit) => Kind::Negligible,
-            _ if self.null.likelihood.estimates_variance() && size > PIVOT_ROOT => Kind::Extreme,
+            _ if is_extreme => Kind::Extreme,
             Some(true) => Kind::WithEvent,
             Some(false) | None => Kind::WithoutEvent,
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use methods::score_test::SAFE_DEVIATIONS;
+use methods::{interaction::CELLS, score_test::SAFE_DEVIATIONS};
 use shared::margin::{Allowances, Grade, HEADROOM, PIVOT_ROOT};
 
 use crate::{score_tests::ScoreTests, screen::RoughScreen};
@@ -70,6 +70,12 @@ fn least_allowances(screen: &RoughScreen) -> Allowances {
     let by_rounding = SAFE_DEVIATIONS * screen.rounding_deviation / PIVOT_ROOT;
     // Leaving out samples, or refitting the covariates, moves a root by a share of about this.
     let by_refitting = information.sqrt().recip();
+    // An interaction rests on single cells, and each has only its share of the information. The cells' sums say all
+    // that there is in a linear model, or where there is nothing to refit.
+    let null = whole_sample.null();
+    let rests_on_cells =
+        whole_sample.is_of_interactions() && !null.loadings.is_empty() && !null.likelihood.estimates_variance();
+    let by_refitting = if rests_on_cells { by_refitting * (CELLS as f64).sqrt() } else { by_refitting };
     let by_correlation = whole_sample.chance_correlation();
     // The score test allows for the covariates, but not for how their share changes without the samples that lack a
     // call. That is of the second order. A share s raises a root by 1 / sqrt(1 - s) - 1, of which s / 2 is of the
