@@ -15,10 +15,6 @@ const FEW_SAMPLES: f64 = 10.0;
 /// The first band, which ends at twice this, has all but a twentieth of the samples, and is divided as usual.
 const DEVIANCE_BAND: f64 = 2.0;
 
-/// The lightest ordinary class then starts at a sixth of the mean weight, and its mean is within a factor of e of its
-/// members'. That moves an early event's deviance by no more than a band.
-const LIGHT_UNITS: f64 = 2.5;
-
 /// Samples that never share a class with those of another kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -37,11 +33,6 @@ pub enum Kind {
     Outlying {
         band: u32,
         is_positive: bool,
-    },
-    /// Where every cell counts, a sample of so little weight that a class's mean would hide an early event in its cell.
-    /// Its weight is rounded by itself, to this many units.
-    Light {
-        units: u32,
     },
     /// A sample with next to no weight, and no surprise. It counts for nothing, because rounding its weight up would
     /// hide a surprising event that shares a cell with it.
@@ -102,7 +93,6 @@ impl Kinds<'_> {
                 Amounts { residual, weight: most_weights.fold(weight.max(1), i32::min) }
             }
             Kind::Outlying { .. } => means,
-            Kind::Light { units } => Amounts { residual, weight: units as i32 },
             Kind::Surprising => Amounts { residual, weight: 0 },
             Kind::Negligible => Amounts::ZERO,
             Kind::Influential => Amounts { residual: if residual == 0 { -1 } else { residual }, weight: 0 },
@@ -122,9 +112,6 @@ impl Kinds<'_> {
             Some(_) if size > surprising_ratio * weight => Kind::Surprising,
             _ if self.counts_every_cell && !is_extreme && self.band(sample) >= 2 => {
                 Kind::Outlying { band: self.band(sample), is_positive: self.null.residuals[sample] > 0.0 }
-            }
-            Some(_) if self.counts_every_cell && size < 2.0 * weight && weight < LIGHT_UNITS * self.weight_unit => {
-                Kind::Light { units: (weight / self.weight_unit).round() as u32 }
             }
             Some(_) if size > weight && few_reach_cutoff && self.null.likelihood != Likelihood::LogNormal => {
                 Kind::Early {
