@@ -25,9 +25,9 @@
 //! | [`Output`] | The run directory, if the results are to be saved and the scan is to be resumable |
 //! | [`Resources`] | The threads and the memory to use, which change no result |
 //!
-//! [`scan`] runs it on this machine, and [`coordinate`] on machines that call [`work`]. In a job array, each task calls
-//! [`scan_part`], and then one calls [`merge`]. All three ways give the same [`Findings`]. [`apply`] tests their models
-//! in another cohort.
+//! [`scan()`] runs it on this machine, and [`coordinate`] on machines that call [`work`]. In a job array, each task
+//! calls [`scan_part`], and then one calls [`merge`]. All three ways give the same [`Findings`]. [`apply()`] tests
+//! their models in another cohort.
 //!
 //! Each field of the options is the program's option of the same name, and errors use those names. Logs are
 //! [`tracing`] events. Every function blocks until it is done, so asynchronous code must call it on a thread of its

@@ -43,6 +43,8 @@ enum Suite {
     Main,
     /// Every other method, on that cohort
     Methods,
+    /// The interaction list, beside PLINK's `--fast-epistasis boost`
+    Interactions,
     /// Small, wide, linked and tied cohorts, and triples
     Shapes,
     /// A job of half a minute or more through each interface

@@ -89,6 +89,23 @@ fn tables_of(suite: Suite) -> Vec<Table> {
                 table(design(20_000, 3488, "--missing 0.01"), with_missing.collect()),
             ]
         }
+        Suite::Interactions => {
+            let boost = Job::run("plink1.9 --fast-epistasis boost", "--allow-no-sex --fast-epistasis boost");
+            let list = |name, arguments| Job::run(name, &format!("--method interaction {arguments}"));
+            let with_twelve =
+                |name, target| list(name, format!("--pheno twelve.pheno.tsv --covar-name age-pc10 {target}"));
+            let without_covariates = vec![
+                Job { program: Program::Other("plink1.9"), ..boost },
+                list("case-control", String::new()),
+                list("case-control, --test product", "--test product".into()),
+            ];
+            let with_covariates = vec![
+                with_twelve("quantitative, twelve covariates", "--pheno-name level"),
+                with_twelve("case-control, twelve covariates", "--pheno-name disease"),
+                with_twelve("survival, twelve covariates", "--time years --event died"),
+            ];
+            vec![table(MAIN, without_covariates), table(design(20_000, 3488, "--missing 0.01"), with_covariates)]
+        }
         Suite::Methods => vec![table(MAIN, other_methods())],
         Suite::Shapes => vec![
             table(design(1000, 800, ""), both()),

@@ -20,30 +20,14 @@ use shared::{
 use stats::{
     isa::Isa,
     regression::{self, LANES},
-    tails::PValue,
 };
 
 use self::partners::Partners;
 use crate::{
+    audited::Audit,
     findings::Findings,
     structure::{Genome, Panel},
 };
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Audit {
-    /// The p-value after the first step. It is `None` where that leaves nothing to test.
-    pub p_beside_ancestry: Option<PValue>,
-    /// And after both.
-    pub p: Option<PValue>,
-    /// Whether the second step was made. It needs a pair, and enough variants elsewhere in the genome.
-    pub has_partners: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AuditStep {
-    Ancestry,
-    Partners,
-}
 
 /// Audits the models of some findings and of their interaction list, each once.
 pub fn audit_all(

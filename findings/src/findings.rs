@@ -7,10 +7,11 @@ use shared::{margin::Margin, study::Study};
 use stats::tails::PValue;
 
 use crate::{
-    AuditStep, Structure,
+    audited::AuditStep,
     detail::Detail,
     flag::Flag,
     reported::{FollowUp, Reported, SingleVariant},
+    structure::Structure,
 };
 
 /// The largest corrected p-value that is called significant.

@@ -1,15 +1,16 @@
 //! Every number that is ever shown. A scan's merged result holds only models and their scores, and this crate works
 //! out the rest, in stages:
 //!
-//! 1. [`finish`] gives each reported model its method's own statistics.
-//! 2. [`follow_up`] adds the tests that are the same under every method, audits the interactions, and finds the clumps
-//!    and the leading models' details.
-//! 3. [`combine`] joins the findings of chromosomes that were analysed apart.
+//! 1. [`finish()`] gives each reported model its method's own statistics.
+//! 2. [`follow_up()`] adds the tests that are the same under every method, audits the interactions, and finds the
+//!    clumps and the leading models' details.
+//! 3. [`combine()`] joins the findings of chromosomes that were analysed apart.
 //!
 //! [`model_columns`] lists the columns of `models.tsv` and `interactions.tsv`, and [`Replication`] tests models in
 //! another cohort.
 
 mod audit;
+mod audited;
 mod clump;
 mod columns;
 mod combine;
@@ -27,7 +28,7 @@ mod structure;
 mod verdict;
 
 pub use self::{
-    audit::{Audit, AuditStep},
+    audited::{Audit, AuditStep},
     columns::{fold_columns, model_columns},
     combine::combine,
     detail::{CellSummary, Detail, Effect, EffectMeasure, Interval, SurvivalDetail},

@@ -11,7 +11,7 @@ use shared::{
 };
 use stats::{bits, tails::PValue};
 
-use crate::Audit;
+use crate::audited::Audit;
 
 /// One row of `models.tsv` or of `interactions.tsv`.
 #[derive(Clone, Debug)]

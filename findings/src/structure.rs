@@ -17,8 +17,8 @@ use stats::{
 
 /// Structure is reported at this p-value. It is low, since each report casts doubt on a whole scan.
 const LEVEL: f64 = 1e-3;
-/// The standard deviation of the inflation factor of one variant: 1 / (2 m f(m)), for the density f of chi-square on one
-/// degree of freedom and its median m.
+/// The standard deviation of the inflation factor of one variant: 1 / (2 m f(m)), for the density f of chi-square on
+/// one degree of freedom and its median m.
 const INFLATION_DEVIATION: f64 = 2.33;
 /// The normal deviate of that level.
 const DEVIATIONS: f64 = 3.09;

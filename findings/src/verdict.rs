@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use stats::outcome::Outcome;
 
-use crate::{AuditStep, findings::Findings, flag::Flag, reported::Reported};
+use crate::{audited::AuditStep, findings::Findings, flag::Flag, reported::Reported};
 
 /// A number of reported models, and of the clumps that they are in.
 #[derive(Clone, Copy, Debug)]

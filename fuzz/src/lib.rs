@@ -1,6 +1,6 @@
 //! What the fuzz targets do with their bytes.
 //!
-//! One input holds all the files of a format, with [`FILE_SEPARATOR`] between them. A reader may refuse any input, so
+//! One input holds all the files of a format, with `FILE_SEPARATOR` between them. A reader may refuse any input, so
 //! an error is not a failure. Only a panic, a hang or too much memory is.
 
 use std::{

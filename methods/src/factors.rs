@@ -22,7 +22,7 @@ use self::{
     design::{Design, Factors, Totals},
     ratio_test::LinearFit,
 };
-use crate::interaction::InteractionTest;
+use crate::interaction::options::InteractionTest;
 
 #[derive(Debug)]
 pub struct FactorTests {

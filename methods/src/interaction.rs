@@ -3,10 +3,10 @@
 //! Pairs differ in their degrees of freedom, so they are ranked by their p-values.
 
 mod analysis;
-mod basis;
+pub(crate) mod basis;
 mod evidence;
-mod options;
-mod table;
+pub(crate) mod options;
+pub(crate) mod table;
 mod tester;
 
 pub(crate) use self::analysis::fit_null;

@@ -2,7 +2,8 @@
 //!
 //! [`method::Method::ALL`] lists them. Each belongs to a [`method::Family`], and each family has a module that holds
 //! its options, its null fit, its exact score and its columns: [`cross_validated`], [`unified`] and
-//! [`interaction`]. Where every family must provide something, a `match` names them all, so the compiler lists those places for a new one.
+//! [`interaction`]. Where every family must provide something, a `match` names them all, so the compiler lists those
+//! places for a new one.
 
 pub mod adjustment;
 pub mod analysis;

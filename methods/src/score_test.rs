@@ -9,7 +9,7 @@ mod covariates;
 mod inflation;
 mod pair;
 mod poisson;
-mod safety;
+pub(crate) mod safety;
 mod separation;
 mod statistic;
 

@@ -118,7 +118,11 @@ fn model_table(findings: &Findings) -> Markup {
         p {
             @if models.len() > ROWS { "The first " (count(ROWS as u64)) " of " (counted(models.len(), "model")) ". " }
             "Select a heading to sort. " (file) " has every column, to ten digits."
-            @if is_list { " Interactions are in bold." } @else if findings.criterion().is_some() { " Significant models are in bold." }
+            @if is_list {
+                " Interactions are in bold."
+            } @else if findings.criterion().is_some() {
+                " Significant models are in bold."
+            }
         }
         div.scroll tabindex="0" { table.sortable id=(if is_list { "interactions" } else { "models" }) {
             thead { tr { @for column in &columns { th scope="col" { button { (column.name) } } } } }

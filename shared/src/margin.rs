@@ -73,7 +73,7 @@ impl Allowances {
     }
 }
 
-/// The number of times that each allowance has been multiplied by [`Self::FACTOR`].
+/// The number of times that each allowance has been multiplied by a fixed factor.
 pub type Widening = PerStep<u8>;
 
 impl Widening {

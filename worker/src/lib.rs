@@ -8,7 +8,6 @@ mod kernel;
 pub mod memory;
 mod nominees;
 mod null;
-mod pair_nominees;
 pub mod pool;
 pub mod pull;
 pub mod remote;

@@ -2,6 +2,7 @@
 
 mod floor;
 mod on_cpu;
+mod pair_nominees;
 mod pilot;
 mod tile;
 
@@ -11,7 +12,7 @@ use std::{
 };
 
 use methods::{analysis::Analysis, job::Job, unified::PermutedModels};
-pub(crate) use on_cpu::{PlacedBatch, heads_together};
+pub(crate) use on_cpu::heads_together;
 pub use pilot::{PilotResult, pilot_places, run_pilot};
 use shared::{
     index::Slot,
@@ -22,7 +23,7 @@ use shared::{
 };
 use stats::isa::Isa;
 
-pub(crate) use self::tile::TileScan;
+use self::tile::TileScan;
 use crate::{
     chunks::Chunks,
     evaluator::{Evaluator, SharedCutoff},

@@ -14,7 +14,7 @@ use super::{
     basis::{Basis, CELLS},
     options::InteractionTest,
 };
-use crate::score_test::LEAST_SHARE;
+use crate::score_test::safety::LEAST_SHARE;
 
 /// No step changes a cell's odds by more than a factor of e^2, so these cover every effect that is reported.
 const LONGEST_STEP: f64 = 2.0;

@@ -5,7 +5,11 @@ use shared::{cells::Cells, margin::HEADROOM};
 use stats::{bits, components::dot};
 
 use super::{safety::LEAST_SHARE, statistic::ScoreTest};
-use crate::interaction::{Basis, CELLS, CellSums, CellTable, InteractionTest, Link};
+use crate::interaction::{
+    basis::{Basis, CELLS},
+    options::InteractionTest,
+    table::{CellSums, CellTable, Link},
+};
 
 pub struct PairScores<'a> {
     test: &'a ScoreTest,

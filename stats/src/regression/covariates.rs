@@ -1,13 +1,13 @@
 //! The fit of the trait on the covariates alone, from which every model's fit starts.
 
 use super::{
-    batch::Batch,
+    batch::{Batch, ModelTerms},
     design::{FittedValues, Regression, SurvivalModel},
     lanes::{LARGEST_PREDICTOR, Lanes},
     newton::{self, Evaluator, Fit, Precision},
     pass::Contribution,
 };
-use crate::{bits::Values, isa::Isa, outcome::Outcome, regression::ModelTerms};
+use crate::{bits::Values, isa::Isa, outcome::Outcome};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -79,7 +79,7 @@ impl Regression {
         self.contributions_to(&[&self.all_samples()], &[coefficients]).remove(0)
     }
 
-    /// What each sample contributes to each of up to [`LANES`] models, at the given coefficients.
+    /// What each sample contributes to each of up to eight models, at the given coefficients.
     pub(super) fn contributions_to(&self, models: &[&ModelTerms], coefficients: &[&[f64]]) -> Vec<Vec<Contribution>> {
         let mut contributions = vec![vec![Contribution::default(); self.samples]; models.len()];
         // A lane that has no model repeats the last one's coefficients.

@@ -4,11 +4,9 @@ use super::{
     batch::ModelTerms,
     design::{LOG_TIME, Regression, Response},
     newton::{self, Fit, Precision},
+    pass::Contribution,
 };
-use crate::{
-    regression::Contribution,
-    tails::{self, PValue},
-};
+use crate::tails::{self, PValue};
 
 /// An effect or standard error beyond these is on its way to infinity.
 const LARGEST_EFFECT: f64 = 15.0;

@@ -11,8 +11,9 @@ use crate::kernel::Amounts;
 const FEW_SAMPLES: f64 = 10.0;
 
 /// Where every cell counts, one sample in a cell of its own adds its whole deviance to a statistic. A class's mean then
-/// stands for its members only if their deviances are close, so samples are put in bands of deviance that are this wide.
-/// The first band, which ends at twice this, has all but a twentieth of the samples, and is divided as usual.
+/// stands for its members only if their deviances are close, so samples are put in bands of deviance that are this
+/// wide. The first band, which ends at twice this, has all but a twentieth of the samples, and is divided as
+/// usual.
 const DEVIANCE_BAND: f64 = 2.0;
 
 /// Samples that never share a class with those of another kind.

@@ -19,8 +19,11 @@ use super::{
 use crate::{
     chunks::Chunks,
     evaluator::Genotyped,
-    pair_nominees::{GradedPair, PairSearch},
-    scan::{floor, tile::TileScan},
+    scan::{
+        floor,
+        pair_nominees::{GradedPair, PairSearch},
+        tile::TileScan,
+    },
     score_tests::InflatedPair,
     screen::PairScreen,
 };

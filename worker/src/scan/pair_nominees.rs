@@ -10,11 +10,11 @@ use shared::{
     model::Model,
 };
 
+use super::{on_cpu::PlacedBatch, tile::TileScan};
 use crate::{
     ceilings::{Ceilings, Nomination, Scale},
     evaluator::{Evaluator, Genotyped},
     kernel::Amounts,
-    scan::{PlacedBatch, TileScan},
     score_tests::InflatedPair,
     screen::{PairScreen, PairThresholds, Search},
 };

@@ -1,0 +1,19 @@
+//! What the audit makes of one model.
+
+use stats::tails::PValue;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Audit {
+    /// The p-value after the first step. It is `None` where that leaves nothing to test.
+    pub p_beside_ancestry: Option<PValue>,
+    /// And after both.
+    pub p: Option<PValue>,
+    /// Whether the second step was made. It needs a pair, and enough variants elsewhere in the genome.
+    pub has_partners: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AuditStep {
+    Ancestry,
+    Partners,
+}
