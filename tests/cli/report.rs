@@ -105,7 +105,8 @@ addEventListener("load", () => {
     title: document.title,
     injected: all("img, b").length + all("script").length - 2,
     fetched: performance.getEntriesByType("resource").length,
-    heading: all("h3")[0].textContent,
+    heading: all("h2").find((title) => title.textContent === "Leading models")
+      .nextElementSibling.nextElementSibling.querySelector("h3").textContent,
     spilt: all("svg").filter(spills).length,
     up: sorted("p_interaction"),
     down: sorted("p_interaction"),
