@@ -1,6 +1,7 @@
 //! Tests a run's models, with their labels frozen, in another cohort.
 
 mod differences;
+mod overlap;
 
 use std::{
     collections::BTreeMap,
@@ -20,10 +21,13 @@ use serde_json::{Value, json};
 use shared::{
     folds::Folds,
     options,
+    source::LoadedGenotypes,
     study::{Excluded, Study, Variant},
 };
 use stats::{isa::Isa, outcome::Outcome};
+use tracing::warn;
 
+use self::overlap::FirstCohort;
 use crate::{error::Error, resources::Machine};
 
 const FORMAT_VERSION: u32 = 1;
@@ -44,6 +48,10 @@ pub struct ApplyOptions {
     /// Both cohorts give their alleles on the same strand, so A/T and C/G variants can be matched too
     #[arg(long)]
     pub same_strand: bool,
+    /// Keep the samples that seem to have been in the run too, which are otherwise left out. If they really were, the
+    /// result is no replication
+    #[arg(long)]
+    pub keep_shared: bool,
     /// Use only the samples in this list
     #[arg(long, value_name = "FILE")]
     pub keep: Option<PathBuf>,
@@ -83,17 +91,27 @@ fn replicate(
     let models = stored::models(run, options.top.unwrap_or(usize::MAX))?;
     let mut request = request(manifest, input, options)?;
     let karyotype = request.selection.karyotype;
-    let wanted: Vec<&Variant> = models.iter().flat_map(|model| &model.variants).collect();
+    let first = if options.keep_shared { None } else { Some(FirstCohort::read(run, manifest)?) };
+    let of_models = models.iter().flat_map(|model| &model.variants);
+    let wanted: Vec<&Variant> = of_models.chain(first.iter().flat_map(FirstCohort::sought_variants)).collect();
     request.selection.sought = Some(Sought::new(karyotype, &wanted));
-    let cohort = Cohort::read(&request)?;
-    if cohort.kind() != manifest.counts.kind() {
-        return Err(Error::options(format!(
-            "the run had a {} trait, and this cohort's is {}; name the same trait with --pheno and its options",
-            manifest.counts.kind().name(),
-            cohort.kind().name()
-        )));
+    let (mut study, mut genotypes) = read_cohort(&request, manifest)?;
+    if let Some(first) = first {
+        let matcher = Matcher::new(&study, karyotype, options.same_strand);
+        let (shared, sign) = first.shared_with(&study, &genotypes, &matcher);
+        let sharing = format!("{} samples have the {sign} of a sample in {}", shared.len(), run.display());
+        if shared.len() == study.samples.len() {
+            return Err(Error::options(format!(
+                "all {sharing}, so this would be no replication; if they are other people, or to get only their risk \
+                 groups, add --keep-shared"
+            )));
+        }
+        if !shared.is_empty() {
+            warn!("{sharing}, and are left out");
+            request.selection.in_first_cohort = shared;
+            (study, genotypes) = read_cohort(&request, manifest)?;
+        }
     }
-    let (mut study, genotypes) = cohort.into_study(Folds::None, true)?;
     if manifest.identity.options.contains_key("normal-scores")
         && let Outcome::Quantitative(values) = &mut study.outcome
     {
@@ -101,15 +119,28 @@ fn replicate(
     }
     // The variants that are in no model were not left out for any fault, and so are not listed.
     study.exclusions.retain(|exclusion| matches!(exclusion.what, Excluded::Sample(_)));
-    differences::warn(run, manifest, &study)?;
+    differences::warn(manifest, &study);
 
     let (matched, unmatched) = match_variants(&Matcher::new(&study, karyotype, options.same_strand), &models);
-    let genotypes = genotypes.hold(study.samples.len(), &study.rows)?;
     let interaction = InteractionOptions::deserialize(&manifest.identity.options)
         .map_err(|error| Error::options(format!("{}: its run.json has a bad option ({error})", run.display())))?;
     let applied = AppliedModel::test_all(isa, &study, &genotypes, &matched, &interaction)
         .map_err(methods::prepare::Error::from)?;
     Ok(Replication { study, applied, unmatched, models: models.len() })
+}
+
+fn read_cohort(request: &Request, run: &Manifest) -> Result<(Study, LoadedGenotypes), Error> {
+    let cohort = Cohort::read(request)?;
+    if cohort.kind() != run.counts.kind() {
+        return Err(Error::options(format!(
+            "the run had a {} trait, and this cohort's is {}; name the same trait with --pheno and its options",
+            run.counts.kind().name(),
+            cohort.kind().name()
+        )));
+    }
+    let (study, source) = cohort.into_study(Folds::None, true)?;
+    let genotypes = source.hold(study.samples.len(), &study.rows)?;
+    Ok((study, genotypes))
 }
 
 /// The species is the run's, and no variant is too rare or too often missing to be tested.
@@ -176,6 +207,7 @@ fn record(run: &Path, manifest: &Manifest, study: &Study, options: &ApplyOptions
         "inputs": Identity::new(Default::default(), study).inputs,
         "covariates": study.covariate_names(),
         "same_strand": options.same_strand,
+        "keep_shared": options.keep_shared,
         "counts": Counts::of(study),
     })
 }

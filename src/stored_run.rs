@@ -57,7 +57,12 @@ fn complete(run: &Run, schedule: Schedule) -> Result<Findings, Error> {
     run.finish(&scanned)
 }
 
-fn recorded(directory: &Path, manifest: &Manifest, permutations: u32) -> Result<(Input, Specification), Error> {
+/// The input and the specification that a run records.
+pub(crate) fn recorded(
+    directory: &Path,
+    manifest: &Manifest,
+    permutations: u32,
+) -> Result<(Input, Specification), Error> {
     let name = directory.display();
     if manifest.genotypes.is_empty() {
         return Err(Error::options(format!(

@@ -70,7 +70,8 @@ fn audit(isa: Isa, genotypes: &LoadedGenotypes, panel: &Panel, findings: &Findin
         return vec![Audit::default(); models.len()];
     };
     let tester = tester.crossed(job.space.order());
-    let partners = Partners { isa, study, genotypes, panel: &panel.variants, tester: &tester };
+    let pairs_scanned = findings.models_scanned as f64;
+    let partners = Partners { isa, study, genotypes, panel: &panel.variants, tester: &tester, pairs_scanned };
     let audit_together = |models: &[Model]| {
         let cells: Vec<Cells> = models.iter().map(|&model| study.cells(genotypes, model)).collect();
         let shares = if job.space.order() == 2 { partners.shares(models, &cells) } else { vec![None; models.len()] };

@@ -15,6 +15,7 @@ mod clump;
 mod columns;
 mod combine;
 mod detail;
+pub mod duplicates;
 mod findings;
 mod finish;
 mod flag;

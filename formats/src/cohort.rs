@@ -7,8 +7,8 @@ mod sample_filter;
 
 use std::collections::BTreeMap;
 
-pub use request::{GroupColumns, Request};
 use shared::{
+    cautions::Cautions,
     chunk::Builder,
     folds::Folds,
     source::{GenotypeSource, LoadedGenotypes},
@@ -18,7 +18,7 @@ use stats::{
     bits,
     outcome::{Outcome, TraitKind},
 };
-use tracing::{info, warn};
+use tracing::info;
 
 use self::{columns::Columns, files::SampleFiles, sample_filter::FilteredSamples};
 use crate::{
@@ -33,6 +33,8 @@ use crate::{
     variant_loader::VariantLoader,
 };
 
+pub use request::{GroupColumns, Request};
+
 /// The samples to analyse and their trait. Their genotypes are not yet loaded.
 pub struct Cohort<'a> {
     fileset: Fileset,
@@ -40,6 +42,7 @@ pub struct Cohort<'a> {
     /// The indices of the analysed samples in the genotype file, in ascending order.
     kept: Vec<u32>,
     data: SampleData,
+    cautions: Cautions,
 }
 
 /// What a study knows before it has variants. The values are those of the kept samples, in the genotype file's order.
@@ -57,16 +60,18 @@ struct SampleData {
 
 impl<'a> Cohort<'a> {
     pub fn read(request: &'a Request) -> Result<Self, Error> {
-        let fileset = Fileset::open(&request.input, &request.selection)?;
+        let mut cautions = Cautions::default();
+        let fileset = Fileset::open(&request.input, &request.selection, &mut cautions)?;
         let variant_filter = VariantFilter::new(&request.selection)?;
         let sample_list = fileset.sample_list();
         let files = SampleFiles::read(request, sample_list)?;
-        let columns = Columns::read(request, &files, sample_list)?;
+        files.check_coverage(&mut cautions);
+        let columns = Columns::read(request, &files, sample_list, &mut cautions)?;
         let FilteredSamples { kept, exclusions } = sample_filter::apply(&fileset, &variant_filter, &files, &columns)?;
         log_exclusions("samples", &exclusions);
-        warn_of_relatives(sample_list, &kept);
-        let data = SampleData::new(columns, &kept, exclusions, files.inputs())?;
-        Ok(Self { fileset, variant_filter, kept, data })
+        check_relatives(sample_list, &kept, &mut cautions);
+        let data = SampleData::new(columns, &kept, exclusions, files.inputs(), &mut cautions)?;
+        Ok(Self { fileset, variant_filter, kept, data, cautions })
     }
 
     pub fn kind(&self) -> TraitKind {
@@ -76,9 +81,9 @@ impl<'a> Cohort<'a> {
     /// Finds the variants that pass the filters, and puts the samples in the order that a job needs. Unless the
     /// genotypes are to be held in memory, they stay in their files.
     pub fn into_study(self, folds: Folds, in_memory: bool) -> Result<(Study, Box<dyn GenotypeSource>), Error> {
-        let Self { fileset, variant_filter, kept, data } = self;
+        let Self { fileset, variant_filter, kept, data, cautions } = self;
         let sample_list = fileset.sample_list();
-        let mut study = data.into_study(folds, sample_list, &kept)?;
+        let mut study = data.into_study(folds, sample_list, &kept, cautions)?;
         let samples = stats::select(&kept, &study.job_order);
         let unaffected_founders = bits::set_of(samples.len(), |index| {
             !study.outcome.is_case(index) && sample_list.is_founder(samples[index] as usize)
@@ -104,9 +109,15 @@ impl<'a> Cohort<'a> {
 }
 
 impl SampleData {
-    fn new(columns: Columns, kept: &[u32], exclusions: Vec<Exclusion>, inputs: Vec<InputFile>) -> Result<Self, Error> {
+    fn new(
+        columns: Columns,
+        kept: &[u32],
+        exclusions: Vec<Exclusion>,
+        inputs: Vec<InputFile>,
+        cautions: &mut Cautions,
+    ) -> Result<Self, Error> {
         let outcome = columns.target.outcome(kept)?;
-        let covariates = covariates::terms(&columns.covariates, kept)?;
+        let covariates = covariates::terms(&columns.covariates, kept, cautions)?;
         let given_folds = match &columns.folds {
             Some(column) => folds::given(column, kept, &outcome)?,
             None => Vec::new(),
@@ -127,7 +138,13 @@ impl SampleData {
     }
 
     /// A study with no variants yet, and with its samples' values in the job's order.
-    fn into_study(mut self, folds: Folds, sample_list: &SampleList, kept: &[u32]) -> Result<Study, Error> {
+    fn into_study(
+        mut self,
+        folds: Folds,
+        sample_list: &SampleList,
+        kept: &[u32],
+        cautions: Cautions,
+    ) -> Result<Study, Error> {
         let folds = match folds {
             Folds::None => Vec::new(),
             Folds::Given => self.given_folds,
@@ -151,18 +168,17 @@ impl SampleData {
             lists: None,
             exclusions: self.exclusions,
             inputs: self.inputs,
+            cautions,
         })
     }
 }
 
-fn warn_of_relatives(sample_list: &SampleList, kept: &[u32]) {
+fn check_relatives(sample_list: &SampleList, kept: &[u32], cautions: &mut Cautions) {
     let relatives = sample_list.relatives(kept);
     if relatives > 0 {
-        warn!(
-            "{}: {relatives} of the analysed samples have a parent or a sibling among them; \
-             no method allows for relatives, so p-values may be too small",
-            sample_list.location
-        );
+        cautions.raise(format!(
+            "{relatives} of the analysed samples have a parent or a sibling among them, so p-values may be too small"
+        ));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shared::study::Covariate;
+use shared::{cautions::Cautions, study::Covariate};
 use stats::{isa::Isa, regression};
 use tracing::{info, warn};
 use unicode_normalization::UnicodeNormalization;
@@ -149,7 +149,7 @@ fn looks_numeric(text: &str) -> bool {
 }
 
 /// The terms for the kept samples, without any that are collinear with earlier ones.
-pub fn terms(covariates: &[CovariateColumn], kept: &[u32]) -> Result<Vec<Covariate>, Error> {
+pub fn terms(covariates: &[CovariateColumn], kept: &[u32], cautions: &mut Cautions) -> Result<Vec<Covariate>, Error> {
     let mut terms = Vec::new();
     for covariate in covariates {
         terms.extend(covariate.terms(kept, terms.len())?);
@@ -162,7 +162,9 @@ pub fn terms(covariates: &[CovariateColumn], kept: &[u32]) -> Result<Vec<Covaria
             fitted.push(term);
         } else {
             let name = quoted(&term.name);
-            warn!("the covariate {name} is dropped: it is constant, or follows from the covariates before it");
+            cautions.raise(format!(
+                "the covariate {name} is dropped: it is constant, or follows from the covariates before it"
+            ));
         }
     }
     if !fitted.is_empty() {

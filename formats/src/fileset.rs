@@ -14,9 +14,11 @@ use std::{
     time::SystemTime,
 };
 
-pub use batch::Batch;
 use rayon::prelude::*;
-use shared::study::{InputFile, SampleId, Variant};
+use shared::{
+    cautions::Cautions,
+    study::{InputFile, SampleId, Variant},
+};
 use tracing::info;
 
 use crate::{
@@ -27,6 +29,8 @@ use crate::{
     selection::Selection,
     text, unpack,
 };
+
+pub use batch::Batch;
 
 pub struct Fileset {
     members: Vec<Member>,
@@ -58,11 +62,11 @@ struct Stamp {
 }
 
 impl Fileset {
-    pub fn open(input: &Input, selection: &Selection) -> Result<Self, Error> {
+    pub fn open(input: &Input, selection: &Selection, cautions: &mut Cautions) -> Result<Self, Error> {
         let mut fileset = Self { members: Vec::new(), inputs: Vec::new(), arrays: None };
         match input {
             Input::Files(source) if by_chromosome::is_pattern(&source.path) => {
-                for chromosome in by_chromosome::expand(source, selection)? {
+                for chromosome in by_chromosome::expand(source, selection, cautions)? {
                     fileset.add(chromosome.source.open()?, Some(&chromosome.label));
                 }
             }

@@ -47,7 +47,7 @@ pub fn join(table: &Table, sample_list: &SampleList) -> Result<Join, Error> {
     if matched == 0 {
         return Err(nothing_matches(table, &unmatched_entries, sample_list, match_by));
     }
-    log_matches(table, sample_list, match_by, matched);
+    log_matches(table, match_by, matched);
     let id =
         |entry: &Entry| SampleId { family: entry.family.unwrap_or("NA").into(), individual: entry.individual.into() };
     Ok(Join { sample_rows, ungenotyped: unmatched_entries.iter().map(id).collect() })
@@ -89,11 +89,7 @@ fn nothing_matches(table: &Table, entries: &[Entry], sample_list: &SampleList, m
     ))
 }
 
-fn log_matches(table: &Table, sample_list: &SampleList, match_by: MatchBy, matched: usize) {
+fn log_matches(table: &Table, match_by: MatchBy, matched: usize) {
     let ids = if match_by == MatchBy::Iid { "IID" } else { "FID and IID" };
     info!("{}: {} rows, {matched} of them matched to a sample by {ids}", table.location, table.rows.len());
-    let samples = sample_list.samples.len();
-    if 2 * matched < samples {
-        warn!("{}: has rows for only {matched} of the {samples} samples in {}", table.location, sample_list.location);
-    }
 }

@@ -1,6 +1,11 @@
 //! Which variants and samples the user has asked for.
 
-use shared::{options::OptionError, study::bare_label};
+use std::collections::HashSet;
+
+use shared::{
+    options::OptionError,
+    study::{SampleId, bare_label},
+};
 
 use crate::{
     chromosomes::{Chromosome, Chromosomes, HUMAN_AUTOSOMES, Karyotype},
@@ -19,6 +24,8 @@ pub struct Selection {
     pub chromosomes: Option<Chromosomes>,
     /// The variants of models that are to be applied. No others are read.
     pub sought: Option<Sought>,
+    /// The samples that those models were found in. They are left out.
+    pub in_first_cohort: HashSet<SampleId>,
 }
 
 impl Selection {
@@ -28,7 +35,7 @@ impl Selection {
         let chromosomes = options.chr.as_ref().map(|list| karyotype.list(list)).transpose();
         let chromosomes = chromosomes.map_err(|problem| OptionError(format!("--chr: {problem}")))?;
         let options = SelectionOptions { chr: chromosomes.as_ref().map(Chromosomes::to_string), ..options.clone() };
-        Ok(Self { options, karyotype, chromosomes, sought: None })
+        Ok(Self { options, karyotype, chromosomes, sought: None, in_first_cohort: HashSet::new() })
     }
 
     /// Why a chromosome's variants are left out, if they are.

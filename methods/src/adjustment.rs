@@ -14,7 +14,7 @@ use stats::{
     outcome::{Outcome, TraitKind},
     regression,
 };
-use tracing::{info, warn};
+use tracing::info;
 
 use crate::ancestry::{FEWEST_PANEL_VARIANTS, GenomePanel};
 
@@ -129,7 +129,10 @@ fn add_covariates(isa: Isa, study: &mut Study, added: Vec<Covariate>) {
         if is_independent {
             study.covariates.push(covariate);
         } else {
-            warn!("the covariate {:?} is dropped: it follows from the covariates before it", covariate.name);
+            let name = covariate.name;
+            study
+                .cautions
+                .raise(format!("the covariate {name:?} is dropped: it follows from the covariates before it"));
         }
     }
     info!("covariates as fitted, with those from the genotypes: {}", study.covariate_names().join(", "));

@@ -6,7 +6,10 @@ use std::{
 };
 
 use findings::{AppliedModel, LEVEL, Replication, Unmatched};
-use shared::column::{Column, Shown};
+use shared::{
+    column::{Column, Shown},
+    study::IN_FIRST_COHORT,
+};
 
 use crate::{
     error::Error,
@@ -96,6 +99,10 @@ pub fn summary(replication: &Replication) -> String {
         if applied[0].model.places.len() > 1 {
             summary += &format!("{}\n", on_interactions(replication));
         }
+    }
+    let shared = study.exclusions.iter().filter(|exclusion| exclusion.reason == IN_FIRST_COHORT).count();
+    if shared > 0 {
+        summary += &format!("Left out {} that the run had too; {EXCLUDED} names them.\n", counted(shared, "sample"));
     }
     if !unmatched.is_empty() {
         summary += &format!("{} could not be matched; {UNMATCHED} says why.\n", counted(unmatched.len(), "variant"));

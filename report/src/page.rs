@@ -10,7 +10,7 @@ mod prose;
 use std::collections::BTreeMap;
 
 use findings::{Findings, Verdict};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use shared::{column::Shown, study::Excluded};
 
 pub use self::figures::FigureFile;
@@ -54,7 +54,7 @@ pub fn is_figure(name: &str) -> bool {
 /// What a reader should know before believing the verdict.
 fn doubts(findings: &Findings) -> Vec<String> {
     let Verdict { notable, flagged, .. } = Verdict::of(findings);
-    let mut doubts = Vec::new();
+    let mut doubts = verdict::cautions(findings);
     for (flag, models) in flagged {
         let who = match notable {
             1 => "This model".into(),
@@ -79,7 +79,7 @@ fn doubts(findings: &Findings) -> Vec<String> {
     doubts
 }
 
-fn verdict_section(findings: &Findings, manifest: &Manifest) -> Markup {
+fn verdict_section(findings: &Findings, manifest: &Manifest) -> Html {
     let job = &findings.job;
     let has_interaction = |list: &Findings| list.models.iter().any(|row| list.is_interaction(row));
     let is_trusted = !job.method.is_interaction() && findings.unadjusted_structure().is_none();
@@ -107,7 +107,7 @@ fn verdict_section(findings: &Findings, manifest: &Manifest) -> Markup {
     }
 }
 
-fn model_table(findings: &Findings) -> Markup {
+fn model_table(findings: &Findings) -> Html {
     let mut columns = findings::model_columns(findings);
     columns.retain(|column| column.shown >= Shown::InReport);
     let models = &findings.models;
@@ -135,7 +135,7 @@ fn model_table(findings: &Findings) -> Markup {
     }
 }
 
-fn left_out(findings: &Findings) -> Markup {
+fn left_out(findings: &Findings) -> Html {
     let mut counts = BTreeMap::<(&str, &str), u64>::new();
     for exclusion in &findings.study.exclusions {
         let what = if matches!(exclusion.what, Excluded::Sample(_)) { "Samples" } else { "Variants" };
@@ -171,7 +171,7 @@ impl Page {
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     title { (title) }
                     link rel="icon" href="data:,";
-                    style { (PreEscaped(include_str!("page/style.css"))) }
+                    style { (Html::from_already_escaped_const(include_str!("page/style.css"))) }
                 }
                 body {
                     h1 { (title) }
@@ -195,7 +195,7 @@ impl Page {
                     (left_out(findings))
                     h2 { "Methods" }
                     (prose::methods(findings, manifest))
-                    script { (PreEscaped(include_str!("page/sort.js"))) }
+                    script { (Html::from_already_escaped_const(include_str!("page/sort.js"))) }
                 }
             }
         };

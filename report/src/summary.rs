@@ -46,5 +46,6 @@ pub fn summary(findings: &Findings) -> String {
         text += "\nBy joint association, which the variants' own effects can explain:\n";
     }
     text += &leading_table(findings);
-    text + &lines(verdict::on_own_list(findings))
+    text += &lines(verdict::on_own_list(findings));
+    text + &lines(verdict::cautions(findings))
 }

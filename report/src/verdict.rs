@@ -1,7 +1,10 @@
 //! What a run found, in words, for the summary and the report alike.
 
+use std::collections::BTreeSet;
+
 use findings::{AuditStep, Count, Findings, Flag, LEVEL, Reported, Structure, Verdict};
 use methods::{ancestry::FEWEST_PANEL_VARIANTS, job::Job};
+use shared::model::Model;
 use stats::outcome::TraitKind;
 
 use crate::text::{self, count, counted};
@@ -114,6 +117,9 @@ pub fn on_own_list(findings: &Findings) -> Vec<String> {
     if findings.interactions.is_none() && findings.job.space.order() > 1 {
         sentences.extend(on_interactions(findings));
     }
+    if let Some(list) = &findings.interactions {
+        sentences.extend(on_interactions_beyond(list, findings));
+    }
     if let Some(skewness) = verdict.skewness {
         let skewness = text::number(skewness, 2);
         sentences
@@ -122,8 +128,21 @@ pub fn on_own_list(findings: &Findings) -> Vec<String> {
     sentences
 }
 
+/// The warnings about the input that bear on the result.
+pub fn cautions(findings: &Findings) -> Vec<String> {
+    findings.study.cautions.iter().map(|caution| format!("Warning: {}.", text::printable(caution))).collect()
+}
+
 fn in_clumps(Count { models, clumps }: Count) -> String {
     if clumps < models { format!(", in {}", counted(clumps, "clump")) } else { String::new() }
+}
+
+/// A full interaction list can lack some of the pairs that a method's own list shows to be interactions.
+fn on_interactions_beyond(list: &Findings, findings: &Findings) -> Option<String> {
+    let listed: BTreeSet<Model> = list.models.iter().map(|row| row.model).collect();
+    let is_beyond = |row: &&Reported| findings.is_interaction(row) && !listed.contains(&row.model);
+    let pairs = findings.models.iter().filter(is_beyond).count();
+    (pairs > 0).then(|| format!("These include {} beyond the end of the first list.", counted(pairs, "interaction")))
 }
 
 fn on_significance(findings: &Findings, verdict: &Verdict) -> String {
@@ -197,7 +216,11 @@ pub fn on_interactions(findings: &Findings) -> Vec<String> {
         sentences.push("The audit of more than two variants does not allow for relatives or batches.".into());
     }
     if findings.job.method.is_interaction() && verdict.may_be_more {
-        sentences.push("The list is full of pairs that passed the plain test, so there may be more beyond it.".into());
+        sentences.push(
+            "The list is full of pairs that passed the plain test, so there may be more beyond it. A higher --top, or \
+             --p-threshold, would show them."
+                .into(),
+        );
     }
     sentences
 }

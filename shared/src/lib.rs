@@ -1,6 +1,7 @@
 //! The vocabulary that the other crates share: genotypes, the study, the index space of its models, the shards into
 //! which that is divided, and the partial results that merge. Nothing here knows of any method, and nothing does I/O.
 
+pub mod cautions;
 pub mod cells;
 pub mod chunk;
 pub mod column;

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-pub use compact_str::CompactString as Text;
 use stats::outcome::Outcome;
 
 use crate::{
+    cautions::Cautions,
     cells::{Cells, genotypes_of},
     chunk::Calls,
     index::{Place, Row, at_places},
@@ -14,6 +14,8 @@ use crate::{
     separation::Locus,
     source::LoadedGenotypes,
 };
+
+pub use compact_str::CompactString as Text;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SampleId {
@@ -72,6 +74,9 @@ pub enum Excluded {
     Variant(Text, u32),
 }
 
+/// The reason for which a replication leaves out a sample that the run had.
+pub const IN_FIRST_COHORT: &str = "in the first cohort too";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Exclusion {
     pub what: Excluded,
@@ -114,6 +119,7 @@ pub struct Study {
     pub lists: Option<Vec<[bool; 2]>>,
     pub exclusions: Vec<Exclusion>,
     pub inputs: Vec<InputFile>,
+    pub cautions: Cautions,
 }
 
 impl Study {
@@ -196,6 +202,7 @@ impl Study {
             lists: self.lists.as_ref().map(|lists| at_places(lists, places)),
             exclusions,
             inputs: self.inputs.clone(),
+            cautions: self.cautions.clone(),
         }
     }
 

@@ -1,10 +1,7 @@
 //! The variants of a simulated population: their positions, their allele frequencies, and their calls.
 
 use rand::{Rng, RngExt};
-use shared::{
-    random::{self, Purpose},
-    study::Variant,
-};
+use shared::study::Variant;
 use stats::bits;
 
 use crate::{draws::bernoulli_bits, variant::simulated_variant};
@@ -38,7 +35,6 @@ impl Default for Background {
 #[derive(Clone, Debug)]
 pub struct CausalVariant {
     pub place: usize,
-    pub frequency: f64,
     /// Each sample's allele count.
     pub counts: Vec<u8>,
 }
@@ -60,17 +56,15 @@ impl Background {
         simulated_variant(place, chromosome + 1, (place - first_on_chromosome + 1) * spacing)
     }
 
-    /// The allele frequency of a block.
-    pub fn frequency(&self, seed: u64, block: usize) -> f64 {
+    /// Draws the allele frequency of a block.
+    pub fn draw_frequency(&self, random: &mut impl Rng) -> f64 {
         let [low, high] = self.frequencies;
-        // Stream 0 of the population chooses the planted variants.
-        let uniform: f64 = random::stream(seed, Purpose::Population, 1 + block as u32).random();
-        low + (high - low) * uniform
+        low + (high - low) * random.random::<f64>()
     }
 
-    /// Fills the bit planes of one block's variants. It works outwards from the block's causal variant if it has one,
-    /// and otherwise from its first variant.
-    pub fn fill(
+    /// Fills each of a block's variants' two planes with its alleles on the two haplotypes. It works outwards from the
+    /// block's causal variant if it has one, and otherwise from its first variant.
+    pub fn draw_haplotypes(
         &self,
         random: &mut impl Rng,
         samples: usize,
@@ -83,7 +77,6 @@ impl Background {
         let variants = planes.len() / variant_words;
         let start = causal.map_or(0, |causal| causal.place % self.block);
 
-        // Until the last step, each variant's two planes hold its alleles on the two haplotypes.
         let start_haplotypes = planes[variant_words * start..][..variant_words].chunks_mut(words);
         for (haplotype, alleles) in start_haplotypes.enumerate() {
             match causal {
@@ -102,9 +95,6 @@ impl Background {
                 planes[variant_words * variant + word] = self.linked_alleles(random, frequency, neighbouring_alleles);
             }
         }
-        for variant_planes in planes.chunks_exact_mut(variant_words) {
-            self.haplotypes_to_calls(random, samples, variant_planes);
-        }
     }
 
     /// Draws an allele for each of 64 haplotypes. It is either a copy of the neighbouring variant's or a fresh draw.
@@ -118,7 +108,7 @@ impl Background {
     /// Replaces a variant's two haplotypes by the low and the high bits of their sum. Both bits are set for a missing
     /// call, and for the padding after the last sample.
     #[inline]
-    fn haplotypes_to_calls(&self, random: &mut impl Rng, samples: usize, planes: &mut [u64]) {
+    pub fn haplotypes_to_calls(&self, random: &mut impl Rng, samples: usize, planes: &mut [u64]) {
         let words = bits::words(samples);
         let padding = !(u64::MAX >> (64 * words - samples));
         let (low_plane, high_plane) = planes.split_at_mut(words);

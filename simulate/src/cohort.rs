@@ -16,9 +16,12 @@ use crate::{
     background::CausalVariant,
     draws::weighted,
     error::Error,
+    genome::Genome,
     penetrance::genotype_frequencies,
     people::People,
     simulation::{Planted, Simulation},
+    traits::Causes,
+    untyped::{TAG_DISTANCE, TAG_FREQUENCY},
 };
 
 /// About this many words of genotypes are made at a time.
@@ -29,9 +32,9 @@ pub struct Cohort<'a> {
     pub simulation: &'a Simulation,
     pub people: People,
     pub planted: Vec<Planted>,
-    causal_variants: Vec<CausalVariant>,
-    /// The seed of this draw. The simulation's seed fixes the population that it is drawn from.
-    draw_seed: u64,
+    /// The places of the variants that tag an untyped one.
+    pub tags: Vec<usize>,
+    genome: Genome<'a>,
 }
 
 impl Simulation {
@@ -42,42 +45,77 @@ impl Simulation {
         let random = &mut random::stream(draw_seed, Purpose::People, 0);
         // The IDs follow on from those of the previous draw, so that no two draws share one.
         let first_number = (self.draw as usize - 1) * self.samples + 1;
-        let mut people = self.traits.people(random, first_number..first_number + self.samples);
+        let people = self.traits.people(random, first_number..first_number + self.samples);
 
         let planted = self.plant();
-        let mut causal_variants = Vec::new();
-        for Planted { kind, places, main_effect } in &planted {
-            let main_effect = main_effect.map(|place| self.draw_main_effect_variant(random, place));
-            let main_effect_counts = main_effect.as_ref().map_or(&[][..], |variant| &variant.counts);
-            let cells = self.traits.add(random, &mut people, *kind, &self.model, main_effect_counts);
-            causal_variants.extend(main_effect);
-            causal_variants.extend(self.model_variants(places, &cells));
-        }
-        Ok(Cohort { simulation: self, people, planted, causal_variants, draw_seed })
-    }
+        let tags = self.choose_tags(&planted)?;
+        let of_models = planted.iter().flat_map(|planted| &planted.places).map(|&place| (place, self.model.frequency));
+        let fixed_frequencies = of_models.chain(tags.iter().map(|&place| (place, TAG_FREQUENCY))).collect();
+        let genome = Genome { simulation: self, draw_seed, fixed_frequencies, causal_variants: Vec::new() };
 
-    fn draw_main_effect_variant(&self, random: &mut impl Rng, place: usize) -> CausalVariant {
-        let frequency = self.background.frequency(self.seed, place / self.background.block);
-        let weights = genotype_frequencies(frequency);
-        let counts = (0..self.samples).map(|_| weighted(random, &weights) as u8).collect();
-        CausalVariant { place, frequency, counts }
-    }
-
-    /// Reads the allele counts at each of the model's variants from the cells that the people are in.
-    fn model_variants(&self, places: &[usize], cells: &[usize]) -> Vec<CausalVariant> {
-        let mut variants = Vec::new();
-        for (locus, &place) in places.iter().enumerate() {
-            let genotypes = cells.iter().filter_map(|&cell| cells::genotypes_of(cell, places.len()).nth(locus));
-            let counts = genotypes.map(|count| count as u8).collect();
-            variants.push(CausalVariant { place, frequency: self.model.frequency, counts });
+        let mut shared_risks = self.structure.risks(random, self.samples);
+        if let Some(untyped) = self.untyped {
+            let alleles: Vec<_> = tags.iter().map(|&place| genome.alleles(place)).collect();
+            untyped.add_risk(random, &alleles, &mut shared_risks);
         }
-        variants
+        let mut cohort = Cohort { simulation: self, people, planted: planted.clone(), tags, genome };
+        for planted in &planted {
+            if self.structure.is_absent() {
+                cohort.draw_trait_with_genotypes(random, planted, &shared_risks);
+            } else {
+                cohort.draw_trait_from_genotypes(random, planted, &shared_risks);
+            }
+        }
+        Ok(cohort)
     }
 }
 
 impl Cohort<'_> {
+    /// Draws unrelated people's causal variants together with their trait, which lets cases be sampled as cases.
+    fn draw_trait_with_genotypes(&mut self, random: &mut impl Rng, planted: &Planted, shared_risks: &[f64]) {
+        let Simulation { traits, model, samples, .. } = self.simulation;
+        let mut main_effect_counts = Vec::new();
+        if let Some(place) = planted.main_effect {
+            let weights = genotype_frequencies(self.genome.frequency(place));
+            main_effect_counts = (0..*samples).map(|_| weighted(random, &weights) as u8).collect();
+            self.genome.causal_variants.push(CausalVariant { place, counts: main_effect_counts.clone() });
+        }
+        let causes = Causes { shared_risks, main_effect_counts, cells: None };
+        let cells = traits.add(random, &mut self.people, planted.kind, model, causes);
+        for (locus, &place) in planted.places.iter().enumerate() {
+            let genotypes = cells.iter().filter_map(|&cell| cells::genotypes_of(cell, model.order()).nth(locus));
+            let counts = genotypes.map(|count| count as u8).collect();
+            self.genome.causal_variants.push(CausalVariant { place, counts });
+        }
+    }
+
+    /// Where genotypes follow ancestry or families, the causal variants are inherited like any others.
+    fn draw_trait_from_genotypes(&mut self, random: &mut impl Rng, planted: &Planted, shared_risks: &[f64]) {
+        let Simulation { traits, model, samples, .. } = self.simulation;
+        let mut cells = vec![0; *samples];
+        for &place in &planted.places {
+            for (cell, count) in cells.iter_mut().zip(self.genome.counts(place)) {
+                *cell = 3 * *cell + usize::from(count);
+            }
+        }
+        let main_effect_counts = planted.main_effect.map(|place| self.genome.counts(place)).unwrap_or_default();
+        let causes = Causes { shared_risks, main_effect_counts, cells: Some(cells) };
+        traits.add(random, &mut self.people, planted.kind, model, causes);
+    }
+
+    /// The second of two tags is moved next to the first.
     pub fn variant(&self, place: usize) -> Variant {
-        self.simulation.background.variant(self.simulation.variants, place)
+        let Simulation { background, variants, .. } = self.simulation;
+        let variant = background.variant(*variants, place);
+        if self.tags.get(1) != Some(&place) {
+            return variant;
+        }
+        let first = background.variant(*variants, self.tags[0]);
+        let mut position = first.position + TAG_DISTANCE;
+        if variant.chromosome == first.chromosome {
+            position = position.min(variant.position);
+        }
+        Variant { chromosome: first.chromosome, position, ..variant }
     }
 
     pub fn variants(&self) -> impl Iterator<Item = Variant> {
@@ -95,21 +133,9 @@ impl Cohort<'_> {
             let first_block = first_place / block_size;
             let mut planes = vec![0; variant_words * batch_size.min(variants - first_place)];
             let blocks = planes.par_chunks_mut(block_words).enumerate();
-            blocks.for_each(|(offset, planes)| self.fill_block(first_block + offset, planes));
+            blocks.for_each(|(offset, planes)| self.genome.fill_block(first_block + offset, planes));
             Arc::new(Chunk::new(samples, planes))
         })
-    }
-
-    /// Each block has a separate stream of random numbers, so the calls do not depend on the number of threads.
-    fn fill_block(&self, block: usize, planes: &mut [u64]) {
-        let background = &self.simulation.background;
-        let causal = self.causal_variants.iter().find(|variant| variant.place / background.block == block);
-        let frequency = match causal {
-            Some(variant) => variant.frequency,
-            None => background.frequency(self.simulation.seed, block),
-        };
-        let random = &mut random::stream(self.draw_seed, Purpose::Calls, block as u32);
-        background.fill(random, self.simulation.samples, frequency, causal, planes);
     }
 
     /// Draws all the genotypes, and holds them in memory.

@@ -4,6 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use methods::{method::Method, options::DEFAULT_SEED};
 use shared::{
+    cautions::Cautions,
     chunk::{Chunk, Genotypes},
     folds::DEFAULT_FOLDS,
     index::Row,
@@ -65,6 +66,7 @@ impl People {
             lists: None,
             exclusions: Vec::new(),
             inputs: Vec::new(),
+            cautions: Cautions::default(),
             job_order,
         };
         (study, genotypes)

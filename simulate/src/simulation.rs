@@ -7,7 +7,10 @@ use rand::RngExt;
 use shared::random::{self, Purpose};
 use stats::outcome::TraitKind;
 
-use crate::{background::Background, error::Error, penetrance::Penetrance, traits::TraitDesign};
+use crate::{
+    background::Background, error::Error, penetrance::Penetrance, structure::Structure, traits::TraitDesign,
+    untyped::Untyped,
+};
 
 #[derive(Clone, Debug)]
 pub struct Simulation {
@@ -22,6 +25,8 @@ pub struct Simulation {
     pub kinds: Vec<TraitKind>,
     pub traits: TraitDesign,
     pub background: Background,
+    pub structure: Structure,
+    pub untyped: Option<Untyped>,
 }
 
 /// The causal variants of one trait, by their places in the files.
@@ -46,6 +51,8 @@ impl Simulation {
             kinds: vec![kind],
             traits: TraitDesign::default(),
             background: Background::default(),
+            structure: Structure::default(),
+            untyped: None,
         }
     }
 
@@ -91,6 +98,23 @@ impl Simulation {
             planted.push(Planted { kind, places, main_effect });
         }
         planted
+    }
+
+    /// Chooses the neighbours that tag the untyped variant, if there is one. They are the first from the middle of the
+    /// genome on that share no block with a causal variant.
+    pub(crate) fn choose_tags(&self, planted: &[Planted]) -> Result<Vec<usize>, Error> {
+        let Some(untyped) = self.untyped else { return Ok(Vec::new()) };
+        let block_size = self.background.block;
+        let is_free = |place: usize| {
+            let mut causal = planted.iter().flat_map(|planted| planted.places.iter().chain(&planted.main_effect));
+            place < self.variants && causal.all(|other| other / block_size != place / block_size)
+        };
+        let middle = self.variants / 2;
+        let mut candidates = (middle..self.variants).chain(0..middle).map(|first| first..first + untyped.tags);
+        match candidates.find(|tags| tags.clone().all(is_free)) {
+            Some(tags) => Ok(tags.collect()),
+            None => Err(Error("no variants are left to tag the untyped one; raise --variants".into())),
+        }
     }
 
     /// Draws places that are all in different LD blocks.

@@ -33,6 +33,19 @@ pub struct TraitDesign {
     pub skew: f64,
 }
 
+/// What acts on one trait, besides the covariates.
+pub struct Causes<'a> {
+    /// What each person's population, family and untyped variant add to their linear predictor.
+    pub shared_risks: &'a [f64],
+    /// Their allele counts at the variant that has a main effect. It is empty if there is no such variant.
+    pub main_effect_counts: Vec<u8>,
+    /// The cell of the model that each is in, unless those are to be drawn with the trait.
+    pub cells: Option<Vec<usize>>,
+}
+
+/// A penetrance of 0 or 1 has no finite log odds, and is taken to be this far from it.
+const LEAST_PENETRANCE: f64 = 1e-9;
+
 /// Each person's observed time, and whether it ends in the event.
 struct Survival {
     times: Vec<f64>,
@@ -65,52 +78,65 @@ impl TraitDesign {
         People { numbers, covariates, ..People::default() }
     }
 
-    /// Gives the people a trait, and returns the cell of the model that each of them is in. `main_effect_counts` are
-    /// their allele counts at the variant that has a main effect, and are empty if there is no such variant.
+    /// Gives the people a trait, and returns the cell of the model that each of them is in.
     pub fn add(
         &self,
         random: &mut impl Rng,
         people: &mut People,
         kind: TraitKind,
         model: &Penetrance,
-        main_effect_counts: &[u8],
+        causes: Causes,
     ) -> Vec<usize> {
-        let mut risks = self.risks_outside_model(people, main_effect_counts);
+        let mut risks = self.risks_outside_model(people, &causes);
         match kind {
+            TraitKind::Binary if let Some(cells) = &causes.cells => {
+                for (risk, &cell) in risks.iter_mut().zip(cells) {
+                    let penetrance = model.table[cell].clamp(LEAST_PENETRANCE, 1.0 - LEAST_PENETRANCE);
+                    *risk += libm::log(penetrance / (1.0 - penetrance));
+                }
+                people.cases = self.draw_statuses(random, &risks);
+                cells.clone()
+            }
             TraitKind::Binary => {
                 people.cases = self.draw_statuses(random, &risks);
                 draw_cells_given_status(random, model, &people.cases)
             }
             TraitKind::Survival => {
-                let cells = self.draw_cells_and_add_risk(random, model, &mut risks);
+                let cells = self.add_model_risk(random, model, causes.cells, &mut risks);
                 let survival = self.draw_survival(random, &risks);
                 people.times = survival.times;
                 people.events = survival.events;
                 cells
             }
             TraitKind::Quantitative => {
-                let cells = self.draw_cells_and_add_risk(random, model, &mut risks);
+                let cells = self.add_model_risk(random, model, causes.cells, &mut risks);
                 people.quantities = risks.iter().map(|&risk| self.draw_quantitative(random, risk)).collect();
                 cells
             }
         }
     }
 
-    /// Each person's linear predictor from the covariates and the main effect.
-    fn risks_outside_model(&self, people: &People, main_effect_counts: &[u8]) -> Vec<f64> {
+    /// Each person's linear predictor from everything but the disease model.
+    fn risks_outside_model(&self, people: &People, causes: &Causes) -> Vec<f64> {
         let risk = |sample: usize| {
             let covariate_sum: f64 = people.covariates.iter().map(|covariate| covariate.values[sample]).sum();
-            let main_effect = main_effect_counts.get(sample).map_or(0.0, |&count| self.delta * f64::from(count));
-            self.gamma * covariate_sum + main_effect
+            let main_effect = causes.main_effect_counts.get(sample).map_or(0.0, |&count| self.delta * f64::from(count));
+            self.gamma * covariate_sum + main_effect + causes.shared_risks[sample]
         };
         (0..people.numbers.len()).map(risk).collect()
     }
 
-    /// Draws each person's cell from the population. The cell's penetrance is the chance that the person is at high
-    /// risk, which adds `alpha` to their linear predictor.
-    fn draw_cells_and_add_risk(&self, random: &mut impl Rng, model: &Penetrance, risks: &mut [f64]) -> Vec<usize> {
+    /// Draws each person's cell from the population, unless the cells are given. The cell's penetrance is the chance
+    /// that the person is at high risk, which adds `alpha` to their linear predictor.
+    fn add_model_risk(
+        &self,
+        random: &mut impl Rng,
+        model: &Penetrance,
+        cells: Option<Vec<usize>>,
+        risks: &mut [f64],
+    ) -> Vec<usize> {
         let shares = model.shares();
-        let cells: Vec<usize> = (0..risks.len()).map(|_| weighted(random, &shares)).collect();
+        let cells = cells.unwrap_or_else(|| (0..risks.len()).map(|_| weighted(random, &shares)).collect());
         if model.order() > 0 {
             for (risk, &cell) in risks.iter_mut().zip(&cells) {
                 let is_high_risk = random.random_bool(model.table[cell]);

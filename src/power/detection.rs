@@ -9,6 +9,9 @@ use stats::{isa::Isa, tails::Z_95};
 
 use crate::power::trial::{self, Trial};
 
+/// The length of a replicate's interaction list. A pair that the audit keeps need not be the first by the plain test.
+const AUDITED_PAIRS: usize = 100;
+
 /// A method, with the options that it is run with on each replicate.
 #[derive(Clone, Copy, Debug)]
 pub struct Contender {
@@ -37,6 +40,8 @@ pub struct Tally {
     pub every_fold: u32,
     /// The planted model was significant after correction. If nothing was planted, some reported model was.
     pub significant: u32,
+    /// The interaction list called the planted pair an interaction. If nothing was planted, it called some pair one.
+    pub interaction: u32,
     /// The number of optimal models, summed over the replicates.
     pub optimal: u32,
 }
@@ -50,6 +55,7 @@ impl Tally {
             first: self.first + other.first,
             every_fold: self.every_fold + other.every_fold,
             significant: self.significant + other.significant,
+            interaction: self.interaction + other.interaction,
             optimal: self.optimal + other.optimal,
         }
     }
@@ -61,6 +67,7 @@ impl Tally {
         let is_first = rank == 0;
         self.first += u32::from(is_first);
         self.significant += u32::from(findings.is_significant(row));
+        self.interaction += u32::from(findings.is_interaction(row));
         match row.evidence.cross_validated() {
             Some(validation) => {
                 self.detected += u32::from(validation.optimal);
@@ -93,7 +100,7 @@ impl Contender {
         let options = MethodOptions {
             method: Some(self.method),
             order: self.order,
-            top: 1,
+            top: if self.method.is_interaction() { AUDITED_PAIRS } else { 1 },
             permutations: Some(self.permutations),
             unified: UnifiedOptions { adjust_main: self.adjust_main, ..UnifiedOptions::default() },
             ..MethodOptions::default()
@@ -104,11 +111,15 @@ impl Contender {
         let places = &cohort.planted[0].places;
         // The scan cannot find a model of another order, or one that has lost a variant to the filters.
         let planted = if places.len() == self.order { trial.model(places) } else { None };
-        let findings = trial.finish(trial.scan(), planted.as_slice());
+        let mut findings = trial.finish(trial.scan(), planted.as_slice());
+        if self.method.is_interaction() {
+            findings = trial.follow_up(findings);
+        }
 
         let mut tally = Tally { replicates: 1, optimal: count_optimal(&findings), ..Tally::default() };
         if places.is_empty() {
             tally.significant = findings.models.iter().any(|row| findings.is_significant(row)).into();
+            tally.interaction = findings.models.iter().any(|row| findings.is_interaction(row)).into();
         } else if let Some(planted) = planted {
             tally.record_planted(&findings, planted);
         }

@@ -1,7 +1,7 @@
 //! One simulated cohort, analysed on the calling thread by the code that analyses any other.
 
 use coordinator::{dispatcher::Dispatcher, plan::Plan, schedule::Schedule};
-use findings::Findings;
+use findings::{Findings, Genome};
 use methods::{options::MethodOptions, prepare::PreparedJob};
 use shared::{
     chunk::Genotypes,
@@ -93,5 +93,11 @@ impl Trial {
             }
         }
         findings::finish(self.isa, &self.prepared, &self.genotypes, &Partial { top, ..merged }, None)
+    }
+
+    /// Follows up the findings, and audits their interactions.
+    pub fn follow_up(&self, findings: Findings) -> Findings {
+        let genome = Genome::new(self.isa, &self.prepared.study, &self.genotypes, self.prepared.job.options.seed);
+        findings::follow_up(self.isa, &self.genotypes, &genome, findings).expect("the genotypes are in memory")
     }
 }

@@ -89,6 +89,22 @@ impl PValue {
         Self::from_ln(single.times(labellings).ln.min(Self::chi_square(lr, degrees).ln))
     }
 
+    /// The same for a linear model, whose likelihood ratio is far from chi-square in few samples. The labelled model
+    /// leaves a `share` of the residual squares, and `freedom` degrees of freedom.
+    pub fn over_linear_labellings(share: f64, freedom: f64, occupied: u32) -> Self {
+        let degrees = occupied.saturating_sub(1);
+        let single = Self::f_test(share, 1, freedom);
+        if degrees <= 1 {
+            return single.times(2.0);
+        }
+        let by_labellings = single.times(libm::exp2(f64::from(degrees)) - 1.0);
+        let freedom_of_cells = freedom + 1.0 - f64::from(degrees);
+        if freedom_of_cells < 1.0 {
+            return by_labellings;
+        }
+        Self::from_ln(by_labellings.ln.min(Self::f_test(share, degrees, freedom_of_cells).ln))
+    }
+
     /// The F test of `added` terms that leave a `share` of the residual squares, and `freedom` degrees of freedom.
     pub fn f_test(share: f64, added: u32, freedom: f64) -> Self {
         let a = freedom / 2.0;
@@ -151,6 +167,16 @@ mod tests {
         {
             assert!((PValue::f_test(share, added, freedom).ln / ln - 1.0).abs() < 1e-9, "{share}");
         }
+    }
+
+    #[test]
+    fn a_linear_model_of_six_samples_gets_the_exact_tail() {
+        // On 1 and 4 degrees of freedom, F exceeds its value with the chance 1 - r (3 - r^2) / 2, for r^2 = 1 - share.
+        let root = 0.999f64.sqrt();
+        let single = 1.0 - root * (3.0 - root * root) / 2.0;
+        assert!((PValue::over_linear_labellings(0.001, 4.0, 6).value() / (31.0 * single) - 1.0).abs() < 1e-6);
+        // On 2 and 3 degrees it is share^(3 / 2), which is here the smaller.
+        assert!((PValue::over_linear_labellings(0.5, 4.0, 3).value() - 0.5f64.powf(1.5)).abs() < 1e-9);
     }
 
     #[test]

@@ -124,7 +124,7 @@ fn the_tests_of_the_risk_groups_match_r_in_the_report_and_in_a_replication() {
                 assert!(error.abs() < PAGE_TOLERANCE, "{options}: {name} has {column} {shown}");
             }
         }
-        bench.does(&format!("apply out --bfile data {TABLE} {options} --out again --overwrite"));
+        bench.does(&format!("apply out --bfile data {TABLE} {options} --out again --overwrite --keep-shared"));
         let applied = bench.table("again/models.tsv");
         assert_eq!(applied.len(), expected.len());
         for (row, column) in

@@ -16,7 +16,8 @@ fn bench(other: &Cohort) -> Bench {
     bench
 }
 
-const APPLY: &str = "apply out --bfile other --out again --overwrite";
+/// The fixtures of every seed have the same IDs.
+const APPLY: &str = "apply out --bfile other --out again --overwrite --keep-shared";
 
 #[test]
 fn frozen_labels_give_each_samples_group_and_an_honest_odds_ratio() {
@@ -110,25 +111,15 @@ fn what_cannot_be_matched_is_listed() {
 #[test]
 fn mistakes_are_refused_or_pointed_out() {
     let bench = bench(&cohort(2, 1.5));
-    assert!(bench.does(APPLY).stderr.contains("500 samples have the ID of a sample in out"));
-    for is_joined in [false, true] {
-        cohort(2, 1.5).write(&bench.path("other")).unwrap();
-        bench.edit("other.fam", |_, cells| {
-            let joined = format!("{}_{}", cells[0], cells[1]);
-            cells[0] = "0".into();
-            if is_joined {
-                cells[1] = joined;
-            }
-        });
-        assert!(bench.does(APPLY).stderr.contains("500 samples have the ID"));
-    }
+    bench.does(APPLY);
     bench.run(&format!("{TABLE} --pheno-name disease --covar-name age,sex --method gmdr"));
-    let log =
-        bench.does("apply out --bfile data --covar data.pheno.tsv --covar-name age --out again --overwrite").stderr;
+    let log = bench
+        .does("apply out --bfile data --covar data.pheno.tsv --covar-name age --out again --overwrite --keep-shared")
+        .stderr;
     assert!(log.contains("had the covariates sex,") && log.contains("the genotype files' own"), "{log}");
     let before = bench.tables("out");
     let refuses = |arguments: &str, words| bench.start(&format!("apply {arguments}")).finish().failed(2, &[words]);
-    refuses("out --bfile other --out again", "--overwrite");
+    refuses("out --bfile other --out again --keep-shared", "--overwrite");
     refuses("out --bfile other --out out --overwrite", "holds a run");
     refuses("again --bfile other --out third", "run.json");
     refuses(&format!("out --bfile data {TABLE} --pheno-name level --out third"), "case-control trait");
@@ -153,4 +144,50 @@ fn the_first_models_are_those_of_the_best_ranks() {
     bench.reverse_rows("out/models.tsv");
     bench.does(&format!("{APPLY} --top 1"));
     assert_eq!(bench.table("again/models.tsv").iter().map(model).collect::<Vec<_>>(), ["snp3+snp9"]);
+}
+
+#[test]
+fn people_of_the_first_cohort_are_known_by_their_iids() {
+    let bench = bench(&cohort(2, 1.5));
+    let apply = "apply out --bfile other --out again --overwrite";
+    let renamings: [fn(&mut Vec<String>); 3] = [
+        |ids| ids[0] = "another".into(),
+        |ids| ids[0] = "0".into(),
+        |ids| {
+            ids[1] = format!("{}_{}", ids[0], ids[1]);
+            ids[0] = "0".into();
+        },
+    ];
+    for rename in renamings {
+        cohort(2, 1.5).write(&bench.path("other")).unwrap();
+        bench.edit("other.fam", |_, cells| rename(cells));
+        bench.start(apply).finish().failed(2, &["all 500 samples have the ID", "--keep-shared"]);
+    }
+    bench.edit("other.fam", |line, cells| cells[1] += if line > 100 { "b" } else { "" });
+    let summary = bench.does(apply).stdout;
+    assert!(summary.contains("to 400 samples") && summary.contains("Left out 100 samples"), "{summary}");
+}
+
+#[test]
+fn people_of_the_first_cohort_are_known_by_their_calls_whatever_their_ids() {
+    let design = |seed| Design { missing: 0.02, frequencies: 0.2..0.5, ..Design::new(seed, 200, 300) };
+    let first = design(1).cohort();
+    let bench = Bench::new(&first);
+    bench.run("--top 5 --no-interactions");
+    // The cohorts have the same IDs. The second's first 30 people are the first's last, with one call in 50 wrong.
+    let mut other = design(2).cohort();
+    for (variant, (codes, earlier)) in other.codes.iter_mut().zip(&first.codes).enumerate() {
+        for sample in 0..30 {
+            codes[sample] = if (variant + sample) % 50 == 0 { 1 } else { earlier[170 + sample] };
+        }
+    }
+    for code in other.codes.iter_mut().step_by(2).flatten().filter(|code| **code < 3) {
+        *code = 2 - *code;
+    }
+    other.write(&bench.path("other")).unwrap();
+    bench.edit("other.bim", |line, cells| cells[4..].rotate_left(line % 2));
+    bench.does("apply out --bfile other --out again");
+    let left_out: Vec<String> = bench.table("again/excluded.tsv").iter().map(|row| row["ID"].clone()).collect();
+    let first_ids: Vec<String> = bench.table("out/samples.tsv")[..30].iter().map(|row| row["IID"].clone()).collect();
+    assert_eq!(left_out, first_ids);
 }

@@ -140,7 +140,7 @@ fn a_main_effect_replicates_its_risk_groups_and_no_interaction() {
     let trait_options = format!("{TABLE} --pheno-name level");
     bench.run(&format!("{trait_options} --null-permutations 1"));
     with_effects(9).cohort().write(&bench.path("second")).unwrap();
-    bench.does("apply out --bfile second --pheno second.pheno.tsv --pheno-name level --out again");
+    bench.does("apply out --bfile second --pheno second.pheno.tsv --pheno-name level --out again --keep-shared");
     let applied = bench.table("again/models.tsv");
     let having = |column: &str| applied.iter().filter(|row| row[column] == "1").map(model).collect::<Vec<_>>();
     assert!(having("replicated").len() > 10);
@@ -157,4 +157,46 @@ fn inbred_lines_do_not_fail_quality_control_and_one_variant_without_heterozygote
         let (_, pairs, _) = scan(&cohort, "");
         assert_eq!(pairs.iter().any(|row| has_flag(row, "qc")), is_flagged);
     }
+}
+
+#[test]
+fn each_simulated_confounder_feigns_interactions_that_the_audit_removes() {
+    let bench = Bench::small();
+    for confounder in ["--populations 2 --ancestry-effect 2", "--family-size 40", "--untyped-effect 1.5"] {
+        let cohort = "--model null --trait quantitative --samples 2000 --variants 200 --chromosomes 10";
+        bench.does(&format!("power {cohort} {confounder} --method interaction --replicates 3 --out power --overwrite"));
+        let rates = &bench.table("power/power.tsv")[0];
+        assert!(rates["significant"] == "1" && rates["interaction"] == "0", "{confounder}: {rates:?}");
+    }
+}
+
+#[test]
+fn a_warning_that_bears_on_the_result_reaches_the_summary_and_the_report() {
+    let bench = Bench::small();
+    bench.edit("data.fam", |line, cells| {
+        if line <= 6 {
+            cells.splice(..4, ["F", &cells[1].clone(), "father", "NA"].map(String::from));
+        } else if line <= 12 {
+            cells.splice(..4, ["G", &cells[1].clone(), &format!("father{line}"), "NA"].map(String::from));
+        }
+    });
+    let warning = "Warning: 6 of the analysed samples have a parent or a sibling";
+    assert!(bench.run("").stdout.contains(warning) && bench.read("out/report.html").contains(warning));
+}
+
+/// With `--geno 1`, a pair of selectively genotyped variants may have calls in a handful of samples.
+#[test]
+fn models_of_a_few_samples_are_not_significant_in_noise() {
+    let mut significant = 0;
+    for seed in 0..10 {
+        let design =
+            Design { missing: 0.8, frequencies: 0.3..0.5, covariate_effect: 0.0, ..Design::new(seed, 200, 60) };
+        let bench = Bench::new(&design.cohort());
+        bench.run(&format!(
+            "{TABLE} --pheno-name level --covar-name age --geno 1 --no-interactions --null-permutations 1"
+        ));
+        significant += usize::from(bench.table("out/models.tsv").iter().any(|row| number(row, "p_bonferroni") <= 0.05));
+    }
+    // At a level of 0.05, three of ten happen once in a hundred times.
+    assert!(significant < 3, "{significant}");
 }

@@ -13,7 +13,7 @@ fn a_finished_run_is_reported_compared_applied_and_repeated_with_every_value_kep
         assert_eq!(bench.status(run)["state"], "complete");
         bench.does(&format!("report {run}"));
         assert!(bench.read(&format!("{run}/report.html")).contains(&format!("1. {} ", models[0]["snp1"])));
-        bench.does(&format!("apply {run} --bfile data {target} --out again --overwrite"));
+        bench.does(&format!("apply {run} --bfile data {target} --out again --overwrite --keep-shared"));
         let applied = bench.table("again/models.tsv");
         assert!(applied.len() >= 20 && applied.iter().zip(&models).all(|(a, b)| a["n_high"] == b["n_high"]));
         bench.does(&format!("merge {run}"));

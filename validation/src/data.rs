@@ -72,6 +72,21 @@ pub struct FamilyWise {
     pub p_fwer: u32,
 }
 
+/// How the interaction list did in one setting, for one kind of trait. The last three fields count cohorts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Audited {
+    pub setting: String,
+    pub kind: String,
+    /// The number of null cohorts, and also of those with a planted pair.
+    pub replicates: u32,
+    /// The null cohorts in which a pair passed the plain test.
+    pub false_before: u32,
+    /// Those in which a pair was called an interaction.
+    pub false_after: u32,
+    /// The cohorts in which the planted pair was called an interaction.
+    pub called: u32,
+}
+
 /// Rounds to the four decimals that the tables keep.
 pub fn rounded(value: f64) -> f64 {
     (value * 1e4).round() / 1e4

@@ -11,10 +11,12 @@ use clap::{Parser, ValueEnum};
 
 use crate::data::{Result, save};
 
+const EVERY_STUDY: &str = "yang,lee,type-one,calibration,family-wise,audit";
+
 #[derive(Parser)]
 struct Options {
     /// The studies to run again. The page is written from their new tables and from the stored tables of the others
-    #[arg(long, value_delimiter = ',', num_args = 0.., default_value = "yang,lee,type-one,calibration,family-wise")]
+    #[arg(long, value_delimiter = ',', num_args = 0.., default_value = EVERY_STUDY)]
     only: Vec<Study>,
 }
 
@@ -25,6 +27,7 @@ enum Study {
     TypeOne,
     Calibration,
     FamilyWise,
+    Audit,
 }
 
 impl Study {
@@ -36,6 +39,7 @@ impl Study {
             Self::TypeOne => save(&folder.join("type-one.tsv"), &measure::type_one::run()?),
             Self::Calibration => save(&folder.join("calibration.tsv"), &measure::calibration::run()?),
             Self::FamilyWise => save(&folder.join("family-wise.tsv"), &measure::family_wise::run()?),
+            Self::Audit => save(&folder.join("audit.tsv"), &measure::audit::run()?),
         }
     }
 }

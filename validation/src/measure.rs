@@ -1,5 +1,6 @@
 //! Runs the studies. Each study fixes its seeds, so that its table is the same every time.
 
+pub mod audit;
 pub mod calibration;
 mod contenders;
 mod detection;

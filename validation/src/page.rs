@@ -1,5 +1,6 @@
 //! Writes the validation page and its plots from the studies' tables. Every verdict is computed from the figures.
 
+mod audit;
 mod calibration;
 mod claim;
 mod family_wise;
@@ -14,7 +15,7 @@ mod yang;
 use std::{fs, path::Path};
 
 use self::rows::Rows;
-use crate::data::{Calibration, Detection, FamilyWise, Result, TypeOne, load};
+use crate::data::{Audited, Calibration, Detection, FamilyWise, Result, TypeOne, load};
 
 /// Reads the tables in the folder, and writes the plots beside them. The page takes the folder's name, with `.md`.
 pub fn write(folder: &Path) -> Result<()> {
@@ -23,12 +24,13 @@ pub fn write(folder: &Path) -> Result<()> {
     let type_one_rows: Vec<TypeOne> = load(&folder.join("type-one.tsv"))?;
     let calibration_rows: Vec<Calibration> = load(&folder.join("calibration.tsv"))?;
     let family_wise_rows: Vec<FamilyWise> = load(&folder.join("family-wise.tsv"))?;
+    let audit_rows: Vec<Audited> = load(&folder.join("audit.tsv"))?;
     let yang_rows = Rows::new(&yang_table);
     let lee_rows = Rows::new(&lee_table);
 
-    fs::write(folder.join("yang.svg"), yang::plot(&yang_rows).svg().0)?;
-    fs::write(folder.join("lee.svg"), lee::plot(&lee_rows).svg().0)?;
-    fs::write(folder.join("calibration.svg"), calibration::plot(&calibration_rows).svg().0)?;
+    fs::write(folder.join("yang.svg"), yang::plot(&yang_rows).svg().into_string())?;
+    fs::write(folder.join("lee.svg"), lee::plot(&lee_rows).svg().into_string())?;
+    fs::write(folder.join("calibration.svg"), calibration::plot(&calibration_rows).svg().into_string())?;
 
     let mut lee_claims = lee::claims(&lee_rows);
     lee_claims.extend(type_one::claims(&type_one_rows));
@@ -43,6 +45,7 @@ pub fn write(folder: &Path) -> Result<()> {
         by_setting = calibration::by_setting(&calibration_rows),
         by_frequency = calibration::by_frequency(&calibration_rows),
         family_wise = family_wise::table(&family_wise_rows),
+        audit = audit::table(&audit_rows),
     );
     fs::write(folder.with_extension("md"), page)?;
     Ok(())

@@ -129,12 +129,12 @@ fn possibly_rejected(trial: &Trial, merged: &Partial, models: &[Model]) -> Vec<M
         return models.to_vec();
     }
     let mut subjects = Vec::with_capacity(models.len());
-    let mut occupied_cells = Vec::with_capacity(models.len());
+    let mut cells_of_models = Vec::with_capacity(models.len());
     for &model in models {
         let variants = prepared.study.calls(&trial.genotypes, model);
         let (cells, labels) = unified.label(&variants);
         subjects.push(unified.terms(&variants, &cells, labels));
-        occupied_cells.push(cells.occupied());
+        cells_of_models.push(cells);
     }
     let tests = unified.regression().test(&subjects, true, Precision::Full);
 
@@ -143,7 +143,7 @@ fn possibly_rejected(trial: &Trial, merged: &Partial, models: &[Model]) -> Vec<M
     for (index, &model) in models.iter().enumerate() {
         let Some(test) = tests[index] else { continue };
         let Some(lr) = test.lr else { continue };
-        let p = PValue::over_labellings(lr, occupied_cells[index]);
+        let p = unified.p(lr, &cells_of_models[index]);
         let p_noncentral = PValue::noncentral(test.statistic, ncp);
         if p.value() <= LEVELS[0] || p_noncentral.value() <= LEVELS[0] {
             kept.push(model);

@@ -16,7 +16,9 @@ use shared::{
     source::LoadedGenotypes,
     study::Study,
 };
-use stats::{bits, isa::Isa, regression::Contribution};
+use stats::{bits, isa::Isa, regression::Contribution, tails::PValue};
+
+use crate::findings::LEVEL;
 
 /// Where other chromosomes have too few variants, one of the same chromosome serves from this far away. That is about
 /// 5 centimorgans in people, beyond which only recent admixture leaves any linkage.
@@ -37,13 +39,27 @@ pub struct Partners<'a> {
     pub genotypes: &'a LoadedGenotypes,
     pub panel: &'a GenomePanel,
     pub tester: &'a InteractionTester,
+    pub pairs_scanned: f64,
 }
 
-/// The mean of one part, over the tables that have it.
-#[derive(Clone, Copy, Default)]
-struct Mean {
-    sum: f64,
-    tables: f64,
+/// The parts of one variant's table with a partner.
+struct PartnerTable {
+    chromosome: u32,
+    parts: Vec<Option<f64>>,
+}
+
+/// Each part's mean over the tables that have it, and at least 1.
+fn inflations(tables: &[&PartnerTable]) -> Vec<f64> {
+    let inflation = |part: usize| {
+        let values: Vec<f64> = tables.iter().filter_map(|table| table.parts[part]).collect();
+        stats::mean(&values).max(1.0)
+    };
+    (0..tables[0].parts.len()).map(inflation).collect()
+}
+
+/// The sum of a table's parts, each divided by its inflation.
+fn deflated(parts: &[Option<f64>], inflations: &[f64]) -> f64 {
+    parts.iter().zip(inflations).map(|(part, inflation)| part.unwrap_or(0.0) / inflation).sum()
 }
 
 impl Partners<'_> {
@@ -58,30 +74,35 @@ impl Partners<'_> {
         let partners = self.partners_of(pair)?;
         let calls = self.study.calls(self.genotypes, pair);
         let rows = self.rows(&calls, fit);
-        let mut means = [[Mean::default(); 4]; 2];
+        let mut of_variants = [Vec::new(), Vec::new()];
         for partner in partners {
-            for (table, means) in self.tables(&rows, partner).into_iter().zip(&mut means) {
-                for (part, mean) in self.parts(table).into_iter().zip(means) {
-                    mean.sum += part.unwrap_or(0.0);
-                    mean.tables += f64::from(part.is_some());
-                }
+            for (table, of_variant) in self.tables(&rows, partner.calls).into_iter().zip(&mut of_variants) {
+                of_variant.push(PartnerTable { chromosome: partner.locus.chromosome, parts: self.parts(table) });
             }
         }
         let share_of = |variant: usize| {
             let own_parts = self.parts(self.tables(&rows, calls[1 - variant])[variant]);
-            let mut whole = 0.0;
-            let mut remaining = 0.0;
-            for (part, mean) in own_parts.into_iter().zip(means[variant]) {
-                whole += part.unwrap_or(0.0);
-                remaining += part.unwrap_or(0.0) / (mean.sum / mean.tables).max(1.0);
-            }
-            remaining / whole
+            let whole: f64 = own_parts.iter().flatten().sum();
+            deflated(&own_parts, &self.inflations_by_chance(&of_variants[variant])) / whole
         };
         Some(share_of(0).min(share_of(1)).min(1.0))
     }
 
+    /// A variant can have more than one real partner, and each would count against the others. So where one table is
+    /// significant even after it has been deflated, the chromosome of the best one is left out.
+    fn inflations_by_chance(&self, tables: &[PartnerTable]) -> Vec<f64> {
+        let mut tables: Vec<&PartnerTable> = tables.iter().collect();
+        let of_all = inflations(&tables);
+        let statistic = |table: &PartnerTable| deflated(&table.parts, &of_all);
+        let best = *tables.iter().max_by(|a, b| statistic(a).total_cmp(&statistic(b))).expect("there are partners");
+        let is_real =
+            PValue::chi_square(statistic(best), of_all.len() as u32).times(self.pairs_scanned).value() <= LEVEL;
+        tables.retain(|table| table.chromosome != best.chromosome);
+        if is_real && tables.len() >= FEWEST_PANEL_VARIANTS { inflations(&tables) } else { of_all }
+    }
+
     /// The panel's variants on other chromosomes or, if those are too few, far away on the same ones too.
-    fn partners_of(&self, pair: Model) -> Option<Vec<Calls<'_>>> {
+    fn partners_of(&self, pair: Model) -> Option<Vec<PanelVariant<'_>>> {
         let places = pair.variants();
         let is_elsewhere = |partner: &PanelVariant| {
             places.iter().all(|&place| self.study.locus(place).chromosome != partner.locus.chromosome)
@@ -96,7 +117,7 @@ impl Partners<'_> {
             })
         };
         let enough = |is_partner: &dyn Fn(&PanelVariant) -> bool| {
-            let partners: Vec<Calls> = self.panel.variants().filter(is_partner).map(|partner| partner.calls).collect();
+            let partners: Vec<PanelVariant> = self.panel.variants().filter(is_partner).collect();
             (partners.len() >= FEWEST_PANEL_VARIANTS).then_some(partners)
         };
         enough(&is_elsewhere).or_else(|| enough(&is_far))

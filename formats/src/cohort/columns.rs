@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tracing::warn;
+use shared::cautions::Cautions;
 
 use super::{
     files::{JoinedTable, SampleFiles},
@@ -24,9 +24,14 @@ pub struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub fn read(request: &Request, files: &'a SampleFiles, sample_list: &SampleList) -> Result<Self, Error> {
+    pub fn read(
+        request: &Request,
+        files: &'a SampleFiles,
+        sample_list: &SampleList,
+        cautions: &mut Cautions,
+    ) -> Result<Self, Error> {
         Ok(Self {
-            target: read_trait(request, files, sample_list)?,
+            target: read_trait(request, files, sample_list, cautions)?,
             covariates: read_covariates(request, files)?,
             folds: read_folds(request, files)?,
             strata: read_strata(request, files)?,
@@ -50,17 +55,22 @@ impl<'a> Columns<'a> {
     }
 }
 
-fn read_trait(request: &Request, files: &SampleFiles, sample_list: &SampleList) -> Result<Trait, Error> {
+fn read_trait(
+    request: &Request,
+    files: &SampleFiles,
+    sample_list: &SampleList,
+    cautions: &mut Cautions,
+) -> Result<Trait, Error> {
     let Some(pheno) = &files.pheno else {
         return Trait::from_column(sample_list.phenotypes()?, &request.traits.target(), sample_list.has_plink_codes);
     };
     let target = Trait::from_table(&pheno.table, &pheno.join.sample_rows, &request.traits.target())?;
     let disagreements = target.disagreements(sample_list.cases());
     if disagreements > 0 {
-        warn!(
-            "{}: gives {disagreements} samples another status than {} does; the table's status is used",
-            target.location, sample_list.location
-        );
+        cautions.raise(format!(
+            "the --pheno table gives {disagreements} samples another status than the genotype files do, and its own is \
+             used"
+        ));
     }
     Ok(target)
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use shared::study::InputFile;
+use shared::{cautions::Cautions, study::InputFile};
 
 use super::request::Request;
 use crate::{
@@ -72,6 +72,18 @@ impl SampleFiles {
 
     pub fn tables(&self) -> impl Iterator<Item = &JoinedTable> {
         self.pheno.iter().chain(&self.covar)
+    }
+
+    /// Warns of a table that has rows for under half of the samples.
+    pub fn check_coverage(&self, cautions: &mut Cautions) {
+        for JoinedTable { input, join, .. } in self.tables() {
+            let samples = join.sample_rows.len();
+            let matched = join.sample_rows.iter().flatten().count();
+            if 2 * matched < samples {
+                let role = &input.role;
+                cautions.raise(format!("the --{role} table has rows for only {matched} of the {samples} samples"));
+            }
+        }
     }
 
     pub fn inputs(&self) -> Vec<InputFile> {

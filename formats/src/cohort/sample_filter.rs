@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use shared::{
     chunk::MISSING,
-    study::{Excluded, Exclusion, SampleId, Variant},
+    study::{Excluded, Exclusion, IN_FIRST_COHORT, SampleId, Variant},
 };
 use stats::bits;
 
@@ -35,6 +35,8 @@ pub fn apply(
     for (sample, id) in samples.iter().enumerate() {
         if let Some(reason) = files.reason_to_exclude(sample).or_else(|| columns.reason_to_exclude(sample)) {
             exclusions.push(exclusion(id, reason, None));
+        } else if variant_filter.selection.in_first_cohort.contains(id) {
+            exclusions.push(exclusion(id, IN_FIRST_COHORT.into(), None));
         } else if let Some(limit) = mind
             && missing_rates[sample] > limit
         {

@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tracing::{info, warn};
+use shared::cautions::Cautions;
+use tracing::info;
 
 use crate::{
     chromosomes::Chromosome,
@@ -27,7 +28,11 @@ pub fn is_pattern(path: &Path) -> bool {
 }
 
 /// The sources of the chromosomes that are to be scanned and that have files, in the chromosomes' order.
-pub fn expand(pattern: &Source, selection: &Selection) -> Result<Vec<ChromosomeSource>, Error> {
+pub fn expand(
+    pattern: &Source,
+    selection: &Selection,
+    cautions: &mut Cautions,
+) -> Result<Vec<ChromosomeSource>, Error> {
     let location = Location::file(&pattern.main_file());
     let mut found = existing_sources(pattern, selection);
     selection.check_species(&labels(&found), &location)?;
@@ -41,7 +46,7 @@ pub fn expand(pattern: &Source, selection: &Selection) -> Result<Vec<ChromosomeS
     let gaps = (1..=selection.karyotype.autosomes).filter(|&number| !found.contains_key(&Chromosome::Number(number)));
     let gaps: Vec<String> = gaps.map(|number| number.to_string()).collect();
     if selection.chromosomes.is_none() && !gaps.is_empty() {
-        warn!("{location}: there is no file for chromosome {}", gaps.join(", "));
+        cautions.raise(format!("there is no file for chromosome {}", gaps.join(", ")));
     }
     Ok(found.into_values().collect())
 }

@@ -141,7 +141,7 @@ impl SampleList {
 
     fn parents_of(&self, child: &Child) -> impl Iterator<Item = SampleId> {
         let family = &self.samples[child.sample].family;
-        let known = child.parents.iter().filter(|parent| *parent != UNKNOWN);
+        let known = child.parents.iter().filter(|parent| !NO_PARENT.contains(&parent.as_str()));
         known.map(|parent| SampleId { family: family.clone(), individual: parent.clone() })
     }
 }

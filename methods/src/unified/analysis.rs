@@ -26,6 +26,8 @@ pub struct Unified {
     samples: usize,
     /// The number of allele counts that step 2 fits. It is 0, or the number of variants in a model.
     main_effects: usize,
+    /// All the terms of step 2, with the intercept and the high-risk group.
+    terms: usize,
     rule: Rule,
     regression: Regression,
     outliers: Option<Outliers>,
@@ -48,7 +50,9 @@ impl Unified {
         let rule = Rule::new(isa, definition.rule, outcome, fitted.as_deref(), bits::all(samples));
         let is_quantitative = outcome.kind() == TraitKind::Quantitative;
         let outliers = is_quantitative.then(|| Outliers::new(isa, &regression, main_effects));
-        Self { isa, samples, main_effects, rule, regression, outliers }
+        let covariates = if definition.tests_with_covariates { phenotypes.covariates.len() } else { 0 };
+        let terms = 2 + covariates + main_effects;
+        Self { isa, samples, main_effects, terms, rule, regression, outliers }
     }
 
     pub fn rule(&self) -> &Rule {
@@ -102,6 +106,19 @@ impl Unified {
         labelled.iter().zip(tests).map(|((cells, labels), test)| self.judgement(cells, *labels, test?)).collect()
     }
 
+    /// The p-value of a likelihood ratio, however the cells were labelled.
+    ///
+    /// Chi-square overstates the evidence where a model has few samples for its terms. A linear model's ratio has an
+    /// exact distribution that allows for that.
+    pub fn p(&self, lr: f64, cells: &Cells) -> PValue {
+        if self.outliers.is_none() {
+            return PValue::over_labellings(lr, cells.occupied());
+        }
+        let samples = f64::from(bits::count(cells.called()));
+        let freedom = (samples - self.terms as f64).max(1.0);
+        PValue::over_linear_labellings(libm::exp(-lr / samples), freedom, cells.occupied())
+    }
+
     fn judgement(&self, cells: &Cells, labels: Labels, test: Test) -> Option<Judgement<Evidence>> {
         let lr = test.lr?;
         let discounted = self.outliers.as_ref().and_then(|outliers| outliers.discounted(cells, labels));
@@ -109,7 +126,7 @@ impl Unified {
         Some(Judgement {
             score: stats::rounded(test.statistic),
             labels,
-            p: Some(PValue::over_labellings(discounted.unwrap_or(lr), cells.occupied())),
+            p: Some(self.p(discounted.unwrap_or(lr), cells)),
             evidence: Evidence {
                 statistic: test.statistic,
                 estimate: test.estimate,

@@ -1,6 +1,6 @@
 //! A whole figure: its panels in a grid, under one legend.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{
     panel::{Margins, Panel},
@@ -51,7 +51,7 @@ impl Figure {
         entries
     }
 
-    pub fn svg(&self) -> Markup {
+    pub fn svg(&self) -> Html {
         let [plot_width, plot_height] = self.size;
         let margins = self.panels.iter().map(|panel| panel.margins(plot_width)).fold(Margins::default(), Margins::max);
         let column_width = margins.left + plot_width + 22.0;

@@ -1,6 +1,6 @@
 //! What is drawn in a panel, in the units of its axes.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{
     axis::Axis,
@@ -49,7 +49,7 @@ impl Mark {
         Self::Series(Style::GUIDE, vec![[f64::MIN, y], [f64::MAX, y]])
     }
 
-    pub(super) fn draw(&self, frame: &Frame) -> Markup {
+    pub(super) fn draw(&self, frame: &Frame) -> Html {
         match self {
             Self::Series(style, points) => {
                 style.draw(&points.iter().map(|&[x, y]| [frame.x(x), frame.y(y)]).collect::<Vec<_>>())

@@ -1,6 +1,6 @@
 //! One plot of a figure: its axes, its marks, and any rows of text beneath it.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{
     axis::Axis,
@@ -58,7 +58,7 @@ impl Panel {
         Margins { left, top, bottom: self.tick_height(width) + 26.0 + rows }
     }
 
-    pub(super) fn draw(&self, [width, height]: [f64; 2]) -> Markup {
+    pub(super) fn draw(&self, [width, height]: [f64; 2]) -> Html {
         let frame = Frame { x: &self.x, y: &self.y, size: [width, height] };
         let below = height + self.tick_height(width);
         html! {

@@ -1,6 +1,6 @@
 //! How a series looks. Each differs from the others in colour, dash and shape, so that it reads in grey too.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::svg::px;
 
@@ -46,7 +46,7 @@ impl Style {
     }
 
     /// The line through some points, and the shape at each, as far as the style has them.
-    pub fn draw(self, points: &[[f64; 2]]) -> Markup {
+    pub fn draw(self, points: &[[f64; 2]]) -> Html {
         let mut coordinates: Vec<String> = points.iter().map(|[x, y]| format!("{} {}", px(*x), px(*y))).collect();
         coordinates.dedup();
         if coordinates.is_empty() {
@@ -64,7 +64,7 @@ impl Style {
     }
 
     /// A sample for the legend.
-    pub fn key(self, x: f64, y: f64) -> Markup {
+    pub fn key(self, x: f64, y: f64) -> Html {
         html! { (self.line_only().draw(&[[x, y], [x + 24.0, y]])) (self.points_only().draw(&[[x + 12.0, y]])) }
     }
 }

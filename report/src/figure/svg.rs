@@ -1,6 +1,6 @@
 //! The elements that every drawing is made of, in pixels.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::text;
 
@@ -14,16 +14,16 @@ pub fn px(value: f64) -> f64 {
 }
 
 /// `anchor` is `start`, `middle` or `end`.
-pub fn label(x: f64, y: f64, anchor: &str, words: &str) -> Markup {
+pub fn label(x: f64, y: f64, anchor: &str, words: &str) -> Html {
     html! { text x=(px(x)) y=(px(y)) text-anchor=(anchor) { (text::printable(words)) } }
 }
 
 /// Words that read upwards, centred on a point.
-pub fn upright(x: f64, y: f64, words: &str) -> Markup {
+pub fn upright(x: f64, y: f64, words: &str) -> Html {
     html! { g transform={ "translate(" (px(x)) " " (px(y)) ") rotate(-90)" } { (label(0.0, 0.0, "middle", words)) } }
 }
 
-pub fn segment([x1, y1]: [f64; 2], [x2, y2]: [f64; 2], colour: &str) -> Markup {
+pub fn segment([x1, y1]: [f64; 2], [x2, y2]: [f64; 2], colour: &str) -> Html {
     html! { line x1=(px(x1)) y1=(px(y1)) x2=(px(x2)) y2=(px(y2)) stroke=(colour) {} }
 }
 
@@ -32,7 +32,7 @@ pub fn width_of(words: &str) -> f64 {
 }
 
 /// A whole drawing, which serves both as a file and inside a page.
-pub fn document([width, height]: [f64; 2], description: &str, body: Markup) -> Markup {
+pub fn document([width, height]: [f64; 2], description: &str, body: Html) -> Html {
     let width = width.ceil();
     let height = height.ceil();
     html! {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use findings::Findings;
-use maud::{Markup, html};
+use maud::{Html, html};
 use methods::{cross_validated::Winner, method::Family, score_kind::ScoreKind};
 
 use super::{
@@ -84,7 +84,7 @@ fn null_distribution(findings: &Findings) -> Figure {
     Figure::single("The best score against those of the permuted scans", Vec::new(), Panel::new("", x, y, marks), SIZE)
 }
 
-pub fn all(findings: &Findings, figures: &mut Figures) -> Markup {
+pub fn all(findings: &Findings, figures: &mut Figures) -> Html {
     let caption = "Each variant that is in a reported model, at the best of those models.";
     let mut drawings = vec![figures.add("genome", genome::figure(findings).svg(), caption)];
     if let Family::CrossValidated(definition) = findings.job.method.family

@@ -1,6 +1,6 @@
 //! The figures of a page, each of which is also saved as a file.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::text::printable;
 
@@ -18,7 +18,7 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub fn add(&mut self, stem: &str, svg: Markup, caption: &str) -> Markup {
+    pub fn add(&mut self, stem: &str, svg: Html, caption: &str) -> Html {
         let name = format!("{stem}.svg");
         let figure = html! { figure { (svg) figcaption { (printable(caption)) " " span.file { "figures/" (name) } } } };
         self.files.push(FigureFile { name, svg: svg.into_string() });

@@ -1,7 +1,7 @@
 //! MDR's grid: each cell of a model, with its counts and its label.
 
 use findings::{CellSummary, LeadingModel};
-use maud::{Markup, html};
+use maud::{Html, html};
 use shared::{
     cells,
     study::{Study, Variant},
@@ -32,7 +32,7 @@ pub fn fitted(name: &str, characters: usize) -> String {
     }
 }
 
-fn bar(x: f64, [top, bottom]: [f64; 2], width: f64, fill: &str) -> Markup {
+fn bar(x: f64, [top, bottom]: [f64; 2], width: f64, fill: &str) -> Html {
     html! {
         rect x=(px(x)) y=(px(top.min(bottom))) width=(width) height=(px((bottom - top).abs()))
             fill=(fill) stroke=(INK) stroke-width="0.6" {}
@@ -40,7 +40,7 @@ fn bar(x: f64, [top, bottom]: [f64; 2], width: f64, fill: &str) -> Markup {
 }
 
 /// For a quantitative trait: a bar for each cell's mean, against the overall mean.
-fn mean_bars(cells: &[CellSummary], overall: f64) -> Vec<Markup> {
+fn mean_bars(cells: &[CellSummary], overall: f64) -> Vec<Html> {
     let middle = CELL_HEIGHT / 2.0 + 6.0;
     let means = cells.iter().filter_map(|cell| cell.mean);
     let largest = means.map(|mean| (mean - overall).abs()).fold(f64::MIN_POSITIVE, f64::max);
@@ -56,7 +56,7 @@ fn mean_bars(cells: &[CellSummary], overall: f64) -> Vec<Markup> {
 }
 
 /// For the other traits: a bar for each cell's cases or events, and one for its other samples.
-fn count_bars(cells: &[CellSummary]) -> Vec<Markup> {
+fn count_bars(cells: &[CellSummary]) -> Vec<Html> {
     let counts = |cell: &CellSummary| [cell.affected, cell.samples - cell.affected];
     let largest = cells.iter().flat_map(counts).fold(1, usize::max) as f64;
     let content = |cell: &CellSummary| {
@@ -80,7 +80,7 @@ fn bar_names(kind: TraitKind) -> &'static [&'static str] {
     }
 }
 
-fn legend(kind: TraitKind) -> Markup {
+fn legend(kind: TraitKind) -> Html {
     let mut entries = Vec::new();
     let mut x = MARGIN;
     for (name, fill) in bar_names(kind).iter().copied().zip(BARS).chain([("High risk", SHADE)]) {
@@ -103,7 +103,7 @@ struct Grid<'a> {
     down: Option<&'a Variant>,
     across: &'a Variant,
     /// The bars of each cell.
-    contents: Vec<Markup>,
+    contents: Vec<Html>,
 }
 
 impl Grid<'_> {
@@ -125,7 +125,7 @@ impl Grid<'_> {
         terms.join(", ")
     }
 
-    fn cell(&self, cell: usize) -> Markup {
+    fn cell(&self, cell: usize) -> Html {
         let is_high = self.leading.reported.labels.is_high(cell);
         let is_empty = self.leading.detail.cells[cell].samples == 0;
         let risk = if is_high {
@@ -142,7 +142,7 @@ impl Grid<'_> {
         }
     }
 
-    fn square(&self, square: usize) -> Markup {
+    fn square(&self, square: usize) -> Html {
         let cells = 3 * self.rows();
         html! {
             g font-weight="bold" { (label(SQUARE_WIDTH / 2.0, -46.0, "middle", &self.heading(square))) }
@@ -165,7 +165,7 @@ impl Grid<'_> {
     }
 }
 
-pub fn draw(study: &Study, leading: &LeadingModel) -> Markup {
+pub fn draw(study: &Study, leading: &LeadingModel) -> Html {
     let model = leading.reported.model;
     let variants = study.variants_of(model);
     let order = variants.len();

@@ -1,7 +1,7 @@
 //! The page's account of each leading model.
 
 use findings::{Effect, EffectMeasure, Findings, Interval, LEVEL, LeadingModel, Reported, SurvivalDetail};
-use maud::{Markup, html};
+use maud::{Html, html};
 use stats::{survival::Curve, tails::PValue};
 
 use super::{
@@ -164,7 +164,7 @@ fn facts(findings: &Findings, leading: &LeadingModel) -> Vec<Fact> {
 }
 
 /// The best model and the notable ones start open.
-pub fn card(findings: &Findings, leading: &LeadingModel, figures: &mut Figures) -> Markup {
+pub fn card(findings: &Findings, leading: &LeadingModel, figures: &mut Figures) -> Html {
     let model = &leading.reported;
     let rank = model.rank;
     let is_list = findings.job.method.is_interaction();

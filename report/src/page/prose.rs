@@ -1,7 +1,7 @@
 //! A methods paragraph for a paper, with its references.
 
 use findings::{Criterion, Findings};
-use maud::{Markup, html};
+use maud::{Html, html};
 use methods::{citation, interaction::InteractionTest, job::Job, method::Family};
 use serde_json::Value;
 use stats::{outcome::TraitKind, regression::SurvivalModel};
@@ -155,7 +155,7 @@ fn on_interaction(findings: &Findings) -> Vec<String> {
     ]
 }
 
-pub fn methods(findings: &Findings, manifest: &Manifest) -> Markup {
+pub fn methods(findings: &Findings, manifest: &Manifest) -> Html {
     let job = &findings.job;
     let mut sentences = on_filters(findings, manifest);
     sentences.extend(on_method(findings, manifest));

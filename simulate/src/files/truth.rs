@@ -16,14 +16,18 @@ pub fn truth(cohort: &Cohort) -> Value {
     let all_places = cohort.planted.iter().flat_map(|planted| &planted.places);
     let planted_ids: Vec<String> = all_places.map(|&place| variant_id(cohort, place)).collect();
     let traits: Vec<Value> = cohort.planted.iter().map(|planted| describe_trait(cohort, planted)).collect();
-    json!({
+    let mut truth = json!({
         "format_version": FORMAT_VERSION,
         "program_version": env!("CARGO_PKG_VERSION"),
         "planted": planted_ids,
         "traits": traits,
         "model": describe_model(&cohort.simulation.model),
         "options": describe_options(cohort.simulation),
-    })
+    });
+    if !cohort.tags.is_empty() {
+        truth["tags"] = cohort.tags.iter().map(|&place| variant_id(cohort, place)).collect();
+    }
+    truth
 }
 
 fn variant_id(cohort: &Cohort, place: usize) -> String {
@@ -53,8 +57,8 @@ fn describe_model(model: &Penetrance) -> Value {
 }
 
 fn describe_options(simulation: &Simulation) -> Value {
-    let Simulation { seed, draw, samples, variants, traits, background, .. } = simulation;
-    json!({
+    let Simulation { seed, draw, samples, variants, traits, background, structure, .. } = simulation;
+    let mut options = json!({
         "seed": seed,
         "draw": draw,
         "samples": samples,
@@ -71,5 +75,19 @@ fn describe_options(simulation: &Simulation) -> Value {
         "case-share": traits.case_share,
         "censoring": traits.censoring,
         "skew": traits.skew,
-    })
+    });
+    if structure.populations > 1 {
+        options["populations"] = json!(structure.populations);
+        options["fst"] = json!(structure.fst);
+        options["ancestry-effect"] = json!(structure.ancestry_effect);
+    }
+    if structure.family_size > 1 {
+        options["family-size"] = json!(structure.family_size);
+        options["family-effect"] = json!(structure.family_effect);
+    }
+    if let Some(untyped) = simulation.untyped {
+        options["untyped-effect"] = json!(untyped.effect);
+        options["untyped-tags"] = json!(untyped.tags);
+    }
+    options
 }

@@ -4,6 +4,7 @@ use methods::method::Method;
 use shared::{
     cells::Cells,
     chunk::{Calls, Genotypes},
+    random::{Purpose, stream},
 };
 use stats::{
     bits,
@@ -75,7 +76,11 @@ fn the_background_has_its_frequencies_missing_calls_and_linkage() {
     let mut frequencies = Vec::new();
     for place in 0..402 {
         let is_planted = cohort.planted[0].places.iter().any(|planted| planted / 4 == place / 4);
-        let frequency = if is_planted { 0.2 } else { simulation.background.frequency(1, place / 4) };
+        let frequency = if is_planted {
+            0.2
+        } else {
+            simulation.background.draw_frequency(&mut stream(1, Purpose::Population, 1 + place as u32 / 4))
+        };
         let counts = genotypes.calls(place as u32).counts().map(f64::from);
         let called = counts.iter().sum::<f64>();
         assert_share(called, 30_001.0, 0.95);
@@ -172,4 +177,32 @@ fn planted_places_follow_the_seed_and_not_the_draw() {
     for seed in 0..20 {
         assert_eq!(places(seed, 1), places(seed, 2));
     }
+}
+
+/// The allele counts of each variant, for a cohort that has no missing calls.
+fn allele_counts(simulation: &Simulation) -> Vec<Vec<f64>> {
+    let genotypes = simulation.cohort().unwrap().genotypes();
+    let counts_of = |place| {
+        let [low, high] = genotypes.calls(place).planes();
+        let count = |sample| f64::from(bits::contains(low, sample)) + 2.0 * f64::from(bits::contains(high, sample));
+        (0..simulation.samples).map(count).collect()
+    };
+    (0..simulation.variants as u32).map(counts_of).collect()
+}
+
+#[test]
+fn siblings_share_half_of_their_variation_and_populations_drift_by_their_fst() {
+    let mut simulation = Simulation::new(catalogue::null(), TraitKind::Quantitative, 2000, 1000);
+    simulation.background.frequencies = [0.5, 0.5];
+    simulation.structure.family_size = 2;
+    let covariance = |counts: &Vec<f64>| {
+        stats::mean(&counts.chunks(2).map(|pair| (pair[0] - 1.0) * (pair[1] - 1.0)).collect::<Vec<_>>())
+    };
+    let covariances: Vec<f64> = allele_counts(&simulation).iter().map(covariance).collect();
+    assert!((stats::mean(&covariances) - 0.25).abs() < 0.003);
+
+    simulation.structure = Structure { populations: 2, fst: 0.05, ..Structure::default() };
+    let drift = |counts: &Vec<f64>| (counts.iter().step_by(2).sum::<f64>() / 2000.0 - 0.5).powi(2) / 0.25;
+    let drifts: Vec<f64> = allele_counts(&simulation).iter().map(drift).collect();
+    assert!((stats::mean(&drifts) - 0.05).abs() < 0.008);
 }

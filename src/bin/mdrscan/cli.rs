@@ -1,5 +1,6 @@
 //! The command line. The options of an analysis are declared where the library uses them, and are only gathered here.
 
+mod confounders;
 mod disease;
 mod parsers;
 mod simulation;

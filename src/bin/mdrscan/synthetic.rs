@@ -96,7 +96,7 @@ pub fn power(options: &PowerOptions) -> Result<String, Error> {
             rows.push(PowerRow { model: model.clone(), samples, variants, contender, tally });
         }
     }
-    file::replace(&plot, |to| to.write_all(power_output::figure(&rows).svg().0.as_bytes()))
+    file::replace(&plot, |to| to.write_all(power_output::figure(&rows).svg().into_string().as_bytes()))
         .map_err(unwritable(&plot))?;
     file::replace(&table, |to| report::table::write(&power_output::columns(), &rows, to))
         .map_err(unwritable(&table))?;

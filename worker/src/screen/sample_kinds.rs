@@ -30,7 +30,8 @@ pub enum Kind {
         weight_bits: u32,
         is_positive: bool,
     },
-    /// A sample whose own deviance is in one of the higher bands, where every cell counts.
+    /// A sample whose own deviance is in one of the higher bands, where every cell counts. An early event's weight is
+    /// about one unit, and is rounded down, as rounding it up would hide much of that deviance.
     Outlying {
         band: u32,
         is_positive: bool,
@@ -92,6 +93,10 @@ impl Kinds<'_> {
             Kind::Early { .. } => {
                 let most_weights = members.iter().map(|&sample| self.most_weight(sample) as i32);
                 Amounts { residual, weight: most_weights.fold(weight.max(1), i32::min) }
+            }
+            Kind::Outlying { is_positive: true, .. } if self.null.likelihood == Likelihood::Cox => {
+                let weights: Vec<f64> = members.iter().map(|&sample| self.null.weights[sample]).collect();
+                Amounts { residual, weight: (stats::mean(&weights) / self.weight_unit) as i32 }
             }
             Kind::Outlying { .. } => means,
             Kind::Surprising => Amounts { residual, weight: 0 },

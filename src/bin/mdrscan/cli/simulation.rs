@@ -12,7 +12,11 @@ use methods::{
 use simulate::{Background, Penetrance, Simulation, TraitDesign};
 use stats::outcome::TraitKind;
 
-use super::{disease::DiseaseOptions, parsers::share};
+use super::{
+    confounders::ConfounderOptions,
+    disease::DiseaseOptions,
+    parsers::{effect, share},
+};
 
 const DEFAULT_BLOCK: u16 = 8;
 /// A .bed of this many calls takes 2.5 terabytes.
@@ -68,7 +72,7 @@ pub struct PowerOptions {
         long,
         value_name = "A,B",
         value_delimiter = ',',
-        value_parser = PossibleValuesParser::new(Method::joint().map(|method| method.name))
+        value_parser = PossibleValuesParser::new(Method::ALL.map(|method| method.name))
     )]
     method: Vec<String>,
     /// Run each unified method both without and with --adjust-main
@@ -114,6 +118,8 @@ pub struct CohortOptions {
     traits: TraitsOptions,
     #[command(flatten)]
     background: BackgroundOptions,
+    #[command(flatten)]
+    confounders: ConfounderOptions,
     #[command(flatten)]
     pub machine: Machine,
 }
@@ -209,10 +215,6 @@ fn trait_kind(name: &str) -> Result<TraitKind, &'static str> {
     known.into_iter().find(|kind| kind.name() == name).ok_or("the traits are case-control, survival and quantitative")
 }
 
-fn effect(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|effect: &f64| effect.abs() <= 5.0).ok_or("it must be a number from -5 to 5")
-}
-
 fn covariate_name(name: &str) -> Result<String, &'static str> {
     let is_word = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     (is_word && !simulate::files::is_reserved(name))
@@ -301,6 +303,8 @@ impl CohortOptions {
             kinds: kinds.to_vec(),
             traits: self.traits.design(),
             background: self.background.background(),
+            structure: self.confounders.structure(),
+            untyped: self.confounders.untyped(),
             ..Simulation::new(model, kinds[0], samples as usize, self.variants as usize)
         };
         simulation.check()?;
@@ -347,6 +351,10 @@ impl PowerOptions {
             let problem = format!("{} cannot analyse a {} trait; study each trait by itself", method.name, kind.name());
             return Err(Error::options(problem));
         }
+        refuse_if(
+            self.permutations.is_some() && methods.contains(&Method::INTERACTION),
+            "--method interaction cannot use --permutations",
+        )?;
         refuse_if(self.adjust_main && !methods.iter().any(is_unified), "--adjust-main needs a unified method")?;
         refuse_if(has_repeats(methods) || has_repeats(&self.samples), "--method or --samples repeats a value")
     }
@@ -374,6 +382,7 @@ impl PowerOptions {
         for model in self.cohort.disease.models(true)? {
             // The null model has no variants, and so no order of its own.
             let order = if model.order() > 0 { model.order() } else { self.cohort.disease.order() };
+            refuse_if(order != 2 && methods.contains(&Method::INTERACTION), "--method interaction tests only pairs")?;
             for &samples in &self.samples {
                 let simulation = self.cohort.simulation(model.clone(), &[kind], samples, MAX_CALLS_IN_MEMORY)?;
                 scenarios.push(Scenario { simulation, contenders: self.contenders(&methods, order) });

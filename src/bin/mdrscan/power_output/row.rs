@@ -20,10 +20,11 @@ pub(super) enum Measure {
     First,
     EveryFold,
     Significant,
+    Interaction,
 }
 
 impl Measure {
-    pub const ALL: [Self; 4] = [Self::Detected, Self::First, Self::EveryFold, Self::Significant];
+    pub const ALL: [Self; 5] = [Self::Detected, Self::First, Self::EveryFold, Self::Significant, Self::Interaction];
 
     pub fn column_name(self) -> &'static str {
         match self {
@@ -31,6 +32,7 @@ impl Measure {
             Self::First => "first",
             Self::EveryFold => "cvc5",
             Self::Significant => "significant",
+            Self::Interaction => "interaction",
         }
     }
 }
@@ -61,6 +63,7 @@ impl PowerRow {
             Measure::First if self.is_planted() => self.tally.first,
             Measure::EveryFold if self.is_planted() && self.is_cross_validated() => self.tally.every_fold,
             Measure::Significant if has_p_value => self.tally.significant,
+            Measure::Interaction if self.contender.method.is_interaction() => self.tally.interaction,
             _ => return None,
         };
         let [low, high] = interval(hits, self.tally.replicates);

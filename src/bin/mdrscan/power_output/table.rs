@@ -20,7 +20,7 @@ pub fn columns() -> Vec<Column<'static, PowerRow>> {
         let name = measure.column_name();
         let (share_shown, interval_shown) = match measure {
             Measure::Detected => (Shown::InSummary, Shown::InSummary),
-            Measure::Significant => (Shown::InSummary, Shown::InFile),
+            Measure::Significant | Measure::Interaction => (Shown::InSummary, Shown::InFile),
             Measure::First | Measure::EveryFold => (Shown::InFile, Shown::InFile),
         };
         columns.extend([
