@@ -6,11 +6,12 @@ mod overlap;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use findings::{AppliedModel, MatchedModel, Replication, StoredModel, Unmatched};
 use formats::{
-    Cohort, GroupColumns, Input, Request,
+    Cohort, GroupColumns, Input, Request, Scrutiny,
     matching::{Matcher, Sought},
     options::{SelectionOptions, TraitOptions},
 };
@@ -22,7 +23,7 @@ use shared::{
     folds::Folds,
     options,
     source::LoadedGenotypes,
-    study::{Excluded, Study, Variant},
+    study::{Study, Variant},
 };
 use stats::{isa::Isa, outcome::Outcome};
 use tracing::warn;
@@ -113,12 +114,12 @@ fn replicate(
         }
     }
     if manifest.identity.options.contains_key("normal-scores")
-        && let Outcome::Quantitative(values) = &mut study.outcome
+        && let Outcome::Quantitative(values) = Arc::make_mut(&mut study.outcome)
     {
         *values = stats::normal_scores(values);
     }
     // The variants that are in no model were not left out for any fault, and so are not listed.
-    study.exclusions.retain(|exclusion| matches!(exclusion.what, Excluded::Sample(_)));
+    study.excluded_variants.clear();
     differences::warn(manifest, &study);
 
     let (matched, unmatched) = match_variants(&Matcher::new(&study, karyotype, options.same_strand), &models);
@@ -165,11 +166,12 @@ fn request(run: &Manifest, input: &Input, options: &ApplyOptions) -> Result<Requ
         autosomes: Some(autosomes.map_or(formats::HUMAN_AUTOSOMES, |autosomes| autosomes as u32)),
         geno: 1.0,
         maf: 0.0,
+        min_info: Some(0.0),
         keep: options.keep.clone(),
         remove: options.remove.clone(),
         ..SelectionOptions::default()
     };
-    Ok(Request::new(input, traits, &selection, GroupColumns::default())?)
+    Ok(Request::new(input, traits, &selection, GroupColumns::default(), Scrutiny::Fresh)?)
 }
 
 /// Returns the models whose variants were all found, and the variants that were not.
@@ -205,7 +207,7 @@ fn record(run: &Path, manifest: &Manifest, study: &Study, options: &ApplyOptions
         "run": formats::anchored(run).to_string_lossy(),
         "analysis": manifest.identity.digest(),
         "inputs": Identity::new(Default::default(), study).inputs,
-        "covariates": study.covariate_names(),
+        "covariates": study.covariate_names.clone(),
         "same_strand": options.same_strand,
         "keep_shared": options.keep_shared,
         "counts": Counts::of(study),

@@ -69,7 +69,7 @@ impl Error {
         use worker::remote::Error as Worker;
         match self {
             Self::Memory(_) | Self::Worker(Worker::Work(worker::pull::Error::Memory(_))) => ErrorKind::BadInput,
-            Self::Directory(report::Error::Write { .. })
+            Self::Directory(report::Error::Write { .. } | report::Error::Lost(_))
             | Self::Journal(journal::Error::Write { .. })
             | Self::Worker(Worker::Work(_))
             | Self::Scan(_)

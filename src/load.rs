@@ -6,7 +6,7 @@ use std::{
 };
 
 use coordinator::plan::Plan;
-use formats::{Cohort, Input};
+use formats::{Cohort, Input, Scrutiny};
 use methods::{
     job::Job,
     options::MethodOptions,
@@ -17,13 +17,13 @@ use report::{
     directory::chromosome_folder,
     text::{count, number},
 };
-use shared::{index::Row, shard::ShardId, source::GenotypeSource, space::MAX_MODELS, study::Study};
+use shared::{index::Row, shard::ShardId, source::GenotypeSource, space::MAX_MODELS, stage::Stage, study::Study};
 use stats::isa::Isa;
 use tracing::{info, warn};
 
 use crate::{error::Error, specification::Specification};
 
-/// Each needs a folder, and a copy of the trait and the covariates.
+/// Each needs a folder.
 const MAX_CHROMOSOMES: usize = 1000;
 
 /// An analysis whose input has been read and checked.
@@ -38,12 +38,19 @@ pub struct Loaded {
 
 impl Loaded {
     /// Unless the genotypes are to be held in memory, they stay in their files.
-    pub fn new(isa: Isa, input: &Input, specification: &Specification, in_memory: bool) -> Result<Self, Error> {
-        let request = specification.request(input)?;
+    pub fn new(
+        isa: Isa,
+        input: &Input,
+        specification: &Specification,
+        in_memory: bool,
+        scrutiny: Scrutiny,
+    ) -> Result<Self, Error> {
+        let request = specification.request(input, scrutiny)?;
         let cohort = Cohort::read(&request)?;
         let options = specification.method.for_trait(cohort.kind(), specification.traits.has_covariates())?;
         let method = options.method.expect("a method has been chosen");
         let (mut study, genotypes) = cohort.into_study(options.folds(), in_memory)?;
+        let preparing = Stage::begin("fitting the covariates");
         options.adjustment.adjust(isa, &mut study, &*genotypes, options.seed)?;
 
         let prepare = |study| PreparedJob::new(isa, study, &*genotypes, method, &options);
@@ -82,6 +89,7 @@ impl Loaded {
             Ok(lists) => jobs.extend(lists),
             Err(cause) => warn!("there will be no interaction list: {cause}"),
         }
+        drop(preparing);
         Ok(Self { jobs, whole, genotypes, manifest })
     }
 

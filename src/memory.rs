@@ -7,7 +7,7 @@ use worker::memory::{Needs, Shortfall};
 /// This much is set aside for the journal, the network and the report.
 const RESERVE: usize = 8 << 20;
 /// A reported model and its variants take this much, not counting the variants' calls.
-const MODEL_BYTES: usize = 1500;
+pub const MODEL_BYTES: usize = 1500;
 /// The most that a coordinator spends on chunks that are on their way to workers.
 const SENDING_BYTES: usize = 1 << 30;
 /// A loading thread is allowed this much for its records. It is fixed, because what the files hold is not known before
@@ -37,7 +37,7 @@ fn sufficient_ceiling(ceiling: usize, needed: usize) -> usize {
 }
 
 /// The bytes that the process has taken, with the reserve.
-fn taken() -> usize {
+pub fn taken() -> usize {
     memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem) + RESERVE
 }
 
@@ -46,11 +46,21 @@ pub fn available(ceiling: Option<usize>) -> usize {
     ceiling.map_or(usize::MAX, |ceiling| ceiling.saturating_sub(taken()))
 }
 
-/// The bytes that a job's reported models take, with their variants' calls.
-fn reported_bytes(PreparedJob { job, study, .. }: &PreparedJob, needs: Needs) -> usize {
+/// The most that a job reports.
+pub struct Reported {
+    pub models: usize,
+    pub variants: usize,
+}
+
+pub fn reported(PreparedJob { job, study, .. }: &PreparedJob) -> Reported {
     let models = (job.options.top + MAX_FOLDS * job.fold_count()).min(job.space.models() as usize);
-    let variants = (models * job.space.order()).min(study.rows.len());
-    models * MODEL_BYTES + variants * 2 * needs.plane / CHUNK
+    Reported { models, variants: (models * job.space.order()).min(study.rows.len()) }
+}
+
+/// The bytes that a job's reported models take, with their variants' calls.
+fn reported_bytes(prepared: &PreparedJob, needs: Needs) -> usize {
+    let reported = reported(prepared);
+    reported.models * MODEL_BYTES + reported.variants * 2 * needs.plane / CHUNK
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -63,8 +63,15 @@ impl NetworkOptions {
     }
 }
 
+/// `[::]` takes IPv4 as well, and only that on a machine that has no IPv6.
 fn listen(runtime: &Runtime, option: &str, address: &str) -> Result<TcpListener, Error> {
-    runtime.block_on(TcpListener::bind(address)).map_err(|error| {
+    let mut bound = runtime.block_on(TcpListener::bind(address));
+    if let Some(port) = address.strip_prefix("[::]:")
+        && bound.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::AddrInUse)
+    {
+        bound = runtime.block_on(TcpListener::bind(format!("0.0.0.0:{port}")));
+    }
+    bound.map_err(|error| {
         Error::options(format!("cannot listen on {address}: {error}; {option} takes HOST:PORT, with port 0 for any"))
     })
 }

@@ -12,6 +12,7 @@ use shared::{
     index::{Place, Row, at_places},
     margin::Allowances,
     source::{GenotypeSource, Unreadable},
+    stage::Stage,
 };
 use stats::isa::Isa;
 use worker::scan::{PilotResult, pilot_places, run_pilot};
@@ -32,6 +33,7 @@ pub fn shardings(
     genotypes: &dyn GenotypeSource,
     part: Option<Part>,
 ) -> Result<Vec<Sharding>, Unreadable> {
+    let stage = Stage::counting("planning the scans", jobs.len());
     let mut shardings = Vec::new();
     for jobs in jobs.chunks(PILOTS_TOGETHER) {
         let mut rows: Vec<Row> = jobs.iter().flat_map(pilot_rows).collect();
@@ -50,6 +52,7 @@ pub fn shardings(
             Sharding { allowances: allowances.map(Allowances::into), floor, ..plan::sharding(job, sharing, leaders) }
         };
         shardings.par_extend(jobs.par_iter().map(shard));
+        stage.advance(jobs.len());
     }
     Ok(shardings)
 }

@@ -10,12 +10,12 @@ use coordinator::dispatcher::{Dispatcher, Progress};
 use indicatif::HumanDuration;
 use methods::prepare::PreparedJob;
 use report::text::{count, number};
+use shared::stage::LINE_EVERY;
 use tracing::info;
 
 use crate::resources::Observer;
 
 const TICK: Duration = Duration::from_millis(200);
-const LINE_EVERY: Duration = Duration::from_secs(5);
 /// The rate is that of this last stretch, so that it follows workers coming and going.
 const WINDOW: Duration = Duration::from_secs(30);
 

@@ -1,9 +1,11 @@
 //! The three ways of scanning: on this machine, on workers, and as a part of a job array.
 
+use std::io;
+
 use coordinator::part::Part;
 use findings::Findings;
 use formats::Input;
-use proto::access::Access;
+use proto::access::{self, Access};
 use shared::options;
 use tracing::info;
 
@@ -62,6 +64,12 @@ pub fn coordinate(
     let runtime = threads::network_runtime()?;
     let network = network.open(&runtime)?;
     let writes_access_file = network.keys.is_none();
+    let access_file = output.out.join(access::FILE_NAME);
+    // Only a file that a coordinator wrote is replaced, even with `--overwrite`.
+    if writes_access_file && Access::read(&access_file).is_err_and(|error| error.kind() == io::ErrorKind::InvalidData) {
+        let problem = "is not an access file that this release wrote; move it away, or choose another --out";
+        return Err(Error::options(format!("{} {problem}", access_file.display())));
+    }
     let hidden = writes_access_file.then(|| HiddenAccessFile::new(&output.out));
     let (run, schedule) = Run::open(input, specification, Some(output), resources, Role::Coordinator)?;
     if let Some(hidden) = hidden {

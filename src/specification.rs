@@ -1,7 +1,7 @@
 //! The specification of an analysis, and its record in a run's `run.json`.
 
 use formats::{
-    GroupColumns, Input, Request,
+    GroupColumns, Input, Request, Scrutiny,
     options::{GenotypeFiles, SelectionOptions, TraitOptions},
 };
 use methods::options::MethodOptions;
@@ -10,11 +10,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use shared::{
     options::{self, OptionError},
-    study::Study,
+    study::{Study, option_of},
 };
 
 /// The options that can differ between processes that work on one analysis. Permutations only add a column.
 const NOT_IDENTIFYING: [&str; 3] = ["permutations", "no-screen", "folds-per-shard"];
+
+/// In version 1 of the run directory, a record that lacks these options stands for these values. They are recorded only
+/// where the genotypes have dosages, as they change nothing elsewhere.
+const UNSTATED_FOR_DOSAGES: [(&str, f64); 2] = [("hard-call-threshold", 0.1), ("min-info", 0.0)];
 
 /// Everything that decides the result of an analysis, besides its genotypes.
 ///
@@ -62,7 +66,7 @@ impl TryFrom<Map<String, Value>> for Specification {
 
 impl Specification {
     /// Makes every check that needs no file, and returns what is to be read.
-    pub(crate) fn request(&self, input: &Input) -> Result<Request, OptionError> {
+    pub(crate) fn request(&self, input: &Input, scrutiny: Scrutiny) -> Result<Request, OptionError> {
         let method = &self.method;
         method.check()?;
         options::refuse_if(
@@ -70,7 +74,7 @@ impl Specification {
             format!("--set-a chooses pairs, and cannot be used with --order {}", method.order),
         )?;
         let groups = GroupColumns { folds: method.cross_validation.fold_name.clone(), strata: method.strata.clone() };
-        Request::new(input, &self.traits, &self.selection, groups)
+        Request::new(input, &self.traits, &self.selection, groups, scrutiny)
     }
 
     /// Every option by its name, including those that were not given.
@@ -86,6 +90,10 @@ impl Specification {
     pub(crate) fn identity(&self, study: &Study) -> Identity {
         let not_given = [Value::Null, json!(false), json!([])];
         let mut options = self.to_map();
+        let in_use = [self.selection.hard_call_threshold(), self.selection.min_info()];
+        for ((name, unstated), value) in UNSTATED_FOR_DOSAGES.into_iter().zip(in_use) {
+            options[name] = json!((study.has_dosages && value != unstated).then_some(value));
+        }
         options.retain(|name, value| {
             let names_a_file = study.inputs.iter().any(|input| input.role == *name);
             !not_given.contains(value) && !names_a_file && !NOT_IDENTIFYING.contains(&name.as_str())
@@ -98,9 +106,16 @@ impl Specification {
         let all_options = Self::default().to_map();
         let mut options = manifest.identity.options.clone();
         for (role, file) in &manifest.identity.inputs {
-            if all_options.contains_key(role) {
+            let option = option_of(role);
+            if all_options.get(option).is_some_and(Value::is_array) {
+                let of_option = manifest.identity.inputs.iter().filter(|(role, _)| option_of(role) == option);
+                options.insert(option.into(), of_option.map(|(_, file)| file.path.clone()).collect());
+            } else if all_options.contains_key(role) {
                 options.insert(role.clone(), json!(file.path));
             }
+        }
+        for (name, unstated) in UNSTATED_FOR_DOSAGES {
+            options.entry(name).or_insert(json!(unstated));
         }
         Ok((serde_json::from_value(json!(manifest.genotypes))?, serde_json::from_value(Value::Object(options))?))
     }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Submits an analysis to Slurm, and prints its two job IDs. Submitting it again resumes it.
+# Submits an analysis to Slurm, and prints its two job IDs. Submitting it again resumes it. An array that is larger
+# than Slurm allows is divided into several, whose IDs are joined by commas.
 #
 #   submit.sh pool WORKERS OUT OPTION...    a coordinator, and an array of workers
 #   submit.sh array PARTS OUT OPTION...     an array of parts that need no network, and their merge
@@ -23,16 +24,53 @@ scripts=$(dirname "$0")
 mkdir -p -- "$out/slurm"
 logs=${out//%/%%}/slurm
 
-# On a federation, sbatch prints ID;CLUSTER.
-submit() { sbatch --parsable "$@" | cut -d';' -f1; }
+# A task's index must be below MaxArraySize, which is 1001 by default. A site may also set max_array_tasks.
+configuration=$(scontrol show config)
+largest=1000
+if [[ $configuration =~ MaxArraySize\ *=\ *([0-9]+) ]]; then largest=$((BASH_REMATCH[1] - 1)); fi
+if [[ $configuration =~ max_array_tasks=([0-9]+) ]] && ((BASH_REMATCH[1] < largest)); then
+  largest=${BASH_REMATCH[1]}
+fi
+if ((largest < 1)); then
+  echo "$0: this cluster allows no job arrays" >&2
+  exit 2
+fi
+
+# Submits one job, and adds its ID to `jobs`. If Slurm refuses it, the earlier ones are cancelled.
+jobs=()
+submit() {
+  local reply
+  if ! reply=$(sbatch --parsable "$@"); then
+    if ((${#jobs[@]})); then scancel "${jobs[@]}"; fi
+    echo "$0: Slurm refused a job, and so none of this analysis is left in the queue" >&2
+    exit 1
+  fi
+  # On a federation, sbatch prints ID;CLUSTER.
+  jobs+=("${reply%%;*}")
+}
+joined() {
+  local IFS=$1
+  shift
+  echo "$*"
+}
+array_after() { echo "--array=1-$((count - $1 < largest ? count - $1 : largest))"; }
 
 if [[ $kind == pool ]]; then
-  first=$(submit --output="$logs/coordinator-%j.log" "$scripts/coordinator.sbatch" "$mdrscan" "$out" "$@")
-  second=$(submit --output="$logs/worker-%A_%a.log" --array="1-$count" --dependency="after:$first" \
-    --job-name="mdrscan-worker-$first" "$scripts/worker.sbatch" "$mdrscan" "$out" "$first")
+  submit --output="$logs/coordinator-%j.log" "$scripts/coordinator.sbatch" "$mdrscan" "$out" "$@"
+  coordinator=${jobs[0]}
+  for ((earlier = 0; earlier < count; earlier += largest)); do
+    submit --output="$logs/worker-%A_%a.log" "$(array_after "$earlier")" --dependency="after:$coordinator" \
+      --job-name="mdrscan-worker-$coordinator" "$scripts/worker.sbatch" "$mdrscan" "$out" "$coordinator"
+  done
+  echo "$coordinator $(joined , "${jobs[@]:1}")"
 else
-  first=$(submit --output="$logs/part-%A_%a.log" --array="1-$count" "$scripts/part.sbatch" "$mdrscan" "$out" "$count" "$@")
+  for ((earlier = 0; earlier < count; earlier += largest)); do
+    submit --output="$logs/part-%A_%a.log" "$(array_after "$earlier")" \
+      "$scripts/part.sbatch" "$mdrscan" "$out" "$count:$earlier" "$@"
+  done
+  arrays=("${jobs[@]}")
   # After any ending, so that it can list the parts that are missing.
-  second=$(submit --output="$logs/merge-%j.log" --dependency="afterany:$first" "$scripts/merge.sbatch" "$mdrscan" "$out")
+  submit --output="$logs/merge-%j.log" --dependency="afterany:$(joined : "${arrays[@]}")" \
+    "$scripts/merge.sbatch" "$mdrscan" "$out"
+  echo "$(joined , "${arrays[@]}") ${jobs[${#arrays[@]}]}"
 fi
-echo "$first $second"

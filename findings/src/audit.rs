@@ -16,6 +16,7 @@ use shared::{
     cells::Cells,
     model::Model,
     source::{LoadedGenotypes, Unreadable},
+    stage::Stage,
 };
 use stats::{
     isa::Isa,
@@ -44,7 +45,8 @@ pub fn audit_all(
         return Ok(());
     }
     let models: Vec<Model> = models.into_iter().collect();
-    let audits = audit(isa, genotypes, genome.panel()?, findings, &models);
+    let stage = Stage::counting("auditing the interactions", models.len());
+    let audits = audit(isa, genotypes, genome.panel()?, findings, &models, &stage);
     let audits: BTreeMap<Model, Audit> = models.into_iter().zip(audits).collect();
     let of_list = findings.interactions.iter_mut().flat_map(|list| &mut list.models);
     for row in findings.models.iter_mut().chain(of_list) {
@@ -60,7 +62,14 @@ fn with_components(isa: Isa, covariates: &[Vec<f64>], panel: &Panel) -> Vec<Vec<
     columns.into_iter().zip(are_independent).filter_map(|(column, is_kept)| is_kept.then_some(column)).collect()
 }
 
-fn audit(isa: Isa, genotypes: &LoadedGenotypes, panel: &Panel, findings: &Findings, models: &[Model]) -> Vec<Audit> {
+fn audit(
+    isa: Isa,
+    genotypes: &LoadedGenotypes,
+    panel: &Panel,
+    findings: &Findings,
+    models: &[Model],
+    stage: &Stage,
+) -> Vec<Audit> {
     let study = &*findings.study;
     let job = &*findings.job;
     let covariates = with_components(isa, &job.covariates, panel);
@@ -83,6 +92,7 @@ fn audit(isa: Isa, genotypes: &LoadedGenotypes, panel: &Panel, findings: &Findin
                 has_partners: share.is_some(),
             });
         }
+        stage.advance(models.len());
         audits
     };
     models.par_chunks(LANES).flat_map_iter(audit_together).collect()

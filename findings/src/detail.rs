@@ -1,7 +1,9 @@
 //! What the report shows of a leading model, beyond its row of the table.
 
+use std::sync::Arc;
+
 use stats::{
-    outcome::TraitKind,
+    outcome::{Outcome, TraitKind},
     regression::{Estimate, SurvivalModel},
     survival::Curve,
     tails::PValue,
@@ -83,11 +85,22 @@ impl EffectMeasure {
 
 #[derive(Clone, Debug)]
 pub struct SurvivalDetail {
-    pub high_risk: Curve,
-    pub low_risk: Curve,
+    pub(crate) outcome: Arc<Outcome>,
+    /// The sets of samples at high risk and at low risk.
+    pub(crate) groups: [Vec<u64>; 2],
     /// The log-rank chi-square of the two groups.
     pub log_rank: f64,
     pub p_log_rank: PValue,
     /// The test of whether their hazard ratio changes with time.
     pub p_proportional_hazards: Option<PValue>,
+}
+
+impl SurvivalDetail {
+    /// The Kaplan-Meier curves of the high-risk and the low-risk group. They grow with the cohort, and so are not kept.
+    pub fn curves(&self) -> [Curve; 2] {
+        let Outcome::Survival { times, events } = &*self.outcome else {
+            unreachable!("only a survival time has curves")
+        };
+        self.groups.each_ref().map(|group| Curve::new(times, events, group))
+    }
 }

@@ -20,6 +20,7 @@ use shared::{
     model::Model,
     partial::{NullSum, Partial},
     source::LoadedGenotypes,
+    stage::Stage,
     study::Study,
 };
 use stats::{isa::Isa, regression::LANES};
@@ -48,7 +49,8 @@ pub fn finish(
     margin: Option<Margin>,
 ) -> Findings {
     let job = &prepared.job;
-    let finisher = Finisher { isa, study: &prepared.study, job, genotypes, merged };
+    let stage = Stage::counting("scoring the reported models", merged.top.iter().count());
+    let finisher = Finisher { isa, study: &prepared.study, job, genotypes, merged, stage };
     let mut winners = Vec::new();
     let models = match Analysis::new(isa, job) {
         Analysis::CrossValidated(analysis) => {
@@ -91,10 +93,13 @@ struct Finisher<'a> {
     job: &'a Job,
     genotypes: &'a LoadedGenotypes,
     merged: &'a Partial,
+    /// A model counts as done when its cells are asked for.
+    stage: Stage,
 }
 
 impl Finisher<'_> {
     fn cells(&self, model: Model) -> Cells {
+        self.stage.advance(1);
         self.study.cells(self.genotypes, model)
     }
 
@@ -104,7 +109,9 @@ impl Finisher<'_> {
             wins.extend(front.iter().map(|(_, model)| (fold, model)));
         }
         wins.sort_unstable();
-        wins.par_iter().map(|&(fold, model)| analysis.winner(fold, model, &self.cells(model))).collect()
+        wins.par_iter()
+            .map(|&(fold, model)| analysis.winner(fold, model, &self.study.cells(self.genotypes, model)))
+            .collect()
     }
 
     /// The top list and the winners, ranked by the folds that they won and then by their scores.

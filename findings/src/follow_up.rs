@@ -13,6 +13,7 @@ use shared::{
     quality,
     separation::{self, Locus},
     source::{LoadedGenotypes, Unreadable},
+    stage::Stage,
     study::Study,
 };
 use stats::{isa::Isa, regression::LANES};
@@ -43,6 +44,7 @@ pub fn follow_up(
     }
     audit::audit_all(isa, genotypes, genome, &mut findings)?;
     if !findings.job.method.is_interaction() && findings.models.iter().any(|model| findings.is_significant(model)) {
+        let _stage = Stage::begin("looking for ancestry and relatives");
         findings.structure = Structure::of(isa, &findings.study, genome.panel()?);
     }
     findings.interactions = findings.interactions.map(|list| Box::new(with_clumps(isa, genotypes, *list)));
@@ -50,9 +52,10 @@ pub fn follow_up(
 }
 
 /// Where the covariates fit the trait perfectly, the tests have no values.
-fn test_models(isa: Isa, genotypes: &LoadedGenotypes, findings: &mut Findings) {
+pub fn test_models(isa: Isa, genotypes: &LoadedGenotypes, findings: &mut Findings) {
     let study = &findings.study;
     let job = &findings.job;
+    let stage = Stage::counting("testing the reported models", findings.models.len());
     let tests = FactorTests::new(isa, &study.outcome, &job.covariates).ok();
     let tester = InteractionTester::new(isa, &job.options.interaction, job.phenotypes()).ok();
     let places = places_in(&findings.models);
@@ -76,6 +79,7 @@ fn test_models(isa: Isa, genotypes: &LoadedGenotypes, findings: &mut Findings) {
             test_interactions(tests, tester, models, &cells, &job.options.interaction, &mut follow_ups);
             test_survivors(tester, findings, cells, &mut follow_ups);
         }
+        stage.advance(models.len());
         follow_ups
     };
     let follow_ups: Vec<FollowUp> = findings.models.par_chunks(TOGETHER).flat_map_iter(follow).collect();

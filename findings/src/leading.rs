@@ -1,6 +1,6 @@
 //! Chooses the models that deserve a closer look, and works out their details.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use methods::{evidence::Evidence, method::Family};
 use rayon::prelude::*;
@@ -10,7 +10,6 @@ use stats::{
     isa::Isa,
     outcome::Outcome,
     regression::{Estimate, Precision, Regression},
-    survival::Curve,
     tails::PValue,
 };
 
@@ -53,15 +52,15 @@ pub fn choose(isa: Isa, genotypes: &LoadedGenotypes, findings: &Findings) -> Vec
     chosen.sort_by_key(|clump| clump.best.rank);
 
     let study = &findings.study;
-    let covariates = study.covariate_values();
-    let regression = Regression::new(isa, &study.outcome, &covariates).ok();
+    let covariates = &study.covariates;
+    let regression = Regression::new(isa, &study.outcome, covariates).ok();
     let describe = |clump: &Clump| {
         let cells = study.cells(genotypes, clump.best.model);
         let groups = RiskGroups::new(&cells, clump.best.labels);
         let test = |regression: &Regression| regression.test(&[groups.terms()], false, Precision::Full)[0]?.estimate;
         let estimate = regression.as_ref().and_then(test);
         let p_proportional_hazards =
-            estimate.and_then(|_| groups.proportional_hazards(isa, &study.outcome, &covariates));
+            estimate.and_then(|_| groups.proportional_hazards(isa, &study.outcome, covariates));
         let detail = Detail {
             cells: cells.iter().map(|cell| summarise(&study.outcome, cell)).collect(),
             overall_mean: summarise(&study.outcome, cells.called()).mean,
@@ -108,15 +107,15 @@ fn effect(findings: &Findings, model: &Reported, beside_covariates: Option<Estim
 }
 
 fn survival_detail(
-    outcome: &Outcome,
+    outcome: &Arc<Outcome>,
     groups: &RiskGroups,
     p_proportional_hazards: Option<PValue>,
 ) -> Option<SurvivalDetail> {
-    let Outcome::Survival { times, events } = outcome else { return None };
+    let Outcome::Survival { times, events } = &**outcome else { return None };
     let log_rank = groups.log_rank(times, events);
     Some(SurvivalDetail {
-        high_risk: Curve::new(times, events, &groups.high),
-        low_risk: Curve::new(times, events, &groups.low),
+        outcome: outcome.clone(),
+        groups: [groups.high.clone(), groups.low.clone()],
         log_rank,
         p_log_rank: PValue::chi_square(log_rank, 1),
         p_proportional_hazards,

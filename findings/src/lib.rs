@@ -21,6 +21,7 @@ mod finish;
 mod flag;
 mod follow_up;
 mod leading;
+pub mod linkage;
 mod quality_control;
 mod replication;
 mod reported;
@@ -36,7 +37,7 @@ pub use self::{
     findings::{Criterion, Findings, LEVEL, LeadingModel},
     finish::{finish, rows_needed},
     flag::Flag,
-    follow_up::follow_up,
+    follow_up::{follow_up, test_models, with_clumps},
     replication::{AppliedModel, MatchedModel, Replication, StoredModel, Unmatched},
     reported::{FollowUp, Reported, SingleVariant},
     structure::{Genome, Structure},

@@ -105,10 +105,9 @@ impl AppliedModel {
         models: &[MatchedModel],
         options: &InteractionOptions,
     ) -> Result<Vec<Self>, PerfectFit> {
-        let covariates = study.covariate_values();
-        let regression = Regression::new(isa, &study.outcome, &covariates)?;
-        let tester =
-            InteractionTester::new(isa, options, Phenotypes { outcome: &study.outcome, covariates: &covariates })?;
+        let covariates = &study.covariates;
+        let regression = Regression::new(isa, &study.outcome, covariates)?;
+        let tester = InteractionTester::new(isa, options, Phenotypes { outcome: &study.outcome, covariates })?;
         let apply = |models: &[MatchedModel]| {
             let cells: Vec<Cells> = models.iter().map(|model| model.cells(study, genotypes)).collect();
             let groups: Vec<RiskGroups> =

@@ -92,9 +92,9 @@ impl Structure {
             return None;
         }
         let samples = study.samples.len();
-        let covariates = study.covariate_values();
-        let without = Regression::new(isa, &study.outcome, &covariates).ok()?;
-        let lr = match Regression::new(isa, &study.outcome, &[covariates, panel.components.clone()].concat()) {
+        let covariates = study.covariates.as_slice();
+        let without = Regression::new(isa, &study.outcome, covariates).ok()?;
+        let lr = match Regression::new(isa, &study.outcome, &[covariates, &panel.components].concat()) {
             Ok(with) => deviance_gained(&with, samples) - deviance_gained(&without, samples),
             // The components predict the trait perfectly, which gains at least this.
             Err(_) => -deviance_gained(&without, samples),

@@ -27,11 +27,27 @@ impl Karyotype {
             "Y" | "0Y" => Chromosome::Number(self.autosomes + 2),
             "XY" | "PAR1" | "PAR2" => Chromosome::Number(self.autosomes + 3),
             "M" | "MT" | "0M" => Chromosome::Number(self.autosomes + 4),
-            other => match other.parse() {
-                Ok(number) => Chromosome::Number(number),
-                Err(_) => Chromosome::Name(other.into()),
+            other => match other.parse().ok().or_else(|| self.number_in_refseq(other)) {
+                Some(number) => Chromosome::Number(number),
+                None => Chromosome::Name(other.into()),
             },
         }
+    }
+
+    /// RefSeq calls the human chromosomes NC_000001 to NC_000024, each with a version, and the mitochondrion NC_012920.
+    fn number_in_refseq(self, label: &str) -> Option<u32> {
+        let accession = label.strip_prefix("NC_")?.split('.').next()?;
+        match accession.parse().ok()? {
+            number @ 1..=HUMAN_AUTOSOMES => Some(number),
+            number @ (23 | 24) => Some(self.autosomes + number - HUMAN_AUTOSOMES),
+            12_920 => Some(self.autosomes + 4),
+            _ => None,
+        }
+    }
+
+    /// Whether one sex has a single copy of a chromosome.
+    pub fn is_sex_chromosome(self, chromosome: &Chromosome) -> bool {
+        [1, 2].map(|offset| Chromosome::Number(self.autosomes + offset)).contains(chromosome)
     }
 
     /// Every chromosome but X, Y, XY and MT counts as an autosome, and so does an unplaced contig.

@@ -5,14 +5,15 @@ mod files;
 mod request;
 mod sample_filter;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use shared::{
     cautions::Cautions,
     chunk::Builder,
     folds::Folds,
     source::{GenotypeSource, LoadedGenotypes},
-    study::{Covariate, Exclusion, InputFile, Study},
+    stage::Stage,
+    study::{Covariate, Exclusion, InputFile, SampleId, Study},
 };
 use stats::{
     bits,
@@ -28,6 +29,7 @@ use crate::{
     fileset::Fileset,
     folds,
     genotypes::SampleList,
+    scrutiny::Scrutiny,
     strata,
     variant_filter::VariantFilter,
     variant_loader::VariantLoader,
@@ -43,6 +45,7 @@ pub struct Cohort<'a> {
     kept: Vec<u32>,
     data: SampleData,
     cautions: Cautions,
+    scrutiny: Scrutiny,
 }
 
 /// What a study knows before it has variants. The values are those of the kept samples, in the genotype file's order.
@@ -54,12 +57,13 @@ struct SampleData {
     given_folds: Vec<u8>,
     /// This is empty unless the user named a column of strata.
     strata: Vec<u32>,
-    exclusions: Vec<Exclusion>,
+    exclusions: Vec<Exclusion<SampleId>>,
     inputs: Vec<InputFile>,
 }
 
 impl<'a> Cohort<'a> {
     pub fn read(request: &'a Request) -> Result<Self, Error> {
+        let _stage = Stage::begin("reading the samples");
         let mut cautions = Cautions::default();
         let fileset = Fileset::open(&request.input, &request.selection, &mut cautions)?;
         let variant_filter = VariantFilter::new(&request.selection)?;
@@ -71,7 +75,7 @@ impl<'a> Cohort<'a> {
         log_exclusions("samples", &exclusions);
         check_relatives(sample_list, &kept, &mut cautions);
         let data = SampleData::new(columns, &kept, exclusions, files.inputs(), &mut cautions)?;
-        Ok(Self { fileset, variant_filter, kept, data, cautions })
+        Ok(Self { fileset, variant_filter, kept, data, cautions, scrutiny: request.scrutiny })
     }
 
     pub fn kind(&self) -> TraitKind {
@@ -81,7 +85,7 @@ impl<'a> Cohort<'a> {
     /// Finds the variants that pass the filters, and puts the samples in the order that a job needs. Unless the
     /// genotypes are to be held in memory, they stay in their files.
     pub fn into_study(self, folds: Folds, in_memory: bool) -> Result<(Study, Box<dyn GenotypeSource>), Error> {
-        let Self { fileset, variant_filter, kept, data, cautions } = self;
+        let Self { fileset, variant_filter, kept, data, cautions, scrutiny } = self;
         let sample_list = fileset.sample_list();
         let mut study = data.into_study(folds, sample_list, &kept, cautions)?;
         let samples = stats::select(&kept, &study.job_order);
@@ -93,12 +97,16 @@ impl<'a> Cohort<'a> {
             return Err(sample_list.location.error(problem));
         }
 
-        let excluded_samples = study.exclusions.len();
         let mut builder = if in_memory { Some(Builder::new(samples.len())) } else { None };
-        let loader =
-            VariantLoader { fileset: &fileset, filter: &variant_filter, samples: &samples, unaffected_founders };
+        let loader = VariantLoader {
+            fileset: &fileset,
+            filter: &variant_filter,
+            samples: &samples,
+            unaffected_founders,
+            scrutiny,
+        };
         loader.load(&mut study, builder.as_mut())?;
-        log_exclusions("variants", &study.exclusions[excluded_samples..]);
+        log_exclusions("variants", &study.excluded_variants);
         info!("analysing {} variants", study.variants.len());
         let source: Box<dyn GenotypeSource> = match builder {
             Some(builder) => Box::new(LoadedGenotypes::new(&study.rows, builder.finish())),
@@ -112,7 +120,7 @@ impl SampleData {
     fn new(
         columns: Columns,
         kept: &[u32],
-        exclusions: Vec<Exclusion>,
+        exclusions: Vec<Exclusion<SampleId>>,
         inputs: Vec<InputFile>,
         cautions: &mut Cautions,
     ) -> Result<Self, Error> {
@@ -139,7 +147,7 @@ impl SampleData {
 
     /// A study with no variants yet, and with its samples' values in the job's order.
     fn into_study(
-        mut self,
+        self,
         folds: Folds,
         sample_list: &SampleList,
         kept: &[u32],
@@ -151,22 +159,27 @@ impl SampleData {
             Folds::Drawn { count, seed } => folds::draw(&self.outcome, count, seed, &self.trait_location)?,
         };
         let job_order = self.outcome.job_order(&folds);
-        for covariate in &mut self.covariates {
-            covariate.values = stats::select(&covariate.values, &job_order);
-        }
+        let in_job_order = |covariate: &Covariate| stats::select(&covariate.values, &job_order);
         Ok(Study {
             samples: stats::select(&sample_list.samples, kept).into(),
-            outcome: self.outcome.select(&job_order),
-            covariates: self.covariates,
-            folds: if folds.is_empty() { folds } else { stats::select(&folds, &job_order) },
-            strata: if self.strata.is_empty() { self.strata } else { stats::select(&self.strata, &job_order) },
-            job_order,
+            outcome: Arc::new(self.outcome.select(&job_order)),
+            covariates: Arc::new(self.covariates.iter().map(in_job_order).collect()),
+            covariate_names: self.covariates.into_iter().map(|covariate| covariate.name).collect(),
+            folds: if folds.is_empty() { Arc::default() } else { stats::select(&folds, &job_order).into() },
+            strata: if self.strata.is_empty() {
+                Arc::default()
+            } else {
+                stats::select(&self.strata, &job_order).into()
+            },
+            job_order: job_order.into(),
             variants: Vec::new(),
             rows: Vec::new(),
             chromosomes: Vec::new(),
             not_autosomes: Vec::new(),
             lists: None,
-            exclusions: self.exclusions,
+            has_dosages: false,
+            excluded_samples: self.exclusions.into(),
+            excluded_variants: Vec::new(),
             inputs: self.inputs,
             cautions,
         })
@@ -183,7 +196,7 @@ fn check_relatives(sample_list: &SampleList, kept: &[u32], cautions: &mut Cautio
 }
 
 /// Logs how many samples or variants were left out for each reason.
-fn log_exclusions(what: &str, exclusions: &[Exclusion]) {
+fn log_exclusions<What>(what: &str, exclusions: &[Exclusion<What>]) {
     let mut counts = BTreeMap::<&str, usize>::new();
     for exclusion in exclusions {
         *counts.entry(&exclusion.reason).or_default() += 1;

@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::{
     error::{Error, Location, listed, quoted},
     limits::MAX_COVARIATE_TERMS,
+    no_answer::Codes,
     table::Column,
 };
 
@@ -19,7 +20,7 @@ const FEW_LEVELS: usize = 10;
 /// One covariate's value for each sample of the genotype file.
 pub struct CovariateColumn<'a> {
     pub name: &'a str,
-    location: Location,
+    pub location: Location,
     values: Values,
 }
 
@@ -30,16 +31,21 @@ enum Values {
 
 impl<'a> CovariateColumn<'a> {
     /// A column of text is a factor. `is_factor` makes any column one, whatever it holds.
-    pub fn new(column: Column<'a>, is_factor: bool) -> Result<Self, Error> {
+    pub fn new(column: Column<'a>, is_factor: bool, codes: &Codes) -> Result<Self, Error> {
         const REMEDY: &str = "write NA for a missing value, or name the column in --covar-factor if it is a factor";
-        let column = column.without_missing_numbers();
+        let minus_nine = codes.check_minus_nine(&column);
+        let column = codes.without_missing(column);
         if column.present().next().is_none() {
             return Err(column.location.error("has no value for any sample"));
         }
+        codes.check_levels(&column)?;
         let values = if is_factor {
             Values::Levels(levels(&column))
         } else if column.is_mostly_numbers() {
-            Values::Numbers(column.numbers(REMEDY)?)
+            let numbers = column.numbers(REMEDY)?;
+            minus_nine?;
+            codes.check_measurements(&column)?;
+            Values::Numbers(numbers)
         } else {
             check_levels(&column)?;
             Values::Levels(levels(&column))

@@ -17,6 +17,7 @@ use std::{
 use rayon::prelude::*;
 use shared::{
     cautions::Cautions,
+    stage::Stage,
     study::{InputFile, SampleId, Variant},
 };
 use tracing::info;
@@ -26,6 +27,7 @@ use crate::{
     genotypes::{GenotypeFile, SampleList},
     input::Input,
     limits::MAX_VARIANTS,
+    path_pattern,
     selection::Selection,
     text, unpack,
 };
@@ -64,13 +66,14 @@ struct Stamp {
 impl Fileset {
     pub fn open(input: &Input, selection: &Selection, cautions: &mut Cautions) -> Result<Self, Error> {
         let mut fileset = Self { members: Vec::new(), inputs: Vec::new(), arrays: None };
+        let rounding = selection.options.rounding();
         match input {
-            Input::Files(source) if by_chromosome::is_pattern(&source.path) => {
+            Input::Files(source) if path_pattern::is_pattern(&source.path) => {
                 for chromosome in by_chromosome::expand(source, selection, cautions)? {
-                    fileset.add(chromosome.source.open()?, Some(&chromosome.label));
+                    fileset.add(chromosome.source.open(rounding)?, Some(&chromosome.label));
                 }
             }
-            Input::Files(source) => fileset.add(source.open()?, None),
+            Input::Files(source) => fileset.add(source.open(rounding)?, None),
             Input::Arrays(arrays) => {
                 fileset.add(arrays.open()?, None);
                 fileset.arrays = Some(arrays.genotypes_record());
@@ -121,6 +124,11 @@ impl Fileset {
         wants: impl Fn(usize, &Variant) -> bool + Sync,
         mut sink: impl FnMut(Batch) + Send,
     ) -> Result<(), Error> {
+        let stage = Stage::begin("reading the variants");
+        let mut sink = |batch: Batch| {
+            stage.advance(batch.records.len());
+            sink(batch);
+        };
         let mut first_row = 0;
         for member in &self.members {
             if let Some(&count) = member.variant_count.get()

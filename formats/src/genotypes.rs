@@ -7,6 +7,7 @@ mod bed;
 mod bgen;
 mod bytes;
 pub(crate) mod codes;
+mod dosages;
 mod matrix;
 mod ped;
 mod ped_calls;
@@ -23,7 +24,9 @@ mod vcf;
 mod vcf_field;
 mod vcf_samples;
 
-pub use codes::{Packed, code_of};
+pub use codes::Imputation;
+pub use codes::{HardCalls, Packed, code_of};
+pub use dosages::Rounding;
 pub(crate) use matrix::Matrix;
 pub use reader::{Content, GenotypeFile, Reader, Record, Sink, Wants};
 pub use sample_list::{SampleList, UNKNOWN};

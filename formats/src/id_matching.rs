@@ -23,14 +23,14 @@ pub struct Entry<'a> {
     pub individual: &'a str,
 }
 
-/// An entry for each row of a table.
-pub fn entries_of(table: &Table) -> Vec<Entry<'_>> {
-    let entry = |row: usize| Entry {
-        line: table.rows[row].line,
-        family: table.family_of(row),
-        individual: table.individual_of(row),
+/// An entry for each row of a table whose IIDs are in the column `individual`.
+pub fn entries_of(table: &Table, individual: usize) -> Vec<Entry<'_>> {
+    let family = table.header.family_column(individual);
+    let entry = |row: usize| {
+        let cell = table.cell(row, individual);
+        Entry { line: cell.line, family: family.map(|family| table.cell(row, family).text), individual: cell.text }
     };
-    (0..table.rows.len()).map(entry).collect()
+    (0..table.rows()).map(entry).collect()
 }
 
 /// The part of an ID that is compared.
@@ -151,6 +151,31 @@ impl MatchBy {
         }
         Ok(())
     }
+}
+
+/// Refuses an entry that has a sample's IID under another FID, where nobody else on either side has that IID.
+pub fn check_families(entries: &[Entry], sample_list: &SampleList, location: &Location) -> Result<(), Error> {
+    let mut by_iid = HashMap::<&str, (Vec<&SampleId>, Vec<&Entry>)>::new();
+    for id in &sample_list.samples {
+        by_iid.entry(&id.individual).or_default().0.push(id);
+    }
+    for entry in entries {
+        if let Some((_, of_iid)) = by_iid.get_mut(entry.individual) {
+            of_iid.push(entry);
+        }
+    }
+    let differing = by_iid.values().filter_map(|(samples, entries)| match (&samples[..], &entries[..]) {
+        ([id], [entry]) if entry.family != Some(&id.family) => Some((id, entry)),
+        _ => None,
+    });
+    let Some((id, entry)) = differing.min_by_key(|(_, entry)| entry.line) else { return Ok(()) };
+    Err(location.line(entry.line).error(format!(
+        "has the IID {} under the FID {}, and {} has it under {}; make the FIDs the same, or leave them out",
+        quoted(entry.individual),
+        quoted(entry.family.unwrap_or_default()),
+        sample_list.location,
+        quoted(&id.family)
+    )))
 }
 
 fn all_distinct<'a>(mut ids: impl Iterator<Item = &'a str>) -> bool {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use shared::{
     index::Place,
-    study::{Excluded, Study, Text, Variant},
+    study::{Study, Text, Variant},
 };
 
 use crate::{
@@ -76,10 +76,8 @@ impl<'a> Matcher<'a> {
             }
         }
         let mut exclusion_reasons = HashMap::new();
-        for exclusion in &study.exclusions {
-            if let Excluded::Variant(id, _) = &exclusion.what {
-                exclusion_reasons.insert(without_number(id), exclusion.reason.as_str());
-            }
+        for exclusion in &study.excluded_variants {
+            exclusion_reasons.insert(without_number(&exclusion.what.id), exclusion.reason.as_str());
         }
         Self { study, karyotype, same_strand, by_id, by_locus, exclusion_reasons }
     }

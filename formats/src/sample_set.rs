@@ -8,8 +8,11 @@ use tracing::{info, warn};
 use crate::{
     error::{Error, Location, listed},
     genotypes::SampleList,
-    id_matching::{Entry, Key, MatchBy, entries_of},
-    table::Table,
+    id_matching::{Entry, Key, MatchBy, check_families, entries_of},
+    join::choose_id_column,
+    limits::MAX_SAMPLES,
+    scrutiny::Scrutiny,
+    table::{Expected, Unread},
     text,
 };
 
@@ -21,15 +24,24 @@ pub struct SampleSet {
 
 impl SampleSet {
     /// Each line has an FID and an IID, or an IID alone. A table with a header is accepted too.
-    pub fn read(role: &str, path: &Path, sample_list: &SampleList) -> Result<Self, Error> {
-        let (text, input) = text::read_input(role, path)?;
+    pub fn read(role: &str, path: &Path, expected: Expected, scrutiny: Scrutiny) -> Result<Self, Error> {
         let location = Location::file(path);
-        let table = Table::with_header(&text, &location)?;
-        let entries = match &table {
-            Some(table) => entries_of(table),
-            None => parse_lines(&text, sample_list),
+        let sample_list = expected.sample_list;
+        let unread = Unread::open(path)?;
+        let table;
+        let text;
+        let input;
+        let entries = if let Some(layout) = unread.header(expected) {
+            (table, input) = unread.read(role, layout, &[])?;
+            entries_of(&table, choose_id_column(&table, sample_list, scrutiny)?)
+        } else {
+            (text, input) = unread.into_text(role)?;
+            parse_lines(&text, sample_list)
         };
-        let is_member = members(&entries, sample_list, &location)?;
+        if entries.len() > MAX_SAMPLES {
+            return Err(location.error(format!("is past the limit of {MAX_SAMPLES} rows")));
+        }
+        let is_member = members(&entries, sample_list, &location, scrutiny)?;
         if !is_member.contains(&true) {
             let problem = format!(
                 "names no sample of {}: it has {}, and the genotypes have {}; \
@@ -54,11 +66,11 @@ impl SampleSet {
 fn parse_lines<'a>(text: &'a str, sample_list: &SampleList) -> Vec<Entry<'a>> {
     let ids_have_spaces = sample_list.samples.iter().any(|id| id.family.contains(' ') || id.individual.contains(' '));
     let mut entries = Vec::new();
-    for (line, row) in text::lines(text) {
+    for (line, row) in text::lines(text).take(MAX_SAMPLES + 1) {
         let fields: Vec<&str> = if ids_have_spaces && row.contains('\t') {
-            row.split('\t').map(|id| id.trim().trim_matches('"')).filter(|id| !id.is_empty()).collect()
+            row.split('\t').map(|id| id.trim().trim_matches('"')).filter(|id| !id.is_empty()).take(2).collect()
         } else {
-            text::ids(row).collect()
+            text::ids(row).take(2).collect()
         };
         match fields[..] {
             [] => {}
@@ -69,13 +81,21 @@ fn parse_lines<'a>(text: &'a str, sample_list: &SampleList) -> Vec<Entry<'a>> {
     entries
 }
 
-fn members(entries: &[Entry], sample_list: &SampleList, location: &Location) -> Result<Vec<bool>, Error> {
+fn members(
+    entries: &[Entry],
+    sample_list: &SampleList,
+    location: &Location,
+    scrutiny: Scrutiny,
+) -> Result<Vec<bool>, Error> {
     let samples = &sample_list.samples;
     let mut match_by = MatchBy::choose(entries, sample_list, location)?;
-    // Unlike a table, a list may rightly match nobody, so its FIDs are used even if none agrees with the samples'.
+    // A list may rightly match nobody, so FIDs that never agree with the samples' are not just passed over.
     let list_has_families = entries.iter().all(|entry| entry.family.is_some_and(|family| family != "0"));
     if match_by == MatchBy::Iid && list_has_families && sample_list.has_families() {
         match_by = MatchBy::FidAndIid;
+    }
+    if match_by == MatchBy::FidAndIid {
+        scrutiny.doubt(check_families(entries, sample_list, location))?;
     }
     let in_list: HashSet<Key> = entries.iter().map(|entry| match_by.entry_key(entry)).collect();
     let in_genotypes: HashSet<Key> = samples.iter().map(|id| match_by.sample_key(id)).collect();

@@ -26,7 +26,7 @@ pub fn label(text: &str) -> String {
     }
 }
 
-/// A column's values as labels, with -9 as missing.
+/// A column's values as labels.
 pub struct Labels<'a> {
     pub column: Column<'a>,
     by_sample: Vec<Option<String>>,
@@ -40,7 +40,6 @@ struct Occurrences<'a> {
 
 impl<'a> Labels<'a> {
     pub fn new(column: Column<'a>) -> Self {
-        let column = column.without_missing_numbers();
         let by_sample: Vec<_> = column.cells.iter().map(|cell| cell.map(|cell| label(cell.text))).collect();
         let mut distinct = BTreeMap::new();
         for (label, cell) in by_sample.iter().flatten().zip(column.present()) {
@@ -78,17 +77,23 @@ impl<'a> Labels<'a> {
         self.column.location.line(line).error(format!("the column holds {}; {remedy}", self.examples()))
     }
 
-    /// The label of the value that the user gave to an option. Some sample must have it.
-    pub fn named(&self, option: &str, value: &str) -> Result<String, Error> {
-        let label = label(value);
-        if !self.contains(&label) {
+    /// The labels of the values that the user gave to an option, with commas between them. Some sample must have each.
+    pub fn named(&self, option: &str, list: &str) -> Result<Vec<String>, Error> {
+        // A value may have a comma of its own.
+        let values: Vec<&str> = if self.contains(&label(list)) { vec![list] } else { list.split(',').collect() };
+        if let Some(absent) = values.iter().find(|value| !self.contains(&label(value))) {
             return Err(self.column.location.error(format!(
                 "no sample has {}, which {option} names; the column holds {}",
-                quoted(value),
+                quoted(absent),
                 self.examples()
             )));
         }
-        Ok(label)
+        Ok(values.into_iter().map(label).collect())
+    }
+
+    /// The number of labels that are not among these.
+    pub fn count_besides(&self, named: &[String]) -> usize {
+        self.distinct.keys().filter(|label| !named.contains(label)).count()
     }
 
     /// Gives each sample the status of its label, and logs what each label means in the words of `meanings`.
@@ -100,5 +105,16 @@ impl<'a> Labels<'a> {
         }
         info!("{}: {}", self.column.location, descriptions.join(", "));
         self.by_sample.iter().map(|label| status_of(label.as_deref()?)).collect()
+    }
+}
+
+/// A label that fits both states is a case or an event, and one that fits neither is missing.
+pub fn of(is_case_or_event: bool, is_control_or_censored: bool) -> Option<bool> {
+    if is_case_or_event {
+        Some(true)
+    } else if is_control_or_censored {
+        Some(false)
+    } else {
+        None
     }
 }

@@ -1,9 +1,10 @@
-//! Reads a whole text file, whatever its compression, encoding and line endings.
+//! Reads a text file, whatever its compression, encoding and line endings.
 
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
+    sync::{Arc, Mutex},
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -11,13 +12,14 @@ use shared::study::InputFile;
 
 use crate::{
     error::{Error, Location},
-    limits::MAX_TEXT_BYTES,
+    limits::{MAX_SHEET_BYTES, MAX_TEXT_BYTES},
     sheet,
     unpack::{self, Stream},
 };
 
 /// The character that stands for bytes that were not UTF-8.
 pub const UNDECODED: char = char::REPLACEMENT_CHARACTER;
+pub const NOT_TEXT: &str = "is not text or an .xlsx workbook; save it from the spreadsheet as \"CSV UTF-8\"";
 pub const NOT_UTF8: &str = "is not UTF-8 text; save the file as UTF-8 (in Excel, \"CSV UTF-8\")";
 
 /// The record of a file that the study was read from.
@@ -42,48 +44,115 @@ pub fn decoded<'a>(source: Stream<'a>) -> io::Result<Stream<'a>> {
     let mut source = BufReader::new(source);
     if source.fill_buf()?.starts_with(sheet::SIGNATURE) {
         let mut bytes = Vec::new();
-        source.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)?;
+        source.take(MAX_SHEET_BYTES).read_to_end(&mut bytes)?;
         return Ok(Box::new(io::Cursor::new(sheet::as_text(&bytes)?)));
     }
     Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)))
 }
 
-/// Decompresses and decodes a file's bytes, and ends every line with a line feed alone.
-fn text_of(bytes: &[u8], location: &Location) -> Result<String, Error> {
-    let source = unpack::unpacked(bytes).and_then(decoded).map_err(|error| location.unreadable(error))?;
-    let mut plain = Vec::new();
-    source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut plain).map_err(|error| location.unreadable(error))?;
-    if plain.len() as u64 > MAX_TEXT_BYTES {
-        return Err(location.error(format!("is past the limit of {} GiB of text", MAX_TEXT_BYTES >> 30)));
+/// A file that adds what is read from it to a digest. The text and the digest come from one reading, so that the file
+/// may be a pipe.
+#[derive(Clone)]
+struct Digested(Arc<Mutex<(File, blake3::Hasher)>>);
+
+impl Read for Digested {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (file, digest) = &mut *self.0.lock().expect("no reader panics");
+        let count = file.read(buffer)?;
+        digest.update(&buffer[..count]);
+        Ok(count)
     }
-    if plain.contains(&0) {
-        return Err(location.error("is not text or an .xlsx workbook; save it from the spreadsheet as \"CSV UTF-8\""));
-    }
-    let text = String::from_utf8_lossy_owned(plain);
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    if file.metadata()?.len() > MAX_TEXT_BYTES {
-        return Err(io::Error::other(format!("it is past the limit of {} GiB of text", MAX_TEXT_BYTES >> 30)));
+/// Text in which a line feed alone ends every line.
+pub struct LineFeeds {
+    source: Stream<'static>,
+    follows_carriage_return: bool,
+    bytes_read: u64,
+}
+
+impl Read for LineFeeds {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.source.read(buffer)?;
+            self.bytes_read += count as u64;
+            if self.bytes_read > MAX_TEXT_BYTES {
+                return Err(io::Error::other(format!("it is past the limit of {} GiB of text", MAX_TEXT_BYTES >> 30)));
+            }
+            if count == 0 || !self.follows_carriage_return && !buffer[..count].contains(&b'\r') {
+                return Ok(count);
+            }
+            let mut kept = 0;
+            for index in 0..count {
+                let byte = buffer[index];
+                if !(self.follows_carriage_return && byte == b'\n') {
+                    buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                    kept += 1;
+                }
+                self.follows_carriage_return = byte == b'\r';
+            }
+            if kept > 0 {
+                return Ok(kept);
+            }
+        }
     }
-    let mut bytes = Vec::new();
-    file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+}
+
+/// A file that is decompressed and decoded as it is read.
+pub struct TextFile {
+    path: PathBuf,
+    raw: Digested,
+    pub text: BufReader<LineFeeds>,
+}
+
+impl TextFile {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let open = || {
+            let raw = Digested(Arc::new(Mutex::new((File::open(path)?, blake3::Hasher::new()))));
+            let source = decoded(unpack::unpacked(BufReader::with_capacity(1 << 16, raw.clone()))?)?;
+            let text = BufReader::new(LineFeeds { source, follows_carriage_return: false, bytes_read: 0 });
+            Ok(Self { path: path.into(), raw, text })
+        };
+        open().map_err(|error| Location::file(path).unreadable(error))
+    }
+
+    pub fn read_rest(&mut self) -> Result<String, Error> {
+        let location = Location::file(&self.path);
+        let mut bytes = Vec::new();
+        self.text.read_to_end(&mut bytes).map_err(|error| location.unreadable(error))?;
+        checked(bytes, &location)
+    }
+
+    /// The record of the whole file.
+    pub fn record(mut self, role: &str) -> Result<InputFile, Error> {
+        io::copy(&mut self.raw, &mut io::sink()).map_err(|error| Location::file(&self.path).unreadable(error))?;
+        let (_, digest) = &*self.raw.0.lock().expect("no reader panics");
+        Ok(input(role, &self.path, digest.finalize()))
+    }
+}
+
+/// Refuses bytes that are not text.
+pub fn checked(bytes: Vec<u8>, location: &Location) -> Result<String, Error> {
+    if bytes.contains(&0) {
+        return Err(location.error(NOT_TEXT));
+    }
+    Ok(String::from_utf8_lossy_owned(bytes))
 }
 
 pub fn read(path: &Path) -> Result<String, Error> {
-    let location = Location::file(path);
-    let bytes = read_bytes(path).map_err(|error| location.unreadable(error))?;
-    text_of(&bytes, &location)
+    TextFile::open(path)?.read_rest()
 }
 
-/// Returns the text and the record of the file. Both come from one reading, so that the file may be a pipe.
+/// Returns the text and the record of the file.
 pub fn read_input(role: &str, path: &Path) -> Result<(String, InputFile), Error> {
-    let location = Location::file(path);
-    let bytes = read_bytes(path).map_err(|error| location.unreadable(error))?;
-    Ok((text_of(&bytes, &location)?, input(role, path, blake3::hash(&bytes))))
+    let mut file = TextFile::open(path)?;
+    Ok((file.read_rest()?, file.record(role)?))
+}
+
+/// The text from the start of a line on.
+pub fn from_line(text: &str, line: u64) -> &str {
+    let start: usize = text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum();
+    &text[start..]
 }
 
 /// The lines that are not blank, each with its number.

@@ -1,18 +1,23 @@
 //! Reads the trait, and decides what kind it is.
 
+mod survival;
+
 use stats::{self, outcome::Outcome};
-use tracing::{info, warn};
+use tracing::info;
 
 use crate::{
-    error::{Error, Location, Problem, listed},
-    status::{CASE_CODINGS, EVENT_CODINGS, Labels},
-    table::{Column, Table},
+    error::{Error, Location, Problem},
+    join::JoinedTable,
+    no_answer::Codes,
+    scrutiny::Scrutiny,
+    status::{self, CASE_CODINGS, Labels},
+    table::Column,
 };
 
 /// A column of whole numbers with at most this many values is more likely to hold codes than measurements.
 const FEW_VALUES: usize = 5;
-/// Times that differ by less than this fraction are tied, because only rounding can have made them differ.
-const SAME_TIME: f64 = 1e-12;
+/// Fewer samples of one outcome than this may all lack a value by chance.
+const FEWEST_TO_JUDGE: usize = 5;
 
 #[derive(Clone, Debug)]
 pub enum TraitRequest {
@@ -42,21 +47,6 @@ impl TraitRequest {
     }
 }
 
-/// The column of a case-control or quantitative trait. It needs no name if the table has no other.
-pub fn column_name<'a>(table: &'a Table, name: Option<&'a str>) -> Result<&'a str, Error> {
-    if let Some(name) = name {
-        return Ok(name);
-    }
-    let names = table.data_columns();
-    if let [only] = names[..] {
-        return Ok(only);
-    }
-    Err(table.location.error(format!(
-        "has the columns {}; choose the trait with --pheno-name, or with --time and --event",
-        listed(names, 30)
-    )))
-}
-
 /// The trait of each sample of the genotype file.
 #[derive(Debug)]
 pub struct Trait {
@@ -73,54 +63,62 @@ enum Values {
 }
 
 impl Trait {
-    /// `sample_rows` has each sample's row of the table, if it has one.
-    pub fn from_table(table: &Table, sample_rows: &[Option<usize>], request: &TraitRequest) -> Result<Self, Error> {
-        match request {
-            TraitRequest::Column { name, .. } => {
-                let name = column_name(table, name.as_deref())?;
-                Self::from_column(table.column(name, sample_rows)?, request, false)
-            }
-            TraitRequest::Survival { time, event, event_value, censored_values } => {
-                let time_column = table.column(time, sample_rows)?;
-                let labels = Labels::new(table.column(event, sample_rows)?);
-                let times = survival_times(&time_column)?;
-                let event_label = match event_value {
-                    Some(value) => labels.named("--event-value", value)?,
-                    // All 1 means no censoring, unless the people without genotypes show that 2 is the event.
-                    None if labels.all_within(&["1"]) && table.any_row_has(event, "2") => "2".into(),
-                    None => match labels.conventional(EVENT_CODINGS) {
-                        Some(label) => label.into(),
-                        None => return Err(labels.unclear("say which value is an event with --event-value")),
-                    },
-                };
-                let events = events(&labels, &event_label, censored_values)?;
-                Ok(Self { location: labels.column.location, values: Values::Survival { times, events } })
-            }
-        }
+    pub fn from_table(table: &JoinedTable, request: &TraitRequest, codes: &Codes) -> Result<Self, Error> {
+        let columns = table.trait_columns(request)?;
+        let TraitRequest::Survival { event_value, censored_values, .. } = request else {
+            return Self::from_column(table.column(columns[0])?, request, false, codes);
+        };
+        let time_column = codes.without_named(table.column(columns[0])?);
+        let labels = Labels::new(codes.without_missing(table.column(columns[1])?));
+        let times = survival::times(&time_column, codes)?;
+        let others_have_two = table.table.any_row_has(columns[1], "2");
+        let event_labels = survival::event_labels(&labels, event_value.as_deref(), others_have_two, codes.scrutiny)?;
+        let events = survival::events(&labels, &event_labels, censored_values, codes.scrutiny)?;
+        let is_known = |sample: usize| times[sample].is_some();
+        codes.scrutiny.doubt(check_both_known(&time_column.location, &events, survival::OUTCOMES, is_known))?;
+        Ok(Self { location: labels.column.location, values: Values::Survival { times, events } })
     }
 
     /// With PLINK's codes, 1 is a control, 2 a case and 0 missing, and any other number makes the trait quantitative.
-    pub fn from_column(column: Column, request: &TraitRequest, has_plink_codes: bool) -> Result<Self, Error> {
+    pub fn from_column(
+        column: Column,
+        request: &TraitRequest,
+        has_plink_codes: bool,
+        codes: &Codes,
+    ) -> Result<Self, Error> {
         let TraitRequest::Column { case_value, control_value, quantitative, .. } = request else {
             return Err(column.location.error("holds no survival times; give a table with --pheno"));
         };
-        let labels = Labels::new(column);
-        let case_label = match case_value {
+        let minus_nine = if has_plink_codes { Ok(()) } else { codes.check_minus_nine(&column) };
+        let labels = Labels::new(codes.without_missing(column));
+        let case_labels = match case_value {
             Some(value) => Some(labels.named("--case-value", value)?),
             None if *quantitative => None,
-            None if has_plink_codes && labels.all_within(&["0", "1", "2"]) => Some("2".into()),
-            None => labels.conventional(CASE_CODINGS).map(String::from),
+            None if has_plink_codes && labels.all_within(&["0", "1", "2"]) => Some(vec!["2".into()]),
+            None => labels.conventional(CASE_CODINGS).map(|label| vec![label.into()]),
         };
-        let values = if let Some(case_label) = case_label {
-            Values::Binary(cases(&labels, &case_label, control_value.as_deref(), has_plink_codes)?)
-        } else if *quantitative || !looks_like_codes(&labels) {
+        let values = if let Some(case_labels) = case_labels {
+            Values::Binary(cases(&labels, &case_labels, control_value.as_deref(), has_plink_codes, codes.scrutiny)?)
+        } else if *quantitative || !looks_like_status(&labels, codes) {
+            minus_nine?;
+            codes.check_measurements(&labels.column)?;
             Values::Quantitative(measurements(&labels.column)?)
         } else {
             return Err(labels.unclear(
-                "say which value is a case with --case-value, or that it is a measurement with --quantitative",
+                "say which values are cases and controls with --case-value and --control-value, or that it is a \
+                 measurement with --quantitative",
             ));
         };
         Ok(Self { location: labels.column.location, values })
+    }
+
+    /// Refuses a column that has values for only one of the trait's two outcomes.
+    pub fn check_both_known(&self, location: &Location, is_known: impl Fn(usize) -> bool) -> Result<(), Error> {
+        match &self.values {
+            Values::Binary(cases) => check_both_known(location, cases, ["controls", "cases"], is_known),
+            Values::Survival { events, .. } => check_both_known(location, events, survival::OUTCOMES, is_known),
+            Values::Quantitative(_) => Ok(()),
+        }
     }
 
     pub fn is_known(&self, sample: usize) -> bool {
@@ -149,74 +147,72 @@ impl Trait {
     }
 }
 
-/// Whether each sample is a case. Unless the user names the controls' value, every other value is a control.
+/// Whether each sample is a case. Unless the user names the controls' values, the one other value is a control.
 fn cases(
     labels: &Labels,
-    case_label: &str,
+    case_labels: &[String],
     control_value: Option<&str>,
     has_plink_codes: bool,
+    scrutiny: Scrutiny,
 ) -> Result<Vec<Option<bool>>, Error> {
-    let control_label = control_value.map(|value| labels.named("--control-value", value)).transpose()?;
-    if !has_plink_codes && control_label.is_none() && labels.distinct_count() > 2 {
-        warn!(
-            "{}: every other value is a control; to leave some out as missing, name the controls with --control-value",
-            labels.column.location
-        );
+    let control_labels = control_value.map(|value| labels.named("--control-value", value)).transpose()?;
+    let zero_is_missing = has_plink_codes && (case_labels == ["2"] || labels.contains("2"));
+    let missing_labels = usize::from(zero_is_missing && labels.contains("0"));
+    if control_labels.is_none() && labels.count_besides(case_labels) > 1 + missing_labels {
+        scrutiny
+            .doubt(Err(labels.unclear("list the controls' values in --control-value; the rest are then missing")))?;
     }
-    let zero_is_missing = has_plink_codes && (case_label == "2" || labels.contains("2"));
     Ok(labels.statuses(["control", "case"], |label| {
-        let is_control = match &control_label {
-            Some(control_label) => label == control_label,
+        let is_control = match &control_labels {
+            Some(control_labels) => control_labels.iter().any(|control| control == label),
             None => !(label == "0" && zero_is_missing),
         };
-        status(label == case_label, is_control)
+        status::of(case_labels.iter().any(|case| case == label), is_control)
     }))
 }
 
-fn looks_like_codes(labels: &Labels) -> bool {
+/// Whether a column is more likely to hold categories than measurements.
+fn looks_like_status(labels: &Labels, codes: &Codes) -> bool {
     let are_whole = labels.column.present().filter_map(|cell| cell.number()).all(|number| number.fract() == 0.0);
     let count = labels.distinct_count();
-    count <= 2 || (are_whole && count <= FEW_VALUES) || !labels.column.is_mostly_numbers()
+    let suspects = if codes.scrutiny == Scrutiny::Fresh { codes.suspects(&labels.column).len() } else { 0 };
+    count - suspects <= 2 || (are_whole && count <= FEW_VALUES) || !labels.column.is_mostly_numbers()
+}
+
+/// Refuses a column that is missing for nearly all of one outcome, and is there for most of the other. Leaving out
+/// those samples would leave a cohort that was chosen by its outcome.
+fn check_both_known(
+    location: &Location,
+    statuses: &[Option<bool>],
+    outcomes: [&str; 2],
+    is_known: impl Fn(usize) -> bool,
+) -> Result<(), Error> {
+    let mut sizes = [0; 2];
+    let mut known = [0; 2];
+    for (sample, status) in statuses.iter().enumerate() {
+        if let Some(status) = *status {
+            sizes[usize::from(status)] += 1;
+            known[usize::from(status)] += usize::from(is_known(sample));
+        }
+    }
+    for (own, other) in [(0, 1), (1, 0)] {
+        if sizes[own] >= FEWEST_TO_JUDGE && 10 * known[own] <= sizes[own] && 2 * known[other] > sizes[other] {
+            return Err(location.error(format!(
+                "has no value for {} of the {} {}, so the samples that are left would be chosen by their outcome; \
+                 fill it in (for a censored time, with the last follow-up), or use another column",
+                sizes[own] - known[own],
+                sizes[own],
+                outcomes[own]
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn measurements(column: &Column) -> Result<Vec<Option<f64>>, Error> {
     let values = column.numbers("write NA for a missing value")?;
     info!("{}: a quantitative trait, with {} values", column.location, values.iter().flatten().count());
     Ok(values)
-}
-
-fn survival_times(column: &Column) -> Result<Vec<Option<f64>>, Error> {
-    let times = column.numbers("write NA for a missing time")?;
-    if let Some(cell) = column.present().find(|cell| cell.number().is_some_and(|time| time < 0.0)) {
-        return Err(column.refuse(cell, "is negative, and a survival time cannot be; write NA for a missing time"));
-    }
-    Ok(times)
-}
-
-/// Whether each sample had the event. Unless the user lists the censored values, every other value is censored.
-fn events(labels: &Labels, event_label: &str, censored_values: &[String]) -> Result<Vec<Option<bool>>, Error> {
-    let censored_labels: Vec<String> =
-        censored_values.iter().map(|value| labels.named("--censored-value", value)).collect::<Result<_, _>>()?;
-    // Several numbers are competing events, but one of several words may mean that the outcome is unknown.
-    let has_words = labels.column.present().any(|cell| cell.number().is_none());
-    if censored_labels.is_empty() && labels.distinct_count() > 2 && has_words {
-        return Err(labels.unclear("list the values that are censored in --censored-value; the rest are then missing"));
-    }
-    Ok(labels.statuses(["censored", "event"], |label| {
-        let is_censored = censored_labels.is_empty() || censored_labels.iter().any(|censored| censored == label);
-        status(label == event_label, is_censored)
-    }))
-}
-
-/// A label that fits both states is a case or an event, and one that fits neither is missing.
-fn status(is_case_or_event: bool, is_control_or_censored: bool) -> Option<bool> {
-    if is_case_or_event {
-        Some(true)
-    } else if is_control_or_censored {
-        Some(false)
-    } else {
-        None
-    }
 }
 
 fn of_samples<T: Copy>(values: &[Option<T>], samples: &[u32]) -> Vec<T> {
@@ -264,19 +260,5 @@ fn survival_outcome(times: Vec<f64>, events: Vec<bool>) -> Result<Outcome, Probl
         return Err(format!("all {samples} samples have an event at the same time, and a scan needs times that vary"));
     }
     info!("analysing {samples} samples: {event_count} events and {censored} censored");
-    Ok(Outcome::Survival { times: with_exact_ties(times), events })
-}
-
-/// Gives times that are tied within [`SAME_TIME`] the value of the earliest of them.
-fn with_exact_ties(mut times: Vec<f64>) -> Vec<f64> {
-    let mut sorted: Vec<&mut f64> = times.iter_mut().collect();
-    sorted.sort_by(|a, b| a.total_cmp(b));
-    let mut earliest_of_tie = 0.0;
-    for time in sorted {
-        if *time - earliest_of_tie > SAME_TIME * *time {
-            earliest_of_tie = *time;
-        }
-        *time = earliest_of_tie;
-    }
-    times
+    Ok(Outcome::Survival { times: survival::with_exact_ties(times), events })
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use shared::{
     index::Row,
-    study::{Excluded, Study, Text, Variant},
+    study::{Study, Text, Variant},
 };
 use tracing::warn;
 
@@ -34,10 +34,7 @@ pub fn without_number(id: &str) -> &str {
 /// row of each variant among the study's exclusions.
 pub fn number_duplicates(study: &mut Study, excluded_rows: &[Row]) {
     let kept_ids = study.variants.iter_mut().map(|variant| &mut variant.id);
-    let excluded_ids = study.exclusions.iter_mut().filter_map(|exclusion| match &mut exclusion.what {
-        Excluded::Variant(id, _) => Some(id),
-        Excluded::Sample(_) => None,
-    });
+    let excluded_ids = study.excluded_variants.iter_mut().map(|exclusion| &mut exclusion.what.id);
     let mut ids: Vec<(&mut Text, &Row)> = kept_ids.zip(&study.rows).chain(excluded_ids.zip(excluded_rows)).collect();
     ids.par_sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
     let mut count = 0;

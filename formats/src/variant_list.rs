@@ -1,7 +1,7 @@
 //! A file of variant IDs, such as that of `--extract`.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::Path,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
@@ -21,15 +21,22 @@ pub struct VariantList {
     ids: HashMap<Text, AtomicBool>,
 }
 
+fn unquoted(id: &str) -> &str {
+    id.trim_matches(['"', ';', ','])
+}
+
 impl VariantList {
     pub fn read(role: &str, path: &Path) -> Result<Self, Error> {
         let (text, input) = text::read_input(role, path)?;
-        // A semicolon may separate IDs, but in a VCF it also joins the names of one variant. Both readings are kept.
-        let joined_names = text
-            .split(|c: char| c.is_whitespace() || c == ',')
-            .map(|id| id.trim_matches(['"', ';']))
-            .filter(|id| id.contains(';'));
-        let ids = joined_names.chain(text::ids(&text)).map(|id| (id.into(), AtomicBool::new(false))).collect();
+        // A comma or a semicolon may separate IDs, but it may also be part of one. Both readings are kept.
+        let mut joined = HashSet::new();
+        for word in text.split_whitespace() {
+            joined.extend([word].into_iter().chain(word.split(',')).map(unquoted).filter(|id| id.contains([',', ';'])));
+        }
+        let mut ids = HashMap::new();
+        for id in joined.iter().copied().chain(text::ids(&text)) {
+            ids.entry(id.into()).or_default();
+        }
         Ok(Self { input, location: Location::file(path), ids })
     }
 
@@ -49,10 +56,14 @@ impl VariantList {
 
     /// Reports the IDs that have matched no variant. `examples` are some IDs of the genotype file.
     pub fn check(&self, must_match: bool, examples: &str) -> Result<(), Error> {
-        let unmatched = self.ids.iter().filter(|(_, has_matched)| !has_matched.load(Relaxed));
-        let mut unmatched: Vec<&str> = unmatched.map(|(id, _)| id.as_str()).collect();
+        let (matched, unmatched): (Vec<_>, Vec<_>) =
+            self.ids.iter().partition(|(_, has_matched)| has_matched.load(Relaxed));
+        // Of a word's two readings, only the one that could be meant is reported.
+        let parts_of_matched: HashSet<&str> = matched.iter().flat_map(|(id, _)| text::ids(id)).collect();
+        let mut unmatched: Vec<&str> = unmatched.into_iter().map(|(id, _)| id.as_str()).collect();
+        unmatched.retain(|id| !id.contains([',', ';']) && !parts_of_matched.contains(id));
         unmatched.sort_unstable();
-        let matched = self.ids.len() - unmatched.len();
+        let matched = matched.len();
         if must_match && matched == 0 {
             return Err(self.location.error(format!(
                 "names no variant of the genotype file: it has {}, and the genotypes have {examples}",

@@ -7,15 +7,16 @@ use shared::{
     chunk::{Builder, Calls},
     index::Row,
     quality::{self, Reason},
-    study::{Excluded, Exclusion, Study, Variant},
+    study::{ExcludedVariant, Exclusion, Study, Text, Variant},
 };
 use tracing::info;
 
 use self::chromosome_numbers::ChromosomeNumbers;
 use crate::{
-    error::{Error, listed},
+    error::{Error, listed, quoted},
     fileset::{Batch, Fileset},
-    genotypes::Content,
+    genotypes::{Content, Record},
+    scrutiny::Scrutiny,
     selection::Selection,
     variant_filter::{Membership, VariantFilter},
     variant_id,
@@ -28,6 +29,7 @@ pub struct VariantLoader<'a> {
     pub samples: &'a [u32],
     /// The set of samples in which Hardy-Weinberg equilibrium is tested.
     pub unaffected_founders: Vec<u64>,
+    pub scrutiny: Scrutiny,
 }
 
 enum Verdict<'a> {
@@ -45,6 +47,8 @@ struct Seen {
     /// The first few IDs, for an error about a list that matches none.
     example_ids: String,
     doubtful_calls: u64,
+    /// The first variant of a sex chromosome whose dosages do not say who has one copy.
+    without_ploidy: Option<Text>,
 }
 
 impl VariantLoader<'_> {
@@ -65,8 +69,12 @@ impl VariantLoader<'_> {
             seen.example_ids = listed(batch.records.iter().take(3).map(|record| record.variant.id.as_str()), 3);
         }
         for (offset, (record, verdict)) in batch.records.iter().zip(self.verdicts(batch)).enumerate() {
-            if let Content::Calls(_, doubtful) = record.content {
-                seen.doubtful_calls += u64::from(doubtful);
+            if let Content::Calls(calls) = &record.content {
+                seen.doubtful_calls += u64::from(calls.doubtful);
+                study.has_dosages |= calls.imputation.is_some();
+            }
+            if self.lacks_ploidy(record) {
+                seen.without_ploidy.get_or_insert_with(|| record.variant.id.clone());
             }
             let row = Row((batch.first_row + offset) as u32);
             let id = variant_id::id_of(&record.variant);
@@ -82,7 +90,8 @@ impl VariantLoader<'_> {
                     }
                 }
                 Verdict::Exclude { reason, detail } => {
-                    study.exclusions.push(Exclusion { what: Excluded::Variant(id, chromosome), reason, detail });
+                    let what = ExcludedVariant { id, chromosome };
+                    study.excluded_variants.push(Exclusion { what, reason, detail });
                     seen.excluded_rows.push(row);
                 }
             }
@@ -92,10 +101,11 @@ impl VariantLoader<'_> {
     fn verdicts<'b>(&self, batch: &'b Batch) -> Vec<Verdict<'b>> {
         let calls = batch.calls_by_record();
         let records = batch.records.par_iter().enumerate();
-        records.map(|(offset, record)| self.verdict(batch.first_row + offset, &record.variant, calls[offset])).collect()
+        records.map(|(offset, record)| self.verdict(batch.first_row + offset, record, calls[offset])).collect()
     }
 
-    fn verdict<'b>(&self, row: usize, variant: &Variant, calls: Option<Calls<'b>>) -> Verdict<'b> {
+    fn verdict<'b>(&self, row: usize, record: &Record, calls: Option<Calls<'b>>) -> Verdict<'b> {
+        let variant = &record.variant;
         let membership = match self.filter.apply(row, variant) {
             Ok(membership) => membership,
             Err(reason) => return Verdict::Exclude { reason, detail: None },
@@ -104,11 +114,25 @@ impl VariantLoader<'_> {
         let Some(calls) = calls else {
             return Verdict::Exclude { reason: "more than two alleles".into(), detail: None };
         };
-        let filtered = self.filter.selection.options.filters().reason_to_exclude(calls, self.samples.len());
+        let filters = self.filter.selection.options.filters();
+        let filtered = self.poor_imputation(record).or_else(|| filters.reason_to_exclude(calls, self.samples.len()));
         match filtered.or_else(|| self.departure_from_equilibrium(variant, calls)) {
             Some(Reason { reason, detail }) => Verdict::Exclude { reason, detail },
             None => Verdict::Keep { calls, membership },
         }
+    }
+
+    fn poor_imputation(&self, record: &Record) -> Option<Reason> {
+        let least = self.filter.selection.options.min_info();
+        let r2 = record.imputation()?.r2.max(0.0);
+        let reason = || format!("an imputation r2 below --min-info {least}");
+        (r2 < least).then(|| Reason { reason: reason(), detail: Some(format!("{r2:.6}")) })
+    }
+
+    fn lacks_ploidy(&self, record: &Record) -> bool {
+        let karyotype = self.filter.selection.karyotype;
+        record.imputation().is_some_and(|imputation| !imputation.has_ploidy)
+            && karyotype.is_sex_chromosome(&karyotype.chromosome(&record.variant.chromosome))
     }
 
     /// Only autosomes are tested.
@@ -136,10 +160,17 @@ impl VariantLoader<'_> {
         info!("{location}: {} variants", study.variants.len() + seen.excluded_rows.len());
         if seen.doubtful_calls > 0 {
             info!(
-                "{location}: {} calls are made missing, because they are dosages more than 0.1 from a whole number, \
+                "{location}: {} calls are made missing, because they are dosages beyond --hard-call-threshold, \
                  half calls, or calls of more than two alleles",
                 seen.doubtful_calls
             );
+        }
+        if let Some(id) = &seen.without_ploidy {
+            self.scrutiny.doubt(Err(location.error(format!(
+                "the variant {} is on X or Y and has only dosages, so a male's 1 may be one allele of one or of two; \
+                 add GT or GP, or give plink2 the samples' sex and --make-pgen",
+                quoted(id)
+            ))))?;
         }
         seen.chromosomes.check(selection, &location)?;
         for list in self.filter.lists() {

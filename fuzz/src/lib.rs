@@ -10,8 +10,8 @@ use std::{
 };
 
 use formats::{
-    Cohort, Error, Format, GroupColumns, Input, Request, Source,
-    genotypes::{Content, Record, code_of},
+    Cohort, Error, Format, GroupColumns, Input, Request, Scrutiny, Source,
+    genotypes::{Content, HardCalls, Record, Rounding, code_of},
     options::{SelectionOptions, TraitOptions},
 };
 use shared::folds::Folds;
@@ -40,11 +40,11 @@ pub fn genotypes(format: Format, extensions: &[&str], data: &[u8]) {
 }
 
 fn read_genotypes(source: &Source) -> Result<(), Error> {
-    let file = source.open()?;
+    let file = source.open(Rounding::default())?;
     let last_sample = file.sample_list.samples.len() - 1;
     let mut check = |records: Vec<Record>| {
         for record in records {
-            if let Content::Calls(calls, _) = record.content {
+            if let Content::Calls(HardCalls { packed: calls, .. }) = record.content {
                 assert!(
                     calls.len() == last_sample / 32 + 1 && code_of(&calls, last_sample) < 4,
                     "every sample has a call"
@@ -66,7 +66,8 @@ pub fn traits(data: &[u8]) {
     let input = Input::bfile(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/formats/small"));
     let selection = SelectionOptions { keep: unless_empty(keep), extract: unless_empty(extract), ..Default::default() };
     let traits = TraitOptions { pheno: Some(pheno.clone()), covar_name: vec!["age-sex".into()], ..trait_columns(data) };
-    let request = Request::new(&input, &traits, &selection, GroupColumns::default()).expect("the options go together");
+    let request = Request::new(&input, &traits, &selection, GroupColumns::default(), Scrutiny::Fresh)
+        .expect("the options go together");
     if let Ok(cohort) = Cohort::read(&request) {
         allow_refusal(cohort.into_study(Folds::Drawn { count: 2, seed: 1 }, true));
     }

@@ -1,5 +1,7 @@
 //! Changes that are made to a study before any scan: covariates from its own genotypes, and normal scores.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use shared::{
     chunk::MISSING,
@@ -76,7 +78,7 @@ impl AdjustmentOptions {
 
     pub fn adjust(&self, isa: Isa, study: &mut Study, genotypes: &dyn GenotypeSource, seed: u64) -> Result<(), Error> {
         if self.normal_scores
-            && let Outcome::Quantitative(values) = &mut study.outcome
+            && let Outcome::Quantitative(values) = Arc::make_mut(&mut study.outcome)
         {
             *values = stats::normal_scores(values);
         }
@@ -122,12 +124,12 @@ fn allele_counts(study: &Study, genotypes: &dyn GenotypeSource, id: &str) -> Res
 
 /// Leaves out those that follow from the covariates before them.
 fn add_covariates(isa: Isa, study: &mut Study, added: Vec<Covariate>) {
-    let mut columns = study.covariate_values();
+    let mut columns = study.covariates.to_vec();
     columns.extend(added.iter().map(|covariate| covariate.values.clone()));
     let are_independent = regression::independent(isa, &columns).split_off(study.covariates.len());
     for (covariate, is_independent) in added.into_iter().zip(are_independent) {
         if is_independent {
-            study.covariates.push(covariate);
+            study.add_covariate(covariate);
         } else {
             let name = covariate.name;
             study
@@ -135,5 +137,5 @@ fn add_covariates(isa: Isa, study: &mut Study, added: Vec<Covariate>) {
                 .raise(format!("the covariate {name:?} is dropped: it follows from the covariates before it"));
         }
     }
-    info!("covariates as fitted, with those from the genotypes: {}", study.covariate_names().join(", "));
+    info!("covariates as fitted, with those from the genotypes: {}", study.covariate_names.clone().join(", "));
 }

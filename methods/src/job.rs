@@ -1,6 +1,6 @@
 //! Everything but the genotypes that decides a result.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use shared::{
     chunk::CHUNK,
@@ -36,13 +36,13 @@ pub struct Job {
     pub method: Method,
     pub options: MethodOptions,
     pub space: ModelSpace,
-    pub outcome: Outcome,
+    pub outcome: Arc<Outcome>,
     /// One column for each term.
-    pub covariates: Vec<Vec<f64>>,
+    pub covariates: Arc<Vec<Vec<f64>>>,
     /// Each sample's fold, from 0. It is empty where only the whole sample is scored.
-    pub folds: Vec<u8>,
+    pub folds: Arc<[u8]>,
     /// The groups that permutations keep to. It is empty where there is one.
-    pub strata: Vec<u32>,
+    pub strata: Arc<[u32]>,
     /// Each variant's locus, by its place. It is empty unless the options set a least distance.
     pub loci: Vec<Locus>,
     /// It is absent when the non-centrality is estimated for each reported model, or not at all.
@@ -66,7 +66,7 @@ impl Job {
             options: MethodOptions { method: Some(method), ..options.clone() },
             space,
             outcome: study.outcome.clone(),
-            covariates: study.covariate_values(),
+            covariates: study.covariates.clone(),
             folds: study.folds.clone(),
             strata: study.strata.clone(),
             loci,
@@ -100,7 +100,7 @@ impl Job {
             unified: UnifiedOptions::default(),
             ..self.options.clone()
         };
-        Self { method: Method::INTERACTION, options, folds: Vec::new(), panel: None, ..self.clone() }
+        Self { method: Method::INTERACTION, options, folds: Arc::default(), panel: None, ..self.clone() }
     }
 
     /// The score that every listed model must reach, where the options set one.
@@ -111,7 +111,20 @@ impl Job {
 
     /// The scan of one permutation, which needs only the best score on the whole sample.
     pub fn for_permutations(&self) -> Self {
-        Self { folds: Vec::new(), options: MethodOptions { top: 1, ..self.options.clone() }, ..self.clone() }
+        Self { folds: Arc::default(), options: MethodOptions { top: 1, ..self.options.clone() }, ..self.clone() }
+    }
+
+    /// Drops this job's own copy of whatever another job holds of the same samples.
+    pub fn share_samples_with(&mut self, other: &Self) {
+        fn share<T: PartialEq + ?Sized>(own: &mut Arc<T>, other: &Arc<T>) {
+            if own == other {
+                *own = other.clone();
+            }
+        }
+        share(&mut self.outcome, &other.outcome);
+        share(&mut self.covariates, &other.covariates);
+        share(&mut self.folds, &other.folds);
+        share(&mut self.strata, &other.strata);
     }
 
     pub fn phenotypes(&self) -> Phenotypes<'_> {

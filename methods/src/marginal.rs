@@ -29,7 +29,7 @@ pub fn p_values<E: From<PerfectFit> + From<Unreadable>>(
     survival_model: SurvivalModel,
 ) -> Result<Vec<Option<f64>>, E> {
     let samples = study.outcome.samples();
-    let regression = Regression::fit(isa, &study.outcome, &study.covariate_values(), survival_model)?;
+    let regression = Regression::fit(isa, &study.outcome, &study.covariates, survival_model)?;
     let allele_count = |&calls: &Calls| ModelTerms {
         included: Cells::new(samples, &[calls]).called().to_vec(),
         terms: vec![calls.planes().map(<[u64]>::to_vec)],
@@ -82,7 +82,7 @@ pub fn absorb(
         Some(Reason { reason: reason.clone(), detail: Some(format!("{p:.7e}")) })
     });
     for (number, component) in (1..).zip(components) {
-        rest.covariates.push(Covariate { name: format!("marginal_pc{number}"), values: component.scores });
+        rest.add_covariate(Covariate { name: format!("marginal_pc{number}"), values: component.scores });
     }
     Ok(rest)
 }

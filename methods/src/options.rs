@@ -130,17 +130,16 @@ impl MethodOptions {
             let problem = format!("{} cannot use {option}; for a {} trait, {others} can", method.name, kind.name());
             return Err(OptionError(problem));
         }
+        options::refuse_if(
+            self.strata.is_some() && self.permutations.is_none(),
+            "--strata keeps permutations within groups, and there are none without --permutations; to adjust for the \
+             groups, name the column in --covar-factor",
+        )?;
         self.adjustment.check_trait(kind)?;
         let interaction = self.interaction.for_trait(kind)?;
         let mut options = Self { method: Some(method), interaction, ..self.clone() };
         match method.family {
-            Family::CrossValidated(_) => {
-                options::refuse_if(
-                    self.strata.is_some() && self.permutations.is_none(),
-                    format!("--strata guides permutations, and {} makes none without --permutations", method.name),
-                )?;
-                options.cross_validation = options.cross_validation.with_defaults();
-            }
+            Family::CrossValidated(_) => options.cross_validation = options.cross_validation.with_defaults(),
             Family::Unified(_) => options.unified = options.unified.with_defaults(),
             Family::Interaction => options::refuse_if(
                 self.order != 2,

@@ -153,14 +153,14 @@ fn check_threshold(job: &Job) -> Result<(), Error> {
 }
 
 fn check_times(study: &Study, method: Method, options: &MethodOptions) -> Result<(), Error> {
-    let Outcome::Survival { times, events } = &study.outcome else { return Ok(()) };
+    let Outcome::Survival { times, events } = &*study.outcome else { return Ok(()) };
     let everyone = bits::all(times.len());
     if method.rule() == RuleKind::Median && !RiskSets::new(times, events, everyone).events_before_median().1 {
         return Err(Error::NoMedian(method.name));
     }
     let takes_logarithms = options.unified.survival_model() == SurvivalModel::LogNormal
         || method.rule() == RuleKind::Sum(Residuals::LogNormal);
-    let at_zero = times.iter().zip(&study.job_order).filter(|(time, _)| **time == 0.0);
+    let at_zero = times.iter().zip(study.job_order.iter()).filter(|(time, _)| **time == 0.0);
     if takes_logarithms && let Some(&first) = at_zero.map(|(_, sample)| sample).min() {
         let id = &study.samples[first as usize];
         return Err(Error::ZeroTime(format!("{} {}", id.family, id.individual)));

@@ -1,23 +1,26 @@
 //! The job on the wire.
 
+use std::sync::Arc;
+
 use methods::{
     job::{Job, Panel},
     null_fit::NullFits,
     options::MethodOptions,
 };
+use prost::Message;
 use shared::{folds::MAX_FOLDS, index::Place, model::MAX_ORDER, separation::Locus, space::ModelSpace};
 use stats::outcome::Outcome;
 
 use crate::{Malformed, present, require, wire};
 
-pub fn encode(job: &Job) -> wire::Job {
+fn encode(job: &Job) -> wire::Job {
     let space = wire::Space {
         order: job.space.order() as u32,
         places: job.space.places().iter().map(|place| place.0).collect(),
         head_slots: job.space.head_slots().end,
         first_tail: job.space.tail_slots().start,
     };
-    let values = match &job.outcome {
+    let values = match &*job.outcome {
         Outcome::Binary(_) => Vec::new(),
         Outcome::Quantitative(values) | Outcome::Survival { times: values, .. } => values.clone(),
     };
@@ -28,14 +31,22 @@ pub fn encode(job: &Job) -> wire::Job {
         status: job.outcome.status().unwrap_or_default().to_vec(),
         values,
         covariates: job.covariates.iter().map(|values| wire::Covariate { values: values.clone() }).collect(),
-        folds: job.folds.clone(),
-        strata: job.strata.clone(),
+        folds: job.folds.to_vec(),
+        strata: job.strata.to_vec(),
         chromosomes: job.loci.iter().map(|locus| locus.chromosome).collect(),
         positions: job.loci.iter().map(|locus| locus.position).collect(),
         panel: job.panel.map(encode_panel),
         labelling_fit: job.null_fits.labelling.clone(),
         testing_fit: job.null_fits.testing.clone(),
     }
+}
+
+pub fn to_bytes(job: &Job) -> Vec<u8> {
+    encode(job).encode_to_vec()
+}
+
+pub fn from_bytes(bytes: &[u8]) -> Result<Job, Malformed> {
+    decode(present(wire::Job::decode(bytes).ok(), "job")?)
 }
 
 fn decode_space(space: wire::Space) -> Result<ModelSpace, Malformed> {
@@ -56,7 +67,7 @@ fn decode_outcome(status: Vec<bool>, values: Vec<f64>) -> Result<Outcome, Malfor
     }
 }
 
-pub fn decode(job: wire::Job) -> Result<Job, Malformed> {
+fn decode(job: wire::Job) -> Result<Job, Malformed> {
     let options: MethodOptions = present(serde_json::from_str(&job.options).ok(), "options")?;
     let method = present(options.method, "method")?;
     let space = decode_space(present(job.space, "model space")?)?;
@@ -76,10 +87,10 @@ pub fn decode(job: wire::Job) -> Result<Job, Malformed> {
         method,
         options,
         space,
-        outcome,
-        covariates: job.covariates.into_iter().map(|covariate| covariate.values).collect(),
-        folds: job.folds,
-        strata: job.strata,
+        outcome: Arc::new(outcome),
+        covariates: Arc::new(job.covariates.into_iter().map(|covariate| covariate.values).collect()),
+        folds: job.folds.into(),
+        strata: job.strata.into(),
         loci,
         panel: job.panel.map(decode_panel),
         null_fits: NullFits { labelling: job.labelling_fit, testing: job.testing_fit },
@@ -102,7 +113,7 @@ mod tests {
                 let mut job = cohort.job(method, kind, 3).0.with_null_fits(Isa::best()).unwrap();
                 job.panel = Some(Panel { variants: 5, head_slots: 3, first_tail: 1 });
                 job.loci = vec![Locus { chromosome: 1, position: 5 }; 6];
-                job.strata = vec![3; 40];
+                job.strata = vec![3; 40].into();
                 job.options.seed = u64::MAX;
                 job.options.max_r2 = Some(0.1 + 0.2);
                 job.options.unified.adjust_main = true;

@@ -13,7 +13,7 @@ pub mod wire {
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The largest message. A job holds every sample's covariates, which passes gRPC's default of 4 MiB at biobank size.
+/// The largest message. A shard's result under a large `--top` passes gRPC's default of 4 MiB.
 pub const LARGEST_MESSAGE: usize = i32::MAX as usize;
 
 /// The header that carries a worker's number.

@@ -100,7 +100,7 @@ pub fn summary(replication: &Replication) -> String {
             summary += &format!("{}\n", on_interactions(replication));
         }
     }
-    let shared = study.exclusions.iter().filter(|exclusion| exclusion.reason == IN_FIRST_COHORT).count();
+    let shared = study.excluded_samples.iter().filter(|exclusion| exclusion.reason == IN_FIRST_COHORT).count();
     if shared > 0 {
         summary += &format!("Left out {} that the run had too; {EXCLUDED} names them.\n", counted(shared, "sample"));
     }

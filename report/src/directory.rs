@@ -1,16 +1,18 @@
 //! The run directory. It never mixes two analyses, and each of its files appears all at once.
 
+mod figures;
 mod removal;
 mod writing;
 
 use std::{
     fs::{self, File, TryLockError},
     io,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
 use findings::Findings;
-use shared::study::Study;
+use shared::{stage::Stage, study::Study};
 
 use self::{
     removal::clear,
@@ -18,7 +20,7 @@ use self::{
 };
 use crate::{
     error::Error,
-    file::{self, write},
+    file::{Draft, write},
     manifest::{Manifest, Timings},
     names::{JOURNAL, LOG, MANIFEST, PART_LOGS, RESULTS},
 };
@@ -43,20 +45,38 @@ pub struct RunDirectory {
 /// Why the directory cannot take the analysis as it is, if it cannot.
 fn occupant(path: &Path, manifest: &Manifest) -> io::Result<Option<String>> {
     // Results are looked for first, because another process writes the manifest before any of them.
-    let stray = RESULTS.iter().chain([&JOURNAL]).find(|name| path.join(name).exists());
-    let bytes = match fs::read(path.join(MANIFEST)) {
-        Ok(bytes) => bytes,
+    let mut present: Vec<&str> = RESULTS.into_iter().chain([JOURNAL]).filter(|name| path.join(name).exists()).collect();
+    let what = match fs::read(path.join(MANIFEST)).map(|bytes| Manifest::parse(&bytes)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            return Ok(stray.map(|name| format!("a {name} from something else")));
+            return Ok((!present.is_empty()).then(|| format!("{} from something else", present.join(", "))));
         }
         Err(error) => return Err(error),
+        Ok(Err(what)) => what,
+        Ok(Ok(earlier)) => {
+            let differences = manifest.identity.differences(&earlier.identity);
+            if differences.is_empty() {
+                return Ok(None);
+            }
+            present.extend(earlier.chromosomes.first().map(|_| "the same in each chromosome's folder"));
+            format!("another analysis ({})", differences.join("; "))
+        }
     };
-    let earlier = match Manifest::parse(&bytes) {
-        Ok(earlier) => earlier,
-        Err(what) => return Ok(Some(what)),
-    };
-    let differences = manifest.identity.differences(&earlier.identity);
-    Ok((!differences.is_empty()).then(|| format!("another analysis ({})", differences.join("; "))))
+    Ok(Some(if present.is_empty() { what } else { format!("{what}, with {}", present.join(", ")) }))
+}
+
+/// Refuses the folders that hold something else. The message names all that `--overwrite` would replace.
+fn check_vacant(folders: &[PathBuf], manifest: &Manifest) -> Result<(), Error> {
+    let mut occupied = Vec::new();
+    for folder in folders {
+        let what = occupant(folder, manifest).map_err(|source| Error::Unusable { path: folder.clone(), source })?;
+        occupied.extend(what.map(|what| (folder, what)));
+    }
+    let [(directory, first), others @ ..] = &occupied[..] else { return Ok(()) };
+    let mut what = first.clone();
+    for (folder, other) in others.iter().filter(|(_, other)| other != first) {
+        what += &format!(", and {} holds {other}", folder.display());
+    }
+    Err(Error::Occupied { directory: (*directory).clone(), what })
 }
 
 /// Refuses an analysis whose results would replace one of its inputs.
@@ -88,13 +108,9 @@ impl RunDirectory {
         folders.extend(manifest.chromosomes.iter().map(|name| path.join(name)));
         check_inputs(&folders, manifest)?;
         let overwrite = matches!(claim, Claim::Sole { overwrite: true });
-        let must_clear = |folder: &PathBuf| match occupant(folder, manifest).map_err(unusable)? {
-            Some(what) if !overwrite => Err(Error::Occupied { directory: folder.clone(), what }),
-            what => Ok(what.is_some() || overwrite && path.join(manifest.main_table()).exists()),
-        };
         // The folders are checked first so that a refusal touches nothing, and again under the lock.
-        for folder in &folders {
-            must_clear(folder)?;
+        if !overwrite {
+            check_vacant(&folders, manifest)?;
         }
         let lock = open_log(&path.join(LOG)).map_err(unusable)?;
         let locking = match claim {
@@ -105,18 +121,34 @@ impl RunDirectory {
         if let Err(TryLockError::WouldBlock) = locking {
             return Err(Error::InUse(path.into()));
         }
-        for folder in &folders {
-            if must_clear(folder)? {
-                clear(folder).map_err(unusable)?;
+        if overwrite {
+            let is_complete = path.join(manifest.main_table()).exists();
+            for folder in &folders {
+                if is_complete || occupant(folder, manifest).map_err(unusable)?.is_some() {
+                    clear(folder).map_err(unusable)?;
+                }
             }
+        } else {
+            check_vacant(&folders, manifest)?;
         }
         let directory = Self { path: path.into(), lock };
         directory.name_analysis(manifest)?;
         // Of processes that start together, one has named its analysis, and the others must agree with it.
-        match occupant(path, manifest).map_err(unusable)? {
-            Some(what) => Err(Error::Occupied { directory: path.into(), what }),
-            None => Ok(directory),
-        }
+        check_vacant(&folders[..1], manifest)?;
+        Ok(directory)
+    }
+
+    /// Refuses to go on if the directory has been removed since it was claimed, as another job may have it now.
+    pub fn check_still_ours(&self, manifest: &Manifest) -> Result<(), Error> {
+        let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+        let is_ours = match self.path.join(LOG).metadata() {
+            Ok(log) => self.lock.metadata().is_ok_and(|locked| identity(locked) == identity(log)),
+            // Only the log may have been tidied away.
+            Err(_) => {
+                Manifest::read(&self.path).is_ok_and(|named| named.identity.digest() == manifest.identity.digest())
+            }
+        };
+        if is_ours { Ok(()) } else { Err(Error::Lost(self.path.clone())) }
     }
 
     /// Writes the manifest, unless there is one.
@@ -125,12 +157,7 @@ impl RunDirectory {
         if path.exists() {
             return Ok(());
         }
-        let created =
-            file::draft(&path, |to| manifest_text(manifest, to)).and_then(|draft| Ok(draft.persist_noclobber(&path)?));
-        match created {
-            Err(source) if source.kind() != io::ErrorKind::AlreadyExists => Err(Error::Write { path, source }),
-            _ => Ok(()),
-        }
+        Draft::new(path, |to| manifest_text(manifest, to))?.persist_unless_present()
     }
 
     /// Discards the run so far.
@@ -166,20 +193,26 @@ impl RunDirectory {
 
     /// Writes the results, and those of each chromosome that was analysed by itself. The main table comes last.
     pub fn complete(&self, manifest: &Manifest, findings: &Findings, timings: Timings) -> Result<(), Error> {
+        self.check_still_ours(manifest)?;
+        let stage = Stage::counting("writing the results", 1 + manifest.chromosomes.len());
         for (name, chromosome) in manifest.chromosomes.iter().zip(&findings.chromosomes) {
             let folder = self.folder(name)?;
             let manifest = manifest.of_chromosome(&chromosome.study);
             write(&folder, MANIFEST, |to| manifest_text(&manifest.completed(chromosome, timings), to))?;
             write_study(&folder, &chromosome.study)?;
             write_results(&folder, &manifest, chromosome, timings)?;
+            stage.advance(1);
         }
         write_results(&self.path, manifest, findings, timings)
     }
 
     /// Writes only the reports and their figures.
     pub fn illustrate(&self, manifest: &Manifest, findings: &Findings) -> Result<(), Error> {
+        self.check_still_ours(manifest)?;
+        let stage = Stage::counting("writing the results", 1 + manifest.chromosomes.len());
         for (name, chromosome) in manifest.chromosomes.iter().zip(&findings.chromosomes) {
             write_page(&self.folder(name)?, &manifest.of_chromosome(&chromosome.study), chromosome)?;
+            stage.advance(1);
         }
         write_page(&self.path, manifest, findings)
     }

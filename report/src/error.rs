@@ -6,8 +6,10 @@ use std::{io, path::PathBuf};
 pub enum Error {
     #[error("{} already holds {what}; choose another --out, or add --overwrite to replace it", directory.display())]
     Occupied { directory: PathBuf, what: String },
-    #[error("{} already exists; choose another --out, or add --overwrite to replace it", .0.display())]
-    Exists(PathBuf),
+    #[error("this already exists: {}; choose another --out, or add --overwrite to replace it", .0.join(", "))]
+    Exists(Vec<String>),
+    #[error("{} was removed or given to another job while this one ran, so no results are written", .0.display())]
+    Lost(PathBuf),
     #[error("{} is in use by another mdrscan process", .0.display())]
     InUse(PathBuf),
     #[error("the input {} would be overwritten by the results; choose another --out", .0.display())]

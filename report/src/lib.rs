@@ -8,7 +8,7 @@ pub mod figure;
 pub mod file;
 mod manifest;
 pub mod names;
-mod page;
+pub mod page;
 pub mod stored;
 mod study_tables;
 pub mod summary;

@@ -97,7 +97,7 @@ impl Manifest {
             genotypes,
             chromosomes: Vec::new(),
             chromosome: None,
-            covariates: study.covariate_names(),
+            covariates: study.covariate_names.clone(),
             counts: Counts::of(study),
             permutations: job.options.permutations(),
             screen: None,
@@ -118,7 +118,7 @@ impl Manifest {
         Self {
             chromosomes: Vec::new(),
             chromosome: Some(study.chromosome_label().into()),
-            covariates: study.covariate_names(),
+            covariates: study.covariate_names.clone(),
             counts: Counts::of(study),
             ..self.clone()
         }

@@ -11,9 +11,8 @@ use std::collections::BTreeMap;
 
 use findings::{Findings, Verdict};
 use maud::{DOCTYPE, Html, html};
-use shared::{column::Shown, study::Excluded};
+use shared::column::Shown;
 
-pub use self::figures::FigureFile;
 use self::figures::{DIGITS, Figures};
 use crate::{
     manifest::Manifest,
@@ -22,6 +21,8 @@ use crate::{
     text::{self, count, counted, printable},
     verdict,
 };
+
+pub use self::figures::FigureFile;
 
 /// The page's table has at most this many rows. The rest are in `models.tsv`.
 const ROWS: usize = 1000;
@@ -137,9 +138,11 @@ fn model_table(findings: &Findings) -> Html {
 
 fn left_out(findings: &Findings) -> Html {
     let mut counts = BTreeMap::<(&str, &str), u64>::new();
-    for exclusion in &findings.study.exclusions {
-        let what = if matches!(exclusion.what, Excluded::Sample(_)) { "Samples" } else { "Variants" };
-        *counts.entry((what, &exclusion.reason)).or_default() += 1;
+    for exclusion in findings.study.excluded_samples.iter() {
+        *counts.entry(("Samples", &exclusion.reason)).or_default() += 1;
+    }
+    for exclusion in &findings.study.excluded_variants {
+        *counts.entry(("Variants", &exclusion.reason)).or_default() += 1;
     }
     html! {
         @if counts.is_empty() { p { "No sample and no variant was left out." } } @else {

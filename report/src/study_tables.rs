@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use shared::{
     column::{Column, Shown},
-    study::{Excluded, Exclusion, Study},
+    study::{Exclusion, Study},
 };
 
 use crate::{
@@ -34,12 +34,13 @@ pub fn write_samples(study: &Study, to: &mut dyn Write) -> io::Result<()> {
 pub fn write_exclusions(study: &Study, to: &mut dyn Write) -> io::Result<()> {
     let mut writer = table::writer(to);
     writer.write_record(["type", "FID", "ID", "reason", "value"])?;
-    for Exclusion { what, reason, detail } in &study.exclusions {
-        let [kind, family, id] = match what {
-            Excluded::Sample(id) => ["sample", id.family.as_str(), &id.individual],
-            Excluded::Variant(id, _) => ["variant", NA, id],
-        };
-        writer.write_record([kind, family, id, reason, detail.as_deref().unwrap_or(NA)].map(cell))?;
+    for Exclusion { what, reason, detail } in study.excluded_samples.iter() {
+        writer.write_record(
+            ["sample", &what.family, &what.individual, reason, detail.as_deref().unwrap_or(NA)].map(cell),
+        )?;
+    }
+    for Exclusion { what, reason, detail } in &study.excluded_variants {
+        writer.write_record(["variant", NA, &what.id, reason, detail.as_deref().unwrap_or(NA)].map(cell))?;
     }
     writer.flush()
 }

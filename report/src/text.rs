@@ -59,11 +59,12 @@ pub fn ranges(numbers: &[u32]) -> String {
     numbers.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(",")
 }
 
-/// Spells out the characters that could move a terminal's cursor, reverse its text or start a new line.
+/// Spells out the characters that could move a terminal's cursor, reverse its text or start a new line, and
+/// those that XML forbids.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}') {
             printable.extend(c.escape_default());
         } else {
             printable.push(c);

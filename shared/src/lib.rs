@@ -1,5 +1,5 @@
 //! The vocabulary that the other crates share: genotypes, the study, the index space of its models, the shards into
-//! which that is divided, and the partial results that merge. Nothing here knows of any method, and nothing does I/O.
+//! which that is divided, and the partial results that merge. Nothing here knows of any method, or of any file.
 
 pub mod cautions;
 pub mod cells;
@@ -19,5 +19,6 @@ pub mod separation;
 pub mod shard;
 pub mod source;
 pub mod space;
+pub mod stage;
 pub mod study;
 pub mod top;

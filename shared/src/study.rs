@@ -68,18 +68,18 @@ pub struct Covariate {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Excluded {
-    Sample(SampleId),
-    /// With its chromosome, numbered as in [`Study::chromosomes`].
-    Variant(Text, u32),
+pub struct ExcludedVariant {
+    pub id: Text,
+    /// It is numbered as in [`Study::chromosomes`].
+    pub chromosome: u32,
 }
 
 /// The reason for which a replication leaves out a sample that the run had.
 pub const IN_FIRST_COHORT: &str = "in the first cohort too";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Exclusion {
-    pub what: Excluded,
+pub struct Exclusion<What> {
+    pub what: What,
     /// The same words for all that were left out for one cause.
     pub reason: String,
     /// The figure behind the reason, where there is one.
@@ -95,18 +95,26 @@ pub struct InputFile {
     pub digest: String,
 }
 
+/// The option that named an input file. Where it named several, each role ends in a label, as `covar:2` does.
+pub fn option_of(role: &str) -> &str {
+    role.split_once(':').map_or(role, |(option, _)| option)
+}
+
+/// What it has for each sample is shared with its chromosomes' studies, and with their jobs.
 #[derive(Clone, Debug)]
 pub struct Study {
     /// In the genotype file's order. Everything else that has a value for each sample is in the job's order.
     pub samples: Arc<[SampleId]>,
     /// For each position in the job's order, the index into `samples`.
-    pub job_order: Vec<u32>,
-    pub outcome: Outcome,
-    pub covariates: Vec<Covariate>,
+    pub job_order: Arc<[u32]>,
+    pub outcome: Arc<Outcome>,
+    /// One column for each term.
+    pub covariates: Arc<Vec<Vec<f64>>>,
+    pub covariate_names: Vec<String>,
     /// Empty for the unified methods.
-    pub folds: Vec<u8>,
+    pub folds: Arc<[u8]>,
     /// The groups that permutations keep to. Empty where there is one.
-    pub strata: Vec<u32>,
+    pub strata: Arc<[u32]>,
     /// In the input's order.
     pub variants: Vec<Variant>,
     /// Each variant's row in the genotype files.
@@ -117,18 +125,19 @@ pub struct Study {
     pub not_autosomes: Vec<u32>,
     /// For a scan between two lists, whether each variant is in list A and in list B.
     pub lists: Option<Vec<[bool; 2]>>,
-    pub exclusions: Vec<Exclusion>,
+    /// Whether any variant that was read has a dosage that is not whole.
+    pub has_dosages: bool,
+    pub excluded_samples: Arc<[Exclusion<SampleId>]>,
+    pub excluded_variants: Vec<Exclusion<ExcludedVariant>>,
     pub inputs: Vec<InputFile>,
     pub cautions: Cautions,
 }
 
 impl Study {
-    pub fn covariate_values(&self) -> Vec<Vec<f64>> {
-        self.covariates.iter().map(|covariate| covariate.values.clone()).collect()
-    }
-
-    pub fn covariate_names(&self) -> Vec<String> {
-        self.covariates.iter().map(|covariate| covariate.name.clone()).collect()
+    /// Its values must be in the job's order.
+    pub fn add_covariate(&mut self, covariate: Covariate) {
+        self.covariate_names.push(covariate.name);
+        Arc::make_mut(&mut self.covariates).push(covariate.values);
     }
 
     /// For the study of one chromosome, its label less any `chr`.
@@ -187,12 +196,13 @@ impl Study {
     }
 
     /// The same samples with some of the variants, and the exclusions that concern them.
-    fn narrowed(&self, places: &[Place], exclusions: Vec<Exclusion>) -> Self {
+    fn narrowed(&self, places: &[Place], excluded_variants: Vec<Exclusion<ExcludedVariant>>) -> Self {
         Self {
             samples: self.samples.clone(),
             job_order: self.job_order.clone(),
             outcome: self.outcome.clone(),
             covariates: self.covariates.clone(),
+            covariate_names: self.covariate_names.clone(),
             folds: self.folds.clone(),
             strata: self.strata.clone(),
             variants: at_places(&self.variants, places),
@@ -200,7 +210,9 @@ impl Study {
             chromosomes: at_places(&self.chromosomes, places),
             not_autosomes: self.not_autosomes.clone(),
             lists: self.lists.as_ref().map(|lists| at_places(lists, places)),
-            exclusions,
+            has_dosages: self.has_dosages,
+            excluded_samples: self.excluded_samples.clone(),
+            excluded_variants,
             inputs: self.inputs.clone(),
             cautions: self.cautions.clone(),
         }
@@ -211,18 +223,14 @@ impl Study {
         #[derive(Default)]
         struct Chromosome {
             places: Vec<Place>,
-            exclusions: Vec<Exclusion>,
+            exclusions: Vec<Exclusion<ExcludedVariant>>,
         }
         let mut chromosomes = BTreeMap::<u32, Chromosome>::new();
         for place in Place::all(self.variants.len()) {
             chromosomes.entry(self.chromosomes[place.index()]).or_default().places.push(place);
         }
-        for exclusion in &self.exclusions {
-            let concerned = match exclusion.what {
-                Excluded::Variant(_, number) => number..=number,
-                Excluded::Sample(_) => 0..=u32::MAX,
-            };
-            for (_, chromosome) in chromosomes.range_mut(concerned) {
+        for exclusion in &self.excluded_variants {
+            if let Some(chromosome) = chromosomes.get_mut(&exclusion.what.chromosome) {
                 chromosome.exclusions.push(exclusion.clone());
             }
         }
@@ -232,12 +240,13 @@ impl Study {
     /// The study without the variants for which `reason_to_exclude` gives a reason.
     pub fn without(&self, reason_to_exclude: impl Fn(Place) -> Option<Reason>) -> Self {
         let mut kept = Vec::new();
-        let mut exclusions = self.exclusions.clone();
+        let mut exclusions = self.excluded_variants.clone();
         for place in Place::all(self.variants.len()) {
             match reason_to_exclude(place) {
                 None => kept.push(place),
                 Some(Reason { reason, detail }) => {
-                    let what = Excluded::Variant(self.variant(place).id.clone(), self.chromosomes[place.index()]);
+                    let id = self.variant(place).id.clone();
+                    let what = ExcludedVariant { id, chromosome: self.chromosomes[place.index()] };
                     exclusions.push(Exclusion { what, reason, detail });
                 }
             }

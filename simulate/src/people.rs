@@ -53,22 +53,30 @@ impl People {
             method.has_folds().then(|| random::folds(DEFAULT_SEED, outcome.samples(), outcome.status(), DEFAULT_FOLDS));
         let job_order = outcome.job_order(folds.as_deref().unwrap_or_default());
         let genotypes = reorder_samples(genotypes, &job_order);
-        let study = Study {
+        let mut study = Study {
             samples: self.ids().collect(),
-            outcome: outcome.select(&job_order),
-            covariates: if method.takes_covariates() { self.reordered_covariates(&job_order) } else { Vec::new() },
-            folds: folds.map(|folds| stats::select(&folds, &job_order)).unwrap_or_default(),
-            strata: Vec::new(),
+            outcome: Arc::new(outcome.select(&job_order)),
+            covariates: Arc::default(),
+            covariate_names: Vec::new(),
+            folds: folds.map(|folds| stats::select(&folds, &job_order)).unwrap_or_default().into(),
+            strata: Arc::default(),
             rows: (0..variants.len() as u32).map(Row).collect(),
             chromosomes: variants.iter().map(|variant| variant.chromosome.parse().unwrap_or(0)).collect(),
             variants,
             not_autosomes: Vec::new(),
             lists: None,
-            exclusions: Vec::new(),
+            has_dosages: false,
+            excluded_samples: Arc::default(),
+            excluded_variants: Vec::new(),
             inputs: Vec::new(),
             cautions: Cautions::default(),
-            job_order,
+            job_order: job_order.into(),
         };
+        if method.takes_covariates() {
+            for Covariate { name, values } in &self.covariates {
+                study.add_covariate(Covariate { name: name.clone(), values: stats::select(values, &study.job_order) });
+            }
+        }
         (study, genotypes)
     }
 
@@ -78,14 +86,6 @@ impl People {
             TraitKind::Quantitative => Outcome::Quantitative(self.quantities.clone()),
             TraitKind::Survival => Outcome::Survival { times: self.times.clone(), events: self.events.clone() },
         }
-    }
-
-    fn reordered_covariates(&self, job_order: &[u32]) -> Vec<Covariate> {
-        let reorder = |covariate: &Covariate| Covariate {
-            name: covariate.name.clone(),
-            values: stats::select(&covariate.values, job_order),
-        };
-        self.covariates.iter().map(reorder).collect()
     }
 }
 

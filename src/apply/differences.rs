@@ -13,7 +13,7 @@ fn columns_of(terms: &[String]) -> BTreeSet<String> {
 }
 
 pub fn warn(manifest: &Manifest, study: &Study) {
-    let present = columns_of(&study.covariate_names());
+    let present = columns_of(&study.covariate_names.clone());
     let lacking: Vec<String> = columns_of(&manifest.covariates).difference(&present).cloned().collect();
     if !lacking.is_empty() {
         warn!(

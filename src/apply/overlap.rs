@@ -3,7 +3,7 @@
 use std::{collections::HashSet, path::Path};
 
 use findings::duplicates::{self, CommonVariant, FEWEST_VARIANTS};
-use formats::{Cohort, matching::Matcher};
+use formats::{Cohort, Scrutiny, matching::Matcher};
 use report::{Manifest, stored};
 use shared::{
     folds::Folds,
@@ -39,7 +39,7 @@ struct SampledGenotypes {
 impl SampledGenotypes {
     fn read(run: &Path, manifest: &Manifest) -> Result<Self, Error> {
         let (input, specification) = stored_run::recorded(run, manifest, manifest.permutations)?;
-        let request = specification.request(&input)?;
+        let request = specification.request(&input, Scrutiny::Recorded)?;
         let (study, source) = Cohort::read(&request)?.into_study(Folds::None, false)?;
         let variants = study.variants.len();
         let places: Vec<Place> = Place::all(variants).step_by(variants.div_ceil(SOUGHT_VARIANTS).max(1)).collect();

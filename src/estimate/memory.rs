@@ -2,16 +2,17 @@
 
 use coordinator::{plan::Plan, schedule::Schedule};
 use methods::prepare::PreparedJob;
-use shared::{chunk::CHUNK, index::Row, source::LoadedGenotypes, study::Variant};
+use shared::{chunk::CHUNK, index::Row, source::LoadedGenotypes};
 use stats::bits;
 use worker::memory::Needs;
 
-use crate::load::Loaded;
+use crate::{
+    load::Loaded,
+    memory::{self, MODEL_BYTES},
+};
 
 /// The program and its buffers.
 const BASE_BYTES: usize = 20 << 20;
-/// For a variant's row, place, slot and chromosome, in their several copies.
-const INDEX_BYTES: usize = 40;
 /// The number of variants that are searched for a missing call.
 const SEARCHED_VARIANTS: usize = 4096;
 /// The number of each job's permuted shards that are looked at.
@@ -45,7 +46,10 @@ pub fn needed(
     let samples = study.samples.len();
     let variant_bytes = 2 * size_of::<u64>() * bits::words(samples);
     let held = if is_part { loaded.rows_read(schedule.plans(), schedule.fresh()).len() } else { study.rows.len() };
-    let coordinator = BASE_BYTES + variant_bytes * held + (size_of::<Variant>() + INDEX_BYTES) * study.rows.len();
+    // The process now holds all that a run would have loaded, and with it any genotypes that a part would not.
+    let after_loading = memory::taken().saturating_sub(variant_bytes * (study.rows.len() - held)).max(BASE_BYTES);
+    let reported: usize = loaded.jobs.iter().map(|job| memory::reported(job).models).sum();
+    let coordinator = after_loading + if is_part { 0 } else { reported * MODEL_BYTES };
 
     // A worker holds the chunks of one job and of the next, and a transposed copy with a third plane for missing calls.
     let largest_job = loaded.jobs.iter().map(|job| job.study.rows.len()).max().unwrap_or(0);

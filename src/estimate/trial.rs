@@ -132,19 +132,27 @@ impl Channel for Trial {
     }
 }
 
-/// One thread's seconds for all the jobs, from a trial on the largest.
-pub fn thread_seconds(
+pub struct Tried<'a> {
+    /// One thread's seconds for all the jobs.
+    pub thread_seconds: f64,
+    /// The largest job, on which the trial was made, and what was found.
+    pub job: &'a PreparedJob,
+    pub merged: Partial,
+}
+
+pub fn scan<'a>(
     isa: Isa,
-    jobs: &[PreparedJob],
+    jobs: &'a [PreparedJob],
     plans: &[Plan],
     genotypes: LoadedGenotypes,
-) -> Result<f64, Error> {
+) -> Result<Tried<'a>, Error> {
     let (plan, prepared) = plans.iter().zip(jobs).max_by_key(|(plan, _)| plan.models).expect("a run has a job");
     let stages = Arc::new(Mutex::new(Stages::new(plan, &prepared.job)));
     let trial = Trial { prepared: prepared.clone(), genotypes, stages: stages.clone() };
     threads::network_runtime()?.block_on(pull::work(trial, isa, Threads::Current, usize::MAX))?;
-    let stages = &stages.lock().expect("the trial has ended").stages;
-    Ok(extrapolate(stages, plans, plan.null_shards().count()))
+    let ended = stages.lock().expect("the trial has ended");
+    let thread_seconds = extrapolate(&ended.stages, plans, plan.null_shards().count());
+    Ok(Tried { thread_seconds, job: prepared, merged: ended.merged.clone() })
 }
 
 fn extrapolate(stages: &[Stage], plans: &[Plan], null_shards: usize) -> f64 {

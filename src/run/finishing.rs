@@ -11,6 +11,7 @@ use report::{
     names,
     text::{count, printable},
 };
+use shared::stage::Stage;
 use tracing::info;
 
 use super::state::Run;
@@ -39,6 +40,8 @@ impl Run<'_> {
         rows.sort_unstable();
         rows.dedup();
         let genotypes = loaded.genotypes.hold(loaded.study().samples.len(), &rows)?;
+        let stage =
+            loaded.whole.as_ref().map(|_| Stage::counting("finishing the chromosomes", loaded.own_jobs().len()));
         let finish = |job: usize| {
             findings::finish(isa, &loaded.jobs[job], &genotypes, &scanned.merged[job], scanned.margins[job])
         };
@@ -48,12 +51,21 @@ impl Run<'_> {
         let started = Instant::now();
         let genome = Genome::new(isa, loaded.study(), &*loaded.genotypes, loaded.options().seed);
         let mut lists = of_jobs.split_off(loaded.own_jobs().len()).into_iter().map(Box::new);
-        let follow_up =
-            |own| findings::follow_up(isa, &genotypes, &genome, Findings { interactions: lists.next(), ..own });
-        let mut of_jobs: Vec<Findings> = of_jobs.into_iter().map(follow_up).collect::<Result<_, _>>()?;
+        let mut followed = Vec::new();
+        for own in of_jobs {
+            followed.push(findings::follow_up(
+                isa,
+                &genotypes,
+                &genome,
+                Findings { interactions: lists.next(), ..own },
+            )?);
+            if let Some(stage) = &stage {
+                stage.advance(1);
+            }
+        }
         let findings = match &loaded.whole {
-            Some(whole) => findings::combine(isa, &genotypes, whole.clone(), of_jobs, &scanned.merged),
-            None => of_jobs.remove(0),
+            Some(whole) => findings::combine(isa, &genotypes, whole.clone(), followed, &scanned.merged),
+            None => followed.remove(0),
         };
         let timings = Timings {
             load: self.load_time.as_secs_f64(),

@@ -8,7 +8,7 @@ use coordinator::{
     plan::{self, Sharding},
     schedule::Schedule,
 };
-use formats::Input;
+use formats::{Input, Scrutiny};
 use methods::prepare::PreparedJob;
 use report::{Manifest, directory::RunDirectory};
 use tracing::warn;
@@ -46,6 +46,13 @@ impl Role<'_> {
         if let Self::Part(part) = self { Some(part) } else { None }
     }
 
+    fn scrutiny(self) -> Scrutiny {
+        match self {
+            Self::Scanner | Self::Coordinator | Self::Part(_) => Scrutiny::Fresh,
+            Self::Merger(_) | Self::Reporter(_) => Scrutiny::Recorded,
+        }
+    }
+
     /// Whether it is the only process in the directory, and needs every genotype.
     fn has_whole_scan(self) -> bool {
         matches!(self, Self::Scanner | Self::Coordinator)
@@ -70,7 +77,8 @@ impl<'a> Run<'a> {
         let started = Instant::now();
         let pools = Pools::start(resources)?;
         let in_memory = role.has_whole_scan() && resources.memory.is_none();
-        let mut loaded = pools.helping.install(|| Loaded::new(pools.isa, input, specification, in_memory))?;
+        let mut loaded =
+            pools.helping.install(|| Loaded::new(pools.isa, input, specification, in_memory, role.scrutiny()))?;
         let budget = Budget::new(resources.memory, &loaded.jobs, !matches!(role, Role::Coordinator))?;
         let pools = pools.with_helpers_at_most(budget.finishing_threads())?;
 
@@ -116,6 +124,13 @@ fn claim(output: &Output, manifest: &Manifest, resources: &Resources, role: Role
                  the same options with their new paths",
                 output.out.display(),
                 differences.join("; ")
+            )));
+        }
+        if manifest.counts != recorded.counts {
+            return Err(Error::options(format!(
+                "this release finds other samples or variants in the inputs of {} than its run did, as the changelog \
+                 explains; its tables are as they were, and `mdrscan run` with another --out makes new ones",
+                output.out.display()
             )));
         }
     }

@@ -92,6 +92,10 @@ impl Run<'_> {
         if let Some(observer) = observer {
             observer.scan_ended();
         }
+        // A directory that has gone explains any failure to write the journal.
+        if let Some(directory) = &self.directory {
+            directory.check_still_ours(&self.loaded.manifest)?;
+        }
         let scanned = scanned?;
         if scan.has_work {
             progress.log();

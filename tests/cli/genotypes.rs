@@ -4,7 +4,7 @@ use std::io::Read;
 
 use formats::{
     Format, Source,
-    genotypes::{Content, Record, code_of},
+    genotypes::{Content, Record, Rounding, code_of},
 };
 
 use crate::harness::{Bench, Finished, gzip, model};
@@ -32,15 +32,17 @@ fn bench() -> Bench {
 
 /// Each variant's ID, and its calls as counts of the allele `A`, with `.` for missing.
 fn calls(bench: &Bench, format: Format, name: &str) -> Vec<String> {
-    let file = Source { format, path: bench.path(name), samples: None }.open().unwrap();
+    let file = Source { format, path: bench.path(name), samples: None }.open(Rounding::new(0.1)).unwrap();
     let mut lines = Vec::new();
     let line = |Record { variant, content }| {
         let symbols = if variant.alleles[0] == "A" { ['0', '1', '2', '.'] } else { ['2', '1', '0', '.'] };
-        let Content::Calls(calls, _) = content else { return format!("{} has more alleles", variant.id) };
+        let Content::Calls(calls) = content else { return format!("{} has more alleles", variant.id) };
         format!(
             "{} {}",
             variant.id,
-            (0..file.sample_list.samples.len()).map(|k| symbols[usize::from(code_of(&calls, k))]).collect::<String>()
+            (0..file.sample_list.samples.len())
+                .map(|k| symbols[usize::from(code_of(&calls.packed, k))])
+                .collect::<String>()
         )
     };
     let mut add = |records: Vec<Record>| {
@@ -135,7 +137,9 @@ fn odd_sites_and_calls_of_a_vcf() {
     bench.write("p.csv", "ID,ill\na,1\nb,0\nc,1\nd,0\ne,1\nf,0\n");
     for name in ["odd.vcf", "odd.bcf"] {
         assert_eq!(calls(&bench, Format::Vcf, name), expected, "{name}");
-        let log = run(&bench, &format!("--vcf {name} --pheno p.csv --folds 2 --geno 0.5")).succeeded().stderr;
+        let log = run(&bench, &format!("--vcf {name} --pheno p.csv --folds 2 --geno 0.5 --hard-call-threshold 0.1"))
+            .succeeded()
+            .stderr;
         let left_out: Vec<_> = bench
             .table("out/excluded.tsv")
             .iter()

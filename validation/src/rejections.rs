@@ -125,7 +125,7 @@ fn variant_bands(trial: &Trial) -> Vec<usize> {
 fn possibly_rejected(trial: &Trial, merged: &Partial, models: &[Model]) -> Vec<Model> {
     let prepared = &trial.prepared;
     let Analysis::Unified(unified) = Analysis::new(Isa::best(), &prepared.job) else { return models.to_vec() };
-    if !matches!(prepared.job.outcome, Outcome::Quantitative(_)) {
+    if !matches!(*prepared.job.outcome, Outcome::Quantitative(_)) {
         return models.to_vec();
     }
     let mut subjects = Vec::with_capacity(models.len());

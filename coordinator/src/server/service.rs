@@ -21,6 +21,22 @@ pub struct Service {
     dispatcher: Arc<Dispatcher>,
     /// There is a permit for each chunk that may be on its way to a worker.
     chunk_permits: Arc<Semaphore>,
+    job_permits: Arc<Semaphore>,
+}
+
+/// Each job that is on its way to a worker is a copy of the covariates, so workers that join together take turns.
+const JOBS_AT_A_TIME: usize = 4;
+
+type Pieces = Pin<Box<dyn Stream<Item = Result<wire::Piece, Status>> + Send>>;
+
+/// The `permit` is held until the last piece has gone.
+fn in_pieces(bytes: Vec<u8>, permit: impl Send + 'static) -> Response<Pieces> {
+    let piece = move |start: usize| {
+        let _held = &permit;
+        let end = bytes.len().min(start + PIECE_BYTES);
+        (start < end).then(|| Ok(wire::Piece { bytes: bytes[start..end].to_vec() }))
+    };
+    Response::new(Box::pin(tokio_stream::iter((0..).step_by(PIECE_BYTES).map_while(piece))))
 }
 
 fn unknown_worker() -> Status {
@@ -29,7 +45,11 @@ fn unknown_worker() -> Status {
 
 impl Service {
     pub fn new(dispatcher: Arc<Dispatcher>, chunks_at_a_time: usize) -> Self {
-        Self { dispatcher, chunk_permits: Arc::new(Semaphore::new(chunks_at_a_time)) }
+        Self {
+            dispatcher,
+            chunk_permits: Arc::new(Semaphore::new(chunks_at_a_time)),
+            job_permits: Arc::new(Semaphore::new(JOBS_AT_A_TIME)),
+        }
     }
 
     fn worker<T>(&self, request: &Request<T>) -> Result<WorkerId, Status> {
@@ -40,7 +60,8 @@ impl Service {
 
 #[tonic::async_trait]
 impl wire::coordinator_server::Coordinator for Service {
-    type GetChunkStream = Pin<Box<dyn Stream<Item = Result<wire::ChunkPiece, Status>> + Send>>;
+    type GetAnalysisStream = Pieces;
+    type GetChunkStream = Pieces;
     type WorkStream = ReceiverStream<Result<wire::Assignment, Status>>;
 
     async fn get_job(&self, request: Request<wire::Hello>) -> Result<Response<wire::Welcome>, Status> {
@@ -62,25 +83,21 @@ impl wire::coordinator_server::Coordinator for Service {
         }))
     }
 
-    async fn get_analysis(&self, request: Request<wire::AnalysisRequest>) -> Result<Response<wire::Job>, Status> {
+    async fn get_analysis(&self, request: Request<wire::AnalysisRequest>) -> Result<Response<Pieces>, Status> {
         self.worker(&request)?;
+        let permit = self.job_permits.clone().acquire_owned().await;
         let job =
             self.dispatcher.job(request.get_ref().job).ok_or_else(|| Status::not_found("the run has no such job"))?;
-        Ok(Response::new(proto::job::encode(job)))
+        Ok(in_pieces(proto::job::to_bytes(job), permit))
     }
 
-    async fn get_chunk(&self, request: Request<wire::ChunkRequest>) -> Result<Response<Self::GetChunkStream>, Status> {
+    async fn get_chunk(&self, request: Request<wire::ChunkRequest>) -> Result<Response<Pieces>, Status> {
         self.worker(&request)?;
         let wire::ChunkRequest { job, number } = *request.get_ref();
         let permit = self.chunk_permits.clone().acquire_owned().await;
         let chunk = self.dispatcher.chunk(job, number).ok_or_else(|| Status::not_found("the job has no such chunk"))?;
         let stream = proto::arrow::encode(&chunk).map_err(|error| Status::internal(error.to_string()))?;
-        let piece = move |start: usize| {
-            let _held_until_the_last_piece = &permit;
-            (start < stream.len())
-                .then(|| Ok(wire::ChunkPiece { bytes: stream[start..stream.len().min(start + PIECE_BYTES)].to_vec() }))
-        };
-        Ok(Response::new(Box::pin(tokio_stream::iter((0..).step_by(PIECE_BYTES).map_while(piece)))))
+        Ok(in_pieces(stream, permit))
     }
 
     async fn work(&self, request: Request<Streaming<wire::Results>>) -> Result<Response<Self::WorkStream>, Status> {

@@ -41,7 +41,7 @@ template:
         image: {{ printf "%s:%s" $all.image.repository (toString ($all.image.tag | default .root.Chart.AppVersion)) | quote }}
         imagePullPolicy: {{ $all.image.pullPolicy }}
         args:
-          {{- range concat (list .role "--health=0.0.0.0:7001" (print "--log-format=" $all.logFormat)) .arguments }}
+          {{- range concat (list .role "--health=[::]:7001" (print "--log-format=" $all.logFormat)) .arguments }}
           {{- /* Kubernetes would expand $(NAME). Helm reads numbers as doubles, and would write 1e+06. */}}
           - {{ ternary . (toJson .) (kindIs "string" .) | replace "$" "$$" | toJson }}
           {{- end }}

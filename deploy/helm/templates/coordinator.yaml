@@ -3,7 +3,7 @@
 {{- fail "set options to a list of the options of mdrscan run, as in {--bfile,cohort}" }}
 {{- end }}
 {{- /* A pod that was evicted from a lost node may hold the directory for a while. */}}
-{{- $arguments := list "--listen=0.0.0.0:7000" "--keys=/keys/coordinator.json" "--wait=600" (print "--lease=" (int .Values.leaseSeconds)) (print "--out=" .Values.out) }}
+{{- $arguments := list "--listen=[::]:7000" "--keys=/keys/coordinator.json" "--wait=600" (print "--lease=" (int .Values.leaseSeconds)) (print "--out=" .Values.out) }}
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -20,6 +20,7 @@ metadata:
   labels: {{- include "mdrscan.labels" . | nindent 4 }}
 spec:
   clusterIP: None
+  ipFamilyPolicy: PreferDualStack
   selector:
     {{- include "mdrscan.labels" . | nindent 4 }}
     app.kubernetes.io/component: coordinator

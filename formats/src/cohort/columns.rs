@@ -1,19 +1,17 @@
 //! The trait, covariates, fold and stratum of every sample of the genotype file.
 
-use std::collections::HashSet;
-
 use shared::cautions::Cautions;
 
-use super::{
-    files::{JoinedTable, SampleFiles},
-    request::Request,
-};
+use super::{files::SampleFiles, request::Request};
 use crate::{
     covariates::CovariateColumn,
-    error::Error,
+    error::{Error, quoted},
     genotypes::SampleList,
-    table::{Column, Table},
-    traits::{self, Trait, TraitRequest},
+    join::JoinedTable,
+    limits::MAX_COVARIATE_TERMS,
+    no_answer::Codes,
+    table::Column,
+    traits::Trait,
 };
 
 pub struct Columns<'a> {
@@ -30,11 +28,25 @@ impl<'a> Columns<'a> {
         sample_list: &SampleList,
         cautions: &mut Cautions,
     ) -> Result<Self, Error> {
+        let codes = request.traits.codes(request.scrutiny);
+        let target = read_trait(request, files, sample_list, &codes, cautions)?;
+        let covariates = read_covariates(request, files, &codes)?;
+        for covariate in &covariates {
+            request
+                .scrutiny
+                .doubt(target.check_both_known(&covariate.location, |sample| covariate.is_known(sample)))?;
+        }
+        let group_labels = |name: &Option<String>, tables: Vec<&'a JoinedTable>| {
+            let Some(name) = name else { return Ok(None) };
+            let joined =
+                tables.iter().find(|joined| joined.table.header.has(name)).unwrap_or(&tables[tables.len() - 1]);
+            Ok(Some(codes.without_missing(joined.column(joined.table.header.index_of(name)?)?)))
+        };
         Ok(Self {
-            target: read_trait(request, files, sample_list, cautions)?,
-            covariates: read_covariates(request, files)?,
-            folds: read_folds(request, files)?,
-            strata: read_strata(request, files)?,
+            target,
+            covariates,
+            folds: group_labels(&request.groups.folds, files.pheno.iter().collect())?,
+            strata: group_labels(&request.groups.strata, files.tables().collect())?,
         })
     }
 
@@ -59,12 +71,18 @@ fn read_trait(
     request: &Request,
     files: &SampleFiles,
     sample_list: &SampleList,
+    codes: &Codes,
     cautions: &mut Cautions,
 ) -> Result<Trait, Error> {
     let Some(pheno) = &files.pheno else {
-        return Trait::from_column(sample_list.phenotypes()?, &request.traits.target(), sample_list.has_plink_codes);
+        return Trait::from_column(
+            sample_list.phenotypes()?,
+            &request.traits.target(),
+            sample_list.has_plink_codes,
+            codes,
+        );
     };
-    let target = Trait::from_table(&pheno.table, &pheno.join.sample_rows, &request.traits.target())?;
+    let target = Trait::from_table(pheno, &request.traits.target(), codes)?;
     let disagreements = target.disagreements(sample_list.cases());
     if disagreements > 0 {
         cautions.raise(format!(
@@ -75,59 +93,99 @@ fn read_trait(
     Ok(target)
 }
 
-fn read_covariates<'a>(request: &Request, files: &'a SampleFiles) -> Result<Vec<CovariateColumn<'a>>, Error> {
-    let Some(source) = files.covar.as_ref().or(files.pheno.as_ref()) else { return Ok(Vec::new()) };
-    let table = &source.table;
-    let mut names: Vec<&str> = request.traits.covar_name.iter().flat_map(|name| table.expand_range(name)).collect();
-    if names.is_empty() && files.covar.is_some() {
-        names = table.data_columns();
-    }
-    let factor_names: Vec<&str> = request.traits.covar_factor.iter().map(String::as_str).collect();
-    let factors = table.indices_of(&factor_names)?;
-    names.extend(factor_names);
-    // The same table may have been given as both --pheno and --covar.
-    let holds_trait = files.pheno.as_ref().is_some_and(|pheno| pheno.input.digest == source.input.digest);
-    let trait_columns = if holds_trait { trait_columns(table, &request.traits.target())? } else { Vec::new() };
+/// One column of one table.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    joined: &'a JoinedTable,
+    column: usize,
+}
 
-    let mut seen = HashSet::new();
+impl PartialEq for Source<'_> {
+    /// The same file may have been given as both --pheno and --covar.
+    fn eq(&self, other: &Self) -> bool {
+        self.joined.input.digest == other.joined.input.digest && self.column == other.column
+    }
+}
+
+/// The columns of a name or a range. They come from the one --covar table that has them, or else from --pheno.
+fn sources_of<'a>(name: &str, files: &'a SampleFiles) -> Result<Vec<Source<'a>>, Error> {
+    let has_name = |joined: &&JoinedTable| joined.table.header.has(name);
+    let holders: Vec<&JoinedTable> = files.covars.iter().filter(has_name).collect();
+    let joined = match holders[..] {
+        [only] => only,
+        [] => files
+            .pheno
+            .iter()
+            .find(has_name)
+            .or(files.covars.first())
+            .or(files.pheno.as_ref())
+            .expect("there is a table"),
+        [first, second, ..] => {
+            let problem = format!("has {}, and so has {}; rename one", quoted(name), first.table.location());
+            return Err(second.table.location().error(problem));
+        }
+    };
+    Ok(joined.table.header.indices_of(name)?.into_iter().map(|column| Source { joined, column }).collect())
+}
+
+fn read_covariates<'a>(
+    request: &Request,
+    files: &'a SampleFiles,
+    codes: &Codes,
+) -> Result<Vec<CovariateColumn<'a>>, Error> {
+    let traits = &request.traits;
+    let named = |names: &[String]| -> Result<Vec<Source>, Error> {
+        Ok(names.iter().map(|name| sources_of(name, files)).collect::<Result<Vec<_>, _>>()?.concat())
+    };
+    let factors = named(&traits.covar_factor)?;
+    let mut sources = named(&traits.covar_name)?;
+    if sources.is_empty() {
+        for joined in &files.covars {
+            sources.extend(joined.data_columns().into_iter().map(|column| Source { joined, column }));
+        }
+    }
+    sources.extend(&factors);
+    check_tables(request, files, &sources)?;
+
+    let mut of_trait = Vec::new();
+    if let Some(joined) = &files.pheno {
+        of_trait.extend(joined.trait_columns(&traits.target())?.into_iter().map(|column| Source { joined, column }));
+    }
     let mut covariates = Vec::new();
-    for (name, index) in names.iter().zip(table.indices_of(&names)?) {
-        if !seen.insert(index) {
+    for (index, source) in sources.iter().enumerate() {
+        if sources[..index].contains(source) {
             continue;
         }
-        let column = source.column(name)?;
-        if trait_columns.contains(&index) {
+        let header = &source.joined.table.header;
+        if covariates.len() == MAX_COVARIATE_TERMS {
+            return Err(header.location.error(format!(
+                "its columns take the covariates past the limit of {MAX_COVARIATE_TERMS} terms; choose some with \
+                 --covar-name"
+            )));
+        }
+        let column = source.joined.column(source.column)?;
+        if of_trait.contains(source) {
             let problem =
                 "is part of the trait, and cannot also be a covariate; choose the covariates with --covar-name";
             return Err(column.location.error(problem));
         }
-        let is_factor = factors.contains(&index) || table.is_discrete(index);
-        covariates.push(CovariateColumn::new(column, is_factor)?);
+        let is_factor = factors.contains(source) || header.is_discrete(source.column);
+        covariates.push(CovariateColumn::new(column, is_factor, codes)?);
     }
     Ok(covariates)
 }
 
-fn trait_columns(table: &Table, target: &TraitRequest) -> Result<Vec<usize>, Error> {
-    match target {
-        TraitRequest::Column { name, .. } => table.indices_of(&[traits::column_name(table, name.as_deref())?]),
-        TraitRequest::Survival { time, event, .. } => table.indices_of(&[time, event]),
+/// Refuses a --covar table of which nothing would be used, as the user surely meant to adjust for it.
+fn check_tables(request: &Request, files: &SampleFiles, sources: &[Source]) -> Result<(), Error> {
+    let is_used = |joined: &&JoinedTable| {
+        let has_strata = request.groups.strata.as_ref().is_some_and(|name| joined.table.header.has(name));
+        has_strata || sources.iter().any(|source| source.joined.input.digest == joined.input.digest)
+    };
+    match files.covars.iter().find(|joined| !is_used(joined)) {
+        Some(unused) if !request.traits.covar_name.is_empty() => Err(unused.table.location().error(format!(
+            "has none of the covariates that --covar-name chooses; add some of {} to that option",
+            unused.table.header.listed(&unused.data_columns())
+        ))),
+        _ => Ok(()),
     }
-}
-
-fn read_folds<'a>(request: &Request, files: &'a SampleFiles) -> Result<Option<Column<'a>>, Error> {
-    match (&files.pheno, &request.groups.folds) {
-        (Some(pheno), Some(name)) => Ok(Some(group_labels(pheno, name)?)),
-        _ => Ok(None),
-    }
-}
-
-/// Takes the column from the first table that has it. If neither has, the error is about the last.
-fn read_strata<'a>(request: &Request, files: &'a SampleFiles) -> Result<Option<Column<'a>>, Error> {
-    let Some(name) = &request.groups.strata else { return Ok(None) };
-    let attempts = files.tables().map(|table| group_labels(table, name));
-    attempts.reduce(Result::or).transpose()
-}
-
-fn group_labels<'a>(table: &'a JoinedTable, name: &str) -> Result<Column<'a>, Error> {
-    Ok(table.column(name)?.without_missing_numbers())
 }

@@ -1,77 +1,107 @@
 //! The tables and lists that describe the samples, matched to the genotype file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use shared::{cautions::Cautions, study::InputFile};
+use shared::{
+    cautions::Cautions,
+    study::{InputFile, option_of},
+};
 
 use super::request::Request;
 use crate::{
-    error::{Error, Location},
+    error::Error,
     genotypes::SampleList,
-    join::{Join, join},
+    join::JoinedTable,
+    limits::MAX_COVARIATE_TERMS,
     sample_set::SampleSet,
-    table::{Column, Table},
-    text,
+    table::{Expected, Unread},
 };
-
-pub struct JoinedTable {
-    pub table: Table,
-    pub input: InputFile,
-    pub join: Join,
-}
-
-impl JoinedTable {
-    /// `wanted` are the columns that the user named, which help to find the header.
-    fn read(role: &str, path: &Path, wanted: &[&str], sample_list: &SampleList) -> Result<Self, Error> {
-        let (text, input) = text::read_input(role, path)?;
-        let is_eigenvec = path.extension().is_some_and(|extension| extension == "eigenvec");
-        let column_prefix = if is_eigenvec { "PC".into() } else { role.to_uppercase() };
-        let table = Table::new(&text, &Location::file(path), &column_prefix, wanted)?;
-        Self::new(table, input, sample_list)
-    }
-
-    fn new(table: Table, input: InputFile, sample_list: &SampleList) -> Result<Self, Error> {
-        let join = join(&table, sample_list)?;
-        Ok(Self { table, input, join })
-    }
-
-    pub fn column(&self, name: &str) -> Result<Column<'_>, Error> {
-        self.table.column(name, &self.join.sample_rows)
-    }
-}
 
 pub struct SampleFiles {
     pub pheno: Option<JoinedTable>,
-    pub covar: Option<JoinedTable>,
+    pub covars: Vec<JoinedTable>,
     keep: Option<SampleSet>,
     remove: Option<SampleSet>,
 }
 
+/// Reads the tables, with the columns that a request could ask of each.
+struct TableReader<'a> {
+    request: &'a Request,
+    sample_list: &'a SampleList,
+}
+
+impl TableReader<'_> {
+    fn expected<'a>(&'a self, names: &'a [&'a str]) -> Expected<'a> {
+        Expected { names, id_column: self.request.traits.id_column.as_deref(), sample_list: self.sample_list }
+    }
+
+    /// The columns that any table may have to give.
+    fn shared_names(&self) -> impl Iterator<Item = &str> {
+        let Request { traits, groups, .. } = self.request;
+        let covariates = traits.covar_name.iter().chain(&traits.covar_factor);
+        covariates.chain(&groups.folds).chain(&groups.strata).map(String::as_str)
+    }
+
+    /// `own_names` help to find the header. Where there are none, up to `most_unnamed` of the columns are used.
+    fn read(&self, role: &str, path: &Path, own_names: &[&str], most_unnamed: usize) -> Result<JoinedTable, Error> {
+        let is_eigenvec = path.extension().is_some_and(|extension| extension == "eigenvec");
+        let prefix = if is_eigenvec { "PC".into() } else { option_of(role).to_uppercase() };
+        let unread = Unread::open(path)?;
+        let layout = unread.layout(&prefix, self.expected(own_names))?;
+        let header = &layout.header;
+        let names = own_names.iter().copied().chain(self.shared_names());
+        let mut wanted: Vec<usize> = names.flat_map(|name| header.indices_of(name).unwrap_or_default()).collect();
+        if own_names.is_empty() {
+            // The IIDs may turn out to be in one of these.
+            wanted.extend(header.data_columns(header.id_columns[0]).into_iter().take(most_unnamed + 1));
+        }
+        let (table, input) = unread.read(role, layout, &wanted)?;
+        JoinedTable::new(table, input, self.sample_list, self.request.scrutiny)
+    }
+
+    fn pheno(&self) -> Result<Option<JoinedTable>, Error> {
+        let Request { input, traits, scrutiny, .. } = self.request;
+        if let Some(arrays) = input.arrays().filter(|arrays| arrays.has_columns()) {
+            let (table, input) = arrays.table();
+            return JoinedTable::new(table, input, self.sample_list, *scrutiny).map(Some);
+        }
+        traits.pheno.as_ref().map(|path| self.read("pheno", path, &traits.target().columns(), 1)).transpose()
+    }
+
+    fn covars(&self) -> Result<Vec<JoinedTable>, Error> {
+        let traits = &self.request.traits;
+        let names: Vec<&str> = traits.covar_name.iter().map(String::as_str).collect();
+        let read = |(number, path): (usize, &PathBuf)| {
+            let role = if number == 1 { "covar".into() } else { format!("covar:{number}") };
+            self.read(&role, path, &names, MAX_COVARIATE_TERMS)
+        };
+        (1..).zip(&traits.covar).map(read).collect()
+    }
+}
+
 impl SampleFiles {
     pub fn read(request: &Request, sample_list: &SampleList) -> Result<Self, Error> {
-        let read_table = |role, path: Option<&Path>, wanted: &[&str]| {
-            path.map(|path| JoinedTable::read(role, path, wanted, sample_list)).transpose()
+        let reader = TableReader { request, sample_list };
+        let read_set = |role, path: Option<&Path>| {
+            path.map(|path| SampleSet::read(role, path, reader.expected(&[]), request.scrutiny)).transpose()
         };
-        let read_set =
-            |role, path: Option<&Path>| path.map(|path| SampleSet::read(role, path, sample_list)).transpose();
-        let covar_names: Vec<&str> = request.traits.covar_name.iter().map(String::as_str).collect();
-        let pheno = match request.input.arrays() {
-            Some(arrays) if arrays.has_columns() => {
-                let (table, input) = arrays.table();
-                Some(JoinedTable::new(table, input, sample_list)?)
-            }
-            _ => read_table("pheno", request.traits.pheno.as_deref(), &request.traits.target().columns())?,
-        };
-        Ok(Self {
-            pheno,
-            covar: read_table("covar", request.traits.covar.as_deref(), &covar_names)?,
+        let files = Self {
+            pheno: reader.pheno()?,
+            covars: reader.covars()?,
             keep: read_set("keep", request.selection.options.keep.as_deref())?,
             remove: read_set("remove", request.selection.options.remove.as_deref())?,
-        })
+        };
+        if let Some(name) = &request.traits.id_column
+            && let Some(first) = files.tables().next()
+            && !files.tables().any(|joined| joined.table.header.has(name))
+        {
+            first.table.header.index_of(name)?;
+        }
+        Ok(files)
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &JoinedTable> {
-        self.pheno.iter().chain(&self.covar)
+        self.pheno.iter().chain(&self.covars)
     }
 
     /// Warns of a table that has rows for under half of the samples.
@@ -80,7 +110,7 @@ impl SampleFiles {
             let samples = join.sample_rows.len();
             let matched = join.sample_rows.iter().flatten().count();
             if 2 * matched < samples {
-                let role = &input.role;
+                let role = option_of(&input.role);
                 cautions.raise(format!("the --{role} table has rows for only {matched} of the {samples} samples"));
             }
         }
@@ -101,6 +131,6 @@ impl SampleFiles {
             return Some("in --remove".into());
         }
         let table = self.tables().find(|table| table.join.sample_rows[sample].is_none())?;
-        Some(format!("not in the --{} table", table.input.role))
+        Some(format!("not in the --{} table", option_of(&table.input.role)))
     }
 }

@@ -5,6 +5,7 @@ use shared::options::{OptionError, needs, refuse_if};
 use crate::{
     input::Input,
     options::{SelectionOptions, TraitOptions},
+    scrutiny::Scrutiny,
     selection::Selection,
 };
 
@@ -15,6 +16,7 @@ pub struct Request {
     pub selection: Selection,
     pub traits: TraitOptions,
     pub(crate) groups: GroupColumns,
+    pub(crate) scrutiny: Scrutiny,
 }
 
 /// The columns that divide the samples into groups.
@@ -32,6 +34,7 @@ impl Request {
         traits: &TraitOptions,
         selection: &SelectionOptions,
         groups: GroupColumns,
+        scrutiny: Scrutiny,
     ) -> Result<Self, OptionError> {
         let has_columns = input.arrays().is_some_and(|arrays| arrays.has_columns());
         refuse_if(
@@ -42,9 +45,16 @@ impl Request {
         traits.check(has_table)?;
         needs(("--fold-name", groups.folds.is_some()), ("--pheno", has_table))?;
         refuse_if(
-            groups.strata.is_some() && !has_table && traits.covar.is_none(),
+            groups.strata.is_some() && !has_table && traits.covar.is_empty(),
             "--strata names a column of the --pheno or the --covar table, and there is neither",
         )?;
-        Ok(Self { input: input.clone(), selection: Selection::new(selection)?, traits: traits.normalised(), groups })
+        let mut selection = selection.clone();
+        if let Input::Files(source) = input
+            && scrutiny == Scrutiny::Fresh
+        {
+            selection.autosomes = selection.autosomes.or_else(|| source.stated_autosomes());
+        }
+        let selection = Selection::new(&selection)?;
+        Ok(Self { input: input.clone(), selection, traits: traits.normalised(), groups, scrutiny })
     }
 }

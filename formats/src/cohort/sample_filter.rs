@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use shared::{
     chunk::MISSING,
-    study::{Excluded, Exclusion, IN_FIRST_COHORT, SampleId, Variant},
+    study::{Exclusion, IN_FIRST_COHORT, SampleId, Variant},
 };
 use stats::bits;
 
@@ -18,7 +18,7 @@ use crate::{
 pub struct FilteredSamples {
     /// The indices of the analysed samples in the genotype file, in ascending order. There is at least one.
     pub kept: Vec<u32>,
-    pub exclusions: Vec<Exclusion>,
+    pub exclusions: Vec<Exclusion<SampleId>>,
 }
 
 pub fn apply(
@@ -62,8 +62,8 @@ pub fn apply(
     Ok(FilteredSamples { kept, exclusions })
 }
 
-fn exclusion(id: &SampleId, reason: String, detail: Option<String>) -> Exclusion {
-    Exclusion { what: Excluded::Sample(id.clone()), reason, detail }
+fn exclusion(id: &SampleId, reason: String, detail: Option<String>) -> Exclusion<SampleId> {
+    Exclusion { what: id.clone(), reason, detail }
 }
 
 /// The fraction of each sample's calls that are missing, among the variants that pass the filter.

@@ -1,9 +1,6 @@
 //! Finds the files that a path with `{chr}` in it stands for.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
 
 use shared::cautions::Cautions;
 use tracing::info;
@@ -12,19 +9,14 @@ use crate::{
     chromosomes::Chromosome,
     error::{Error, Location},
     genotypes::Source,
+    path_pattern::{PLACEHOLDER, numbered_labels, with_label},
     selection::Selection,
 };
-
-const PLACEHOLDER: &str = "{chr}";
 
 pub struct ChromosomeSource {
     /// The text that replaced `{chr}`.
     pub label: String,
     pub source: Source,
-}
-
-pub fn is_pattern(path: &Path) -> bool {
-    path.to_str().is_some_and(|path| path.contains(PLACEHOLDER))
 }
 
 /// The sources of the chromosomes that are to be scanned and that have files, in the chromosomes' order.
@@ -68,23 +60,12 @@ fn existing_sources(pattern: &Source, selection: &Selection) -> BTreeMap<Chromos
 }
 
 fn labels_to_try(selection: &Selection) -> Vec<String> {
-    let mut labels = Vec::new();
-    for number in 1..100 {
-        labels.push(format!("{number}"));
-        labels.push(format!("{number:02}"));
-    }
+    let mut labels: Vec<String> = numbered_labels().collect();
     labels.extend(["X", "Y", "XY", "MT", "M"].map(String::from));
     if let Some(chosen) = &selection.chromosomes {
         labels.extend(chosen.0.iter().map(Chromosome::to_string));
     }
     labels
-}
-
-fn with_label(pattern: &Path, label: &str) -> PathBuf {
-    match pattern.to_str() {
-        Some(pattern) => pattern.replace(PLACEHOLDER, label).into(),
-        None => pattern.into(),
-    }
 }
 
 fn labels(sources: &BTreeMap<Chromosome, ChromosomeSource>) -> Vec<&str> {

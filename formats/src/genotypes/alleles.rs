@@ -3,10 +3,13 @@
 use shared::study::{Text, Variant};
 
 use super::{
-    codes::{self, DOUBTFUL, HardCalls, LOW_BITS, MISSING},
+    codes::{self, DOUBTFUL, HardCalls, MISSING},
     reader::{Content, Record},
 };
-use crate::lines::string;
+use crate::{
+    error::{Problem, quoted},
+    lines::string,
+};
 
 /// A variant's alleles, in the order in which they were first seen.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +34,17 @@ impl Alleles {
     pub fn vary_in_case(&self) -> bool {
         let [a, b, c] = &self.known[..] else { return false };
         a.eq_ignore_ascii_case(b) || a.eq_ignore_ascii_case(c) || b.eq_ignore_ascii_case(c)
+    }
+
+    /// Refuses a third allele that is more likely to stand for no call.
+    pub fn check_no_call_marks(&self) -> Result<(), Problem> {
+        let is_mark = |allele: &&[u8]| matches!(*allele, b"-" | b"N" | b"NA" | b"NC" | b"?" | b"-9");
+        match self.known.iter().map(AsRef::as_ref).find(is_mark) {
+            Some(mark) if self.known.len() > 2 => {
+                Err(format!("has {} beside two other alleles; if that means no call, write 0", quoted(&string(mark))))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// How many copies of the first allele the call has, or `None` if it has an allele that has not been seen before.
@@ -106,12 +120,7 @@ impl Alleles {
     /// Makes the record of a variant whose `calls` count the allele that was seen first. As in PLINK, the record counts
     /// the minor allele.
     pub fn record(&self, variant: Variant, mut calls: HardCalls, samples: usize) -> Record {
-        for padding in samples..32 * calls.packed.len() {
-            codes::set(&mut calls.packed, padding, MISSING);
-        }
-        // A homozygote has the code 0 or 2, so its low bit is clear.
-        let with_two: u32 = calls.packed.iter().map(|word| (!word & (word >> 1) & LOW_BITS).count_ones()).sum();
-        let with_none: u32 = calls.packed.iter().map(|word| (!word & (!word >> 1) & LOW_BITS).count_ones()).sum();
+        let [with_none, _, with_two] = codes::counts(&calls.packed, samples);
         let mut alleles = [self.name(0), self.name(1)];
         if with_two > with_none {
             codes::flip(&mut calls.packed);

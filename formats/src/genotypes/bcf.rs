@@ -15,9 +15,10 @@ use self::vectors::Vectors;
 use super::{
     batches,
     bytes::{Bytes, append, append_number, number_in},
-    codes::{self, HardCalls},
+    codes::HardCalls,
+    dosages::Rounding,
     reader::{GenotypeFile, Reader, Record, Sink, Wants},
-    vcf_field::Field,
+    vcf_field::{self, Field},
     vcf_samples,
 };
 use crate::{
@@ -30,6 +31,7 @@ use crate::{
 struct Bcf {
     path: PathBuf,
     samples: usize,
+    rounding: Rounding,
     contigs: HashMap<usize, Text>,
     fields: HashMap<usize, Field>,
 }
@@ -43,7 +45,7 @@ pub fn is_bcf(path: &Path) -> Result<bool, Error> {
     Ok(start == b"BCF")
 }
 
-pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
+pub fn open(path: &Path, rounding: Rounding) -> Result<GenotypeFile, Error> {
     let location = Location::file(path);
     let (header, _records) = open_stream(path).map_err(|error| location.unreadable(error))?;
     let (number, last_line) = text::lines(&header).last().unwrap_or((1, ""));
@@ -51,6 +53,7 @@ pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
     let reader = Bcf {
         path: path.into(),
         samples: sample_list.samples.len(),
+        rounding,
         contigs: header::contigs(&header),
         fields: header::fields(&header),
     };
@@ -130,9 +133,6 @@ impl Bcf {
                 usable.push((field, vectors));
             }
         }
-        match usable.into_iter().min_by_key(|(field, _)| *field) {
-            Some((field, vectors)) => vectors.calls(field),
-            None => Ok(codes::all_missing(self.samples)),
-        }
+        vcf_field::best_calls(usable, self.samples, |field, vectors| vectors.calls(field, self.rounding))
     }
 }

@@ -126,7 +126,7 @@ impl Bed {
             let rows = batch.into_par_iter().zip(bytes.par_chunks(row_bytes)).enumerate();
             let records = rows.map(|(offset, (variant, row))| {
                 let is_wanted = wants(first + offset, &variant);
-                let content = if is_wanted { Content::Calls(codes::from_bed(row), 0) } else { Content::NotWanted };
+                let content = if is_wanted { Content::Calls(codes::from_bed(row).into()) } else { Content::NotWanted };
                 Record { variant, content }
             });
             sink(records.collect())?;

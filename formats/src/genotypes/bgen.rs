@@ -17,6 +17,7 @@ use self::header::{Compression, Header};
 use super::{
     batches,
     bytes::{Bytes, append, append_number, append_with_length},
+    dosages::Rounding,
     reader::{GenotypeFile, Reader, Record, Sink, Wants},
     sample_file,
     sample_list::{SampleList, UNKNOWN},
@@ -29,9 +30,10 @@ use crate::{
 struct Bgen {
     path: PathBuf,
     header: Header,
+    rounding: Rounding,
 }
 
-pub fn open(path: &Path, sample_path: Option<&Path>) -> Result<GenotypeFile, Error> {
+pub fn open(path: &Path, sample_path: Option<&Path>, rounding: Rounding) -> Result<GenotypeFile, Error> {
     let location = Location::file(path);
     let mut header = Header::read(path).map_err(|error| location.unreadable(error))?;
     let names = header.sample_names.take();
@@ -54,7 +56,7 @@ pub fn open(path: &Path, sample_path: Option<&Path>) -> Result<GenotypeFile, Err
     if let Some(sample_path) = sample_path {
         files.push(("sample", sample_path.into()));
     }
-    Ok(GenotypeFile { sample_list, files, reader: Box::new(Bgen { path: path.into(), header }) })
+    Ok(GenotypeFile { sample_list, files, reader: Box::new(Bgen { path: path.into(), header, rounding }) })
 }
 
 fn list_of_names(names: &[Text], location: &Location) -> Result<SampleList, Error> {
@@ -151,7 +153,7 @@ impl Bgen {
         let is_wanted = wants(index, &variant);
         Record::new(variant, is_wanted, allele_count, || {
             let data = self.decompress(Bytes(bytes.take_with_length(4)?))?;
-            probabilities::calls(Bytes(&data), self.header.samples)
+            probabilities::calls(Bytes(&data), self.header.samples, self.rounding)
         })
     }
 

@@ -10,19 +10,31 @@ pub const UNUSUAL: u8 = 8;
 /// The low bit of each code in a word.
 pub const LOW_BITS: u64 = 0x5555_5555_5555_5555;
 
-/// PLINK 2 stores a dosage in units of 1 / 16384.
-const DOSAGE_UNITS: u32 = 16384;
-/// PLINK 2's default `--hard-call-threshold` of 0.1, in those units.
-const HARD_CALL_THRESHOLD: u32 = DOSAGE_UNITS / 10;
-
 /// Codes at 32 to a word, with the first in the lowest bits. The bits after the last code may be anything.
 pub type Packed = Vec<u64>;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct HardCalls {
     pub packed: Packed,
     /// How many of the calls were [`DOUBTFUL`].
     pub doubtful: u32,
+    /// It is `None` unless some dosage is not whole.
+    pub imputation: Option<Imputation>,
+}
+
+/// What is known of a variant that has dosages.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Imputation {
+    /// The dosages' variance, as a share of the 2 p (1 - p) that true genotypes would have. This is MaCH's r2.
+    pub r2: f64,
+    /// Whether the file says which samples have only one copy.
+    pub has_ploidy: bool,
+}
+
+impl From<Packed> for HardCalls {
+    fn from(packed: Packed) -> Self {
+        Self { packed, doubtful: 0, imputation: None }
+    }
 }
 
 pub fn code_of(packed: &[u64], index: usize) -> u8 {
@@ -53,7 +65,7 @@ pub fn pack(codes: &[u8]) -> HardCalls {
     let pack_word = |four: &[u64]| four.iter().rev().fold(0, |word, &eight| (word << 16) | pack_eight(eight));
     let packed = words(codes).chunks(4).map(pack_word).collect();
     let doubtful = codes.iter().map(|&code| u32::from(code >> 2)).sum();
-    HardCalls { packed, doubtful }
+    HardCalls { packed, doubtful, imputation: None }
 }
 
 /// Packs the codes in a word's eight bytes into 16 bits.
@@ -87,17 +99,18 @@ pub fn from_bed(bytes: &[u8]) -> Packed {
     words
 }
 
-/// PLINK 2's hard call: the nearest whole number if that is within 0.1, once the dosage is rounded as PLINK 2
-/// stores it.
-pub fn hard_call(dosage: f64) -> u8 {
-    let units = (dosage * f64::from(DOSAGE_UNITS) + 0.5) as u32;
-    let nearest = (dosage + 0.5) as u8;
-    if units.abs_diff(DOSAGE_UNITS * u32::from(nearest)) <= HARD_CALL_THRESHOLD { nearest } else { DOUBTFUL }
-}
-
-/// The hard call of a dosage that a file gives, or `None` if it is further out of range than rounding explains.
-pub fn checked_hard_call(dosage: f64) -> Option<u8> {
-    (-0.01..=2.01).contains(&dosage).then(|| hard_call(dosage.clamp(0.0, 2.0)))
+/// The number of samples with each of the three genotypes.
+pub fn counts(packed: &[u64], samples: usize) -> [u32; 3] {
+    let mut counts = [0; 3];
+    for (index, word) in packed.iter().enumerate() {
+        let real = LOW_BITS >> (64 - 2 * (samples - 32 * index).min(32));
+        let low = word & real;
+        let high = (word >> 1) & real;
+        counts[0] += (real & !low & !high).count_ones();
+        counts[1] += (low & !high).count_ones();
+        counts[2] += (high & !low).count_ones();
+    }
+    counts
 }
 
 #[cfg(test)]
@@ -111,7 +124,7 @@ mod tests {
 
         #[test]
         fn packing_and_flipping_match_plain_loops(codes in vec(select(vec![0, 1, 2, MISSING, DOUBTFUL]), 0..100)) {
-            let HardCalls { mut packed, doubtful } = pack(&codes);
+            let HardCalls { mut packed, doubtful, .. } = pack(&codes);
             prop_assert_eq!(doubtful as usize, codes.iter().filter(|&&code| code == DOUBTFUL).count());
             for (index, code) in codes.iter().enumerate() {
                 prop_assert_eq!(code_of(&packed, index), code & 3);
@@ -121,11 +134,5 @@ mod tests {
                 prop_assert_eq!(code_of(&packed, index), 2u8.checked_sub(code).unwrap_or(MISSING));
             }
         }
-    }
-
-    #[test]
-    fn a_dosage_is_called_within_a_tenth() {
-        assert_eq!([0.0, 0.1, 0.9, 1.1, 1.9, 2.0].map(hard_call), [0, 0, 1, 1, 2, 2]);
-        assert_eq!([0.1001, 0.5, 0.899, 1.101, 1.899].map(hard_call), [DOUBTFUL; 5]);
     }
 }

@@ -7,6 +7,7 @@ use super::{
     alleles::{Alleles, SampleRow},
     batches,
     codes::{self, HardCalls, Packed},
+    dosages::Remainders,
     reader::{Content, Reader, Record, Sink, Wants},
 };
 use crate::error::Error;
@@ -19,6 +20,8 @@ pub struct Matrix {
     pub variants: Vec<Variant>,
     /// Each variant's alleles, as learnt from its calls. It is empty for a format that lists the alleles.
     pub alleles: Vec<Alleles>,
+    /// What each variant's dosages add to its calls. It is empty for a format that has none.
+    pub remainders: Vec<Remainders>,
     /// Each sample's codes.
     pub rows: Vec<Packed>,
     /// The number of doubtful calls in the whole file.
@@ -71,7 +74,8 @@ impl Matrix {
     fn record(&self, index: usize, packed: Packed, wants: &Wants) -> Record {
         let variant = self.variants[index].clone();
         // Only the total of doubtful calls is known, and only the total is reported, so the first variant carries it.
-        let calls = HardCalls { packed, doubtful: if index == 0 { self.doubtful } else { 0 } };
+        let calls = HardCalls { doubtful: if index == 0 { self.doubtful } else { 0 }, ..packed.into() };
+        let calls = self.remainders.get(index).copied().unwrap_or_default().measure(calls, self.rows.len());
         let mut record = match self.alleles.get(index) {
             Some(alleles) if alleles.are_known() => alleles.record(variant, calls, self.rows.len()),
             _ => Record { variant, content: calls.into() },

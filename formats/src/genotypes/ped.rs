@@ -15,7 +15,7 @@ use super::{
     sample_list::SampleList,
 };
 use crate::{
-    error::{Error, Location, Problem},
+    error::{Error, Location, Problem, quoted},
     lines::{self, Line, Lines, string},
     text,
 };
@@ -44,6 +44,10 @@ pub fn open(prefix: &Path) -> Result<GenotypeFile, Error> {
         }
         add_lines(parallel, &mut samples, &mut matrix)
     })?;
+    for (variant, alleles) in matrix.variants.iter().zip(&matrix.alleles) {
+        let named = |problem| samples.location.error(format!("the variant {} {problem}", quoted(&variant.id)));
+        alleles.check_no_call_marks().map_err(named)?;
+    }
     Ok(GenotypeFile {
         sample_list: samples.finish()?,
         files: vec![("map", map), ("ped", ped)],

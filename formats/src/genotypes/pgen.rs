@@ -1,7 +1,6 @@
 //! PLINK 2's .pgen, from its specification (`pgen_spec.pdf` in the plink-ng repository).
-//!
-//! Only each record's first track is read. That holds the hard calls, which PLINK has already made of any dosages.
 
+mod dosages;
 mod index;
 mod record;
 
@@ -13,10 +12,12 @@ use std::{
 
 use rayon::prelude::*;
 
-use self::index::Entry;
+use self::{index::Entry, record::RecordType};
 use super::{
     batches::{self, BATCH_BYTES, at_variant},
-    codes::{HardCalls, Packed},
+    bytes::Bytes,
+    codes::Packed,
+    dosages::Rounding,
     plink::sibling,
     plink2::{self, Pvar, Site},
     reader::{GenotypeFile, Reader, Record, Sink, Wants},
@@ -33,16 +34,22 @@ struct Pgen {
     path: PathBuf,
     pvar: PathBuf,
     samples: usize,
+    rounding: Rounding,
 }
 
-pub fn open(prefix: &Path) -> Result<GenotypeFile, Error> {
+/// The .pvar, which may be compressed.
+pub fn pvar_path(prefix: &Path) -> PathBuf {
+    let plain = sibling(prefix, "pvar");
+    let compressed = sibling(prefix, "pvar.zst");
+    if compressed.exists() && !plain.exists() { compressed } else { plain }
+}
+
+pub fn open(prefix: &Path, rounding: Rounding) -> Result<GenotypeFile, Error> {
     let pgen = sibling(prefix, "pgen");
     let psam = sibling(prefix, "psam");
-    let plain_pvar = sibling(prefix, "pvar");
-    let compressed_pvar = sibling(prefix, "pvar.zst");
-    let pvar = if compressed_pvar.exists() && !plain_pvar.exists() { compressed_pvar } else { plain_pvar };
+    let pvar = pvar_path(prefix);
     let sample_list = plink2::read_psam(&psam)?;
-    let reader = Pgen { path: pgen.clone(), pvar: pvar.clone(), samples: sample_list.samples.len() };
+    let reader = Pgen { path: pgen.clone(), pvar: pvar.clone(), samples: sample_list.samples.len(), rounding };
     let files = vec![("pvar", pvar), ("pgen", pgen), ("psam", psam)];
     Ok(GenotypeFile { sample_list, files, reader: Box::new(reader) })
 }
@@ -52,7 +59,7 @@ struct Encoded {
     /// Its index in the file.
     index: usize,
     site: Site,
-    record_type: u8,
+    record_type: RecordType,
     /// Where its record is among the batch's bytes.
     range: Range<usize>,
 }
@@ -70,8 +77,14 @@ impl Reader for Pgen {
             let batch = self.next_batch(&entries, first, &mut pvar)?;
             bytes.resize(batch[batch.len() - 1].range.end, 0);
             file.read_exact(&mut bytes).map_err(|error| location.unreadable(error))?;
-            let decoder =
-                Decoder { location: &location, samples: self.samples, bytes: &bytes, earlier_base: &base, wants };
+            let decoder = Decoder {
+                location: &location,
+                samples: self.samples,
+                rounding: self.rounding,
+                bytes: &bytes,
+                earlier_base: &base,
+                wants,
+            };
             let decoded = decoder.decode_batch(&batch)?;
             base = decoded.base;
             first += batch.len();
@@ -113,6 +126,7 @@ impl Pgen {
 struct Decoder<'a> {
     location: &'a Location,
     samples: usize,
+    rounding: Rounding,
     bytes: &'a [u8],
     /// The last base of the batches before, which is needed if this batch starts in the middle of a run.
     earlier_base: &'a [u64],
@@ -128,7 +142,7 @@ struct Decoded {
 
 impl Decoder<'_> {
     fn decode_batch(&self, batch: &[Encoded]) -> Result<Decoded, Error> {
-        let runs: Vec<&[Encoded]> = batch.chunk_by(|_, next| record::is_ld_compressed(next.record_type)).collect();
+        let runs: Vec<&[Encoded]> = batch.chunk_by(|_, next| next.record_type.is_ld_compressed()).collect();
         let decoded_runs = batches::try_map_in_order(runs.par_iter().enumerate(), |(number, run)| {
             self.decode_run(run, number + 1 == runs.len())
         })?;
@@ -143,10 +157,11 @@ impl Decoder<'_> {
     fn decode_run(&self, run: &[Encoded], is_last: bool) -> Result<Decoded, Error> {
         let wanted: Vec<bool> = run.iter().map(|encoded| (self.wants)(encoded.index, &encoded.site.variant)).collect();
         let first = &run[0];
-        let base = if record::is_ld_compressed(first.record_type) {
+        let base = if first.record_type.is_ld_compressed() {
             self.earlier_base.to_vec()
         } else if is_last || wanted.contains(&true) {
-            self.decode_calls(first, &[]).map_err(|problem| at_variant(self.location, first.index, &problem))?
+            let calls = record::decode(first.record_type, &mut self.bytes_of(first), self.samples, &[]);
+            calls.map_err(|problem| at_variant(self.location, first.index, &problem))?
         } else {
             Packed::new()
         };
@@ -160,13 +175,13 @@ impl Decoder<'_> {
 
     fn record(&self, encoded: &Encoded, is_wanted: bool, base: &[u64]) -> Result<Record, Problem> {
         Record::new(encoded.site.variant.clone(), is_wanted, encoded.site.allele_count, || {
-            let is_base = !record::is_ld_compressed(encoded.record_type);
-            let packed = if is_base { base.to_vec() } else { self.decode_calls(encoded, base)? };
-            Ok(HardCalls { packed, doubtful: 0 })
+            let mut bytes = self.bytes_of(encoded);
+            let calls = record::decode(encoded.record_type, &mut bytes, self.samples, base)?;
+            dosages::apply(encoded.record_type, bytes, calls, self.samples, self.rounding)
         })
     }
 
-    fn decode_calls(&self, encoded: &Encoded, base: &[u64]) -> Result<Packed, Problem> {
-        record::decode(encoded.record_type, &self.bytes[encoded.range.clone()], self.samples, base)
+    fn bytes_of(&self, encoded: &Encoded) -> Bytes<'_> {
+        Bytes(&self.bytes[encoded.range.clone()])
     }
 }

@@ -49,11 +49,12 @@ pub fn rows<'a>(
     })
 }
 
-/// Splits at tabs alone if that gives the usual number of fields, so that an ID may hold a space.
+/// Splits at any blanks, as PLINK does. But where tabs alone give the usual number of fields, an ID may hold a space or
+/// two. More than that are whole fields, to which others have been pasted with tabs.
 fn split_fields(line: &str, usual: usize) -> Vec<&str> {
     let mut fields = Vec::with_capacity(usual);
     fields.extend(line.trim().split('\t').map(str::trim));
-    if fields.len() < usual || fields.contains(&"") {
+    if fields.len() != usual || fields.iter().any(|field| field.is_empty() || field.matches(' ').nth(2).is_some()) {
         return line.split_whitespace().collect();
     }
     fields

@@ -51,6 +51,23 @@ fn psam_header(text: &str) -> Option<&str> {
     comments.find(|line| line.starts_with("#FID") || line.starts_with("#IID"))
 }
 
+/// Reads the line `##chrSet=<autosomePairCt=26,X,Y>`, which may come anywhere among the header's first lines.
+pub fn stated_autosomes(path: &Path) -> Option<u32> {
+    let mut lines = Lines::open(path).ok()?;
+    loop {
+        let line = lines.peek().ok()??.text;
+        if let Some(pairs) = line.strip_prefix(b"##chrSet=<") {
+            let mut pairs = str::from_utf8(pairs).ok()?.split([',', '>']);
+            return pairs.find_map(|pair| pair.strip_prefix("autosomePairCt=")?.parse().ok());
+        }
+        // A BCF has a few bytes before its first line.
+        if !line.starts_with(b"##") && !line.starts_with(b"BCF") {
+            return None;
+        }
+        lines.skip();
+    }
+}
+
 /// A variant of a .pvar or a VCF. Its calls count the alternate allele.
 pub struct Site {
     pub variant: Variant,

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use shared::study::Variant;
 
 use super::{
-    codes::{HardCalls, Packed},
+    codes::{HardCalls, Imputation},
     sample_list::SampleList,
 };
 use crate::error::{Error, Problem};
@@ -13,16 +13,14 @@ use crate::error::{Error, Problem};
 /// What a reader found for one variant.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
-    /// The calls, and how many of them were made missing because they are uncertain dosages, half calls, or calls of
-    /// more than two alleles.
-    Calls(Packed, u32),
+    Calls(HardCalls),
     Multiallelic,
     NotWanted,
 }
 
 impl From<HardCalls> for Content {
     fn from(calls: HardCalls) -> Self {
-        Self::Calls(calls.packed, calls.doubtful)
+        Self::Calls(calls)
     }
 }
 
@@ -50,9 +48,16 @@ impl Record {
         Ok(Self { variant, content })
     }
 
+    pub(crate) fn imputation(&self) -> Option<Imputation> {
+        match &self.content {
+            Content::Calls(calls) => calls.imputation,
+            Content::Multiallelic | Content::NotWanted => None,
+        }
+    }
+
     pub(crate) fn calls(&self) -> Option<&[u64]> {
         match &self.content {
-            Content::Calls(calls, _) => Some(calls),
+            Content::Calls(calls) => Some(&calls.packed),
             Content::Multiallelic | Content::NotWanted => None,
         }
     }

@@ -2,8 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{bcf, bed, bgen, ped, pgen, plink::sibling, reader::GenotypeFile, text_table, tped, vcf};
-use crate::error::{Error, Location};
+use super::{
+    bcf, bed, bgen, dosages::Rounding, ped, pgen, plink::sibling, plink2, reader::GenotypeFile, text_table, tped, vcf,
+};
+use crate::{
+    error::{Error, Location},
+    path_pattern,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -64,7 +69,7 @@ impl Source {
         }
     }
 
-    pub fn open(&self) -> Result<GenotypeFile, Error> {
+    pub fn open(&self, rounding: Rounding) -> Result<GenotypeFile, Error> {
         if !self.main_file().exists() && self.has_format_extension() {
             let option = self.format.option();
             let prefix = self.path.with_extension("");
@@ -73,14 +78,27 @@ impl Source {
         }
         match self.format {
             Format::Bed => bed::open(&self.path),
-            Format::Pgen => pgen::open(&self.path),
-            Format::Vcf if bcf::is_bcf(&self.path)? => bcf::open(&self.path),
-            Format::Vcf => vcf::open(&self.path),
-            Format::Bgen => bgen::open(&self.path, self.samples.as_deref()),
+            Format::Pgen => pgen::open(&self.path, rounding),
+            Format::Vcf if bcf::is_bcf(&self.path)? => bcf::open(&self.path, rounding),
+            Format::Vcf => vcf::open(&self.path, rounding),
+            Format::Bgen => bgen::open(&self.path, self.samples.as_deref(), rounding),
             Format::Ped => ped::open(&self.path),
             Format::Tped => tped::open(&self.path),
-            Format::Table => text_table::open(&self.path),
+            Format::Table => text_table::open(&self.path, rounding),
         }
+    }
+
+    /// The species' number of autosomes, where PLINK 2 has put it in the header of a .pvar or a VCF. A file that cannot
+    /// be read states none, and is refused when it is opened.
+    pub(crate) fn stated_autosomes(&self) -> Option<u32> {
+        let mut paths = path_pattern::numbered_labels().map(|label| path_pattern::with_label(&self.path, &label));
+        let path = paths.find(|path| Self { path: path.clone(), ..self.clone() }.main_file().exists())?;
+        let path = match self.format {
+            Format::Pgen => pgen::pvar_path(&path),
+            Format::Vcf => path,
+            Format::Bed | Format::Bgen | Format::Ped | Format::Tped | Format::Table => return None,
+        };
+        plink2::stated_autosomes(&path)
     }
 
     fn has_format_extension(&self) -> bool {

@@ -15,6 +15,7 @@ use super::{
     alleles::{Alleles, SampleRow},
     batches,
     codes::MISSING,
+    dosages::{Remainders, Rounding, UNITS},
     matrix::Matrix,
     reader::GenotypeFile,
     sample_list::{SampleList, UNKNOWN},
@@ -25,12 +26,13 @@ use crate::{
     lines::{Line, Lines, string},
 };
 
-pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
+pub fn open(path: &Path, rounding: Rounding) -> Result<GenotypeFile, Error> {
     let mut lines = Lines::open(path)?;
     let header = Header::find(&mut lines)?;
-    let mut parser = Parser::new(header, Location::file(path))?;
+    let mut parser = Parser::new(header, Location::file(path), rounding)?;
     lines.for_each_block(|block| parser.add_block(block))?;
     parser.check_spelling()?;
+    parser.matrix.remainders = parser.seen.remainders;
     let files = vec![("table", path.into())];
     Ok(GenotypeFile { sample_list: parser.sample_list.finish()?, files, reader: Box::new(parser.matrix) })
 }
@@ -41,8 +43,40 @@ struct Parser {
     header: Header,
     sample_list: SampleList,
     matrix: Matrix,
+    rounding: Rounding,
+    seen: Seen,
+}
+
+/// What some lines show of how the calls are written.
+struct Seen {
     /// Whether each variant has had a call that was written as a number.
     has_counts: Vec<bool>,
+    /// What each variant's dosages add to its calls. It is empty until there is a dosage.
+    remainders: Vec<Remainders>,
+    has_two: bool,
+    has_minus_one: bool,
+}
+
+impl Seen {
+    fn new(variants: usize) -> Self {
+        Self { has_counts: vec![false; variants], remainders: Vec::new(), has_two: false, has_minus_one: false }
+    }
+
+    fn remainders_of(&mut self, variant: usize) -> &mut Remainders {
+        self.remainders.resize(self.has_counts.len(), Remainders::default());
+        &mut self.remainders[variant]
+    }
+
+    fn add(&mut self, other: Self) {
+        for (own, other) in self.has_counts.iter_mut().zip(other.has_counts) {
+            *own |= other;
+        }
+        for (variant, remainders) in other.remainders.into_iter().enumerate() {
+            self.remainders_of(variant).add(remainders);
+        }
+        self.has_two |= other.has_two;
+        self.has_minus_one |= other.has_minus_one;
+    }
 }
 
 /// One sample's line.
@@ -59,11 +93,11 @@ struct TableRow<'a> {
 /// What one thread made of some lines.
 struct Parsed<'a> {
     rows: Vec<TableRow<'a>>,
-    has_counts: Vec<bool>,
+    seen: Seen,
 }
 
 impl Parser {
-    fn new(header: Header, location: Location) -> Result<Self, Error> {
+    fn new(header: Header, location: Location, rounding: Rounding) -> Result<Self, Error> {
         let count = header.names_with(Role::Calls).count();
         if count > MAX_VARIANTS {
             return Err(location.error(format!("is past the limit of {MAX_VARIANTS} variants")));
@@ -73,7 +107,7 @@ impl Parser {
         let mut sample_list = SampleList::new(location.clone());
         sample_list.has_plink_codes = header.is_plink;
         sample_list.phenotype_names = header.names_with(Role::Phenotype).cloned().collect();
-        Ok(Self { location, header, sample_list, matrix, has_counts: vec![false; count] })
+        Ok(Self { location, header, sample_list, matrix, rounding, seen: Seen::new(count) })
     }
 
     fn add_block(&mut self, block: &[Line]) -> Result<(), Error> {
@@ -84,9 +118,7 @@ impl Parser {
         let has_ids = self.header.roles.contains(&Role::Individual);
         let mut calls = Vec::new();
         for chunk in chunks {
-            for (in_table, in_chunk) in self.has_counts.iter_mut().zip(chunk.has_counts) {
-                *in_table |= in_chunk;
-            }
+            self.seen.add(chunk.seen);
             for row in chunk.rows {
                 self.add_sample(&row, has_ids)?;
                 calls.push(row.calls);
@@ -109,19 +141,25 @@ impl Parser {
     }
 
     fn parse_lines<'a>(&self, lines: &[Line<'a>]) -> Result<Parsed<'a>, Error> {
-        let mut has_counts = vec![false; self.has_counts.len()];
+        let mut seen = Seen::new(self.matrix.variants.len());
         let mut rows = Vec::with_capacity(lines.len());
         for &line in lines {
-            let row = parse_row(line, &self.header, &self.matrix.alleles, &mut has_counts);
+            let row = parse_row(line, &self.header, &self.matrix.alleles, self.rounding, &mut seen);
             rows.push(row.map_err(|problem| self.location.line(line.number).error(problem))?);
         }
-        Ok(Parsed { rows, has_counts })
+        Ok(Parsed { rows, seen })
     }
 
-    /// Refuses a variant whose calls are written in more than one way.
+    /// Refuses calls that could be read in two ways, and a variant whose calls are written in more than one way.
     fn check_spelling(&self) -> Result<(), Error> {
+        if self.seen.has_minus_one && !self.seen.has_two && self.seen.has_counts.contains(&true) {
+            return Err(self.location.error(
+                "has calls of -1 and none of 2, so -1 may be a homozygote or no call; write the genotypes as 0, 1 and \
+                 2, and no call as NA",
+            ));
+        }
         for (index, alleles) in self.matrix.alleles.iter().enumerate() {
-            let problem = if alleles.are_known() && self.has_counts[index] {
+            let problem = if alleles.are_known() && self.seen.has_counts[index] {
                 "has both counts and letters"
             } else if alleles.vary_in_case() {
                 "has an allele in both upper and lower case"
@@ -139,7 +177,8 @@ fn parse_row<'a>(
     line: Line<'a>,
     header: &Header,
     alleles: &[Alleles],
-    has_counts: &mut [bool],
+    rounding: Rounding,
+    seen: &mut Seen,
 ) -> Result<TableRow<'a>, Problem> {
     let width = header.roles.len();
     let mut row = TableRow {
@@ -171,7 +210,14 @@ fn parse_row<'a>(
                 match parse_call(cell) {
                     Some(Call::Code(code)) => {
                         row.calls.codes[variant] = code;
-                        has_counts[variant] |= code != MISSING;
+                        seen.has_counts[variant] |= code != MISSING;
+                        seen.has_two |= code == 2;
+                        seen.has_minus_one |= code == MISSING && cell == b"-1";
+                    }
+                    Some(Call::Dosage(units)) => {
+                        row.calls.codes[variant] = rounding.call(units, seen.remainders_of(variant));
+                        seen.has_counts[variant] = true;
+                        seen.has_two |= units > UNITS;
                     }
                     Some(Call::Alleles(a, b)) => row.calls.set_call(variant, &alleles[variant], a, b),
                     None => return Err(not_a_genotype(cell, &header.names[column])),

@@ -59,6 +59,7 @@ impl Tped {
         } else {
             general_codes(text, self.samples, &mut alleles)?
         };
+        alleles.check_no_call_marks()?;
         Ok(alleles.record(variant, codes::pack(&codes), self.samples))
     }
 }

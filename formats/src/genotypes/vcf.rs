@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     batches,
+    dosages::Rounding,
     plink2::Site,
     reader::{GenotypeFile, Reader, Record, Sink, Wants},
     vcf_samples::{self, FIXED_COLUMNS},
@@ -22,14 +23,15 @@ use crate::{
 struct Vcf {
     path: PathBuf,
     samples: usize,
+    rounding: Rounding,
 }
 
-pub fn open(path: &Path) -> Result<GenotypeFile, Error> {
+pub fn open(path: &Path, rounding: Rounding) -> Result<GenotypeFile, Error> {
     let location = Location::file(path);
     let mut lines = open_at_column_names(path)?;
     let column_names = lines.peek()?.ok_or_else(|| location.error("has no #CHROM line"))?;
     let sample_list = vcf_samples::parse(&location, column_names)?;
-    let reader = Vcf { path: path.into(), samples: sample_list.samples.len() };
+    let reader = Vcf { path: path.into(), samples: sample_list.samples.len(), rounding };
     Ok(GenotypeFile { sample_list, files: vec![("vcf", path.into())], reader: Box::new(reader) })
 }
 
@@ -61,7 +63,9 @@ impl Vcf {
         if !is_wanted || allele_count > 2 {
             calls::check_sample_count(sample_columns, self.samples)?;
         }
-        Record::new(variant, is_wanted, allele_count, || calls::parse(format, sample_columns, self.samples))
+        Record::new(variant, is_wanted, allele_count, || {
+            calls::parse(format, sample_columns, self.samples, self.rounding)
+        })
     }
 }
 

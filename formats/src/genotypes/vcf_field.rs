@@ -1,6 +1,10 @@
 //! The FORMAT fields of VCF and BCF that calls can come from.
 
-use super::codes::{self, DOUBTFUL, MISSING};
+use super::{
+    codes::{self, DOUBTFUL, HardCalls, MISSING},
+    dosages::{self, Remainders, Rounding},
+};
+use crate::error::Problem;
 
 /// The fields in order of preference, so that the least is the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,16 +26,19 @@ impl Field {
 
     /// The code of one sample's values, or `None` if they are not what the field should hold. A genotype's values are
     /// its allele numbers. A haploid genotype, or a haploid pair of probabilities, counts twice.
-    pub fn code(self, values: &[Option<f64>]) -> Option<u8> {
-        if values.iter().all(Option::is_none) {
+    pub fn code(self, values: &[Option<f64>], rounding: Rounding, remainders: &mut Remainders) -> Option<u8> {
+        let total: f64 = values.iter().flatten().sum();
+        // Some programs write all zeros for a missing call's probabilities.
+        if values.iter().all(Option::is_none) || self == Self::Probabilities && total == 0.0 {
             return Some(MISSING);
         }
-        match (self, values) {
-            (Self::Genotype, _) => genotype_code(values),
-            (Self::Dosage, &[Some(dosage)]) => codes::checked_hard_call(dosage),
-            (Self::Dosage, _) => None,
-            (Self::Probabilities, _) => probabilities_code(values),
-        }
+        let dosage = match (self, values) {
+            (Self::Genotype, _) => return genotype_code(values),
+            (Self::Dosage, &[Some(dosage)]) => dosage,
+            (Self::Dosage, _) => return None,
+            (Self::Probabilities, _) => dosage_of(values, total)?,
+        };
+        Some(rounding.call(dosages::in_units(dosage)?, remainders))
     }
 
     /// What the field should hold, in the words of an error message.
@@ -56,20 +63,32 @@ fn genotype_code(alleles: &[Option<f64>]) -> Option<u8> {
     }
 }
 
-fn probabilities_code(probabilities: &[Option<f64>]) -> Option<u8> {
-    let total: f64 = probabilities.iter().flatten().sum();
-    // Some programs write all zeros for a missing call.
-    if total == 0.0 {
-        return Some(MISSING);
-    }
+fn dosage_of(probabilities: &[Option<f64>], total: f64) -> Option<f64> {
     let is_distribution =
         (total - 1.0).abs() < 0.05 && probabilities.iter().flatten().all(|&probability| probability >= 0.0);
-    if !is_distribution {
-        return None;
-    }
     match *probabilities {
-        [Some(_), Some(alternate)] => codes::checked_hard_call(2.0 * alternate / total),
-        [Some(_), Some(one_copy), Some(two_copies)] => codes::checked_hard_call((one_copy + 2.0 * two_copies) / total),
+        _ if !is_distribution => None,
+        [Some(_), Some(alternate)] => Some(2.0 * alternate / total),
+        [Some(_), Some(one_copy), Some(two_copies)] => Some((one_copy + 2.0 * two_copies) / total),
         _ => None,
     }
+}
+
+/// Takes a variant's calls from the best of its fields, and its measure of imputation from the best that has dosages.
+/// `decode` reads one field, given where that is.
+pub fn best_calls<At>(
+    mut fields: Vec<(Field, At)>,
+    samples: usize,
+    decode: impl Fn(Field, &At) -> Result<HardCalls, Problem>,
+) -> Result<HardCalls, Problem> {
+    fields.sort_by_key(|(field, _)| *field);
+    let Some((best, at)) = fields.first() else { return Ok(codes::all_missing(samples)) };
+    let mut calls = decode(*best, at)?;
+    if let (Field::Genotype, Some((second, at))) = (best, fields.get(1)) {
+        // The calls are good even if this field is not, as where GP holds Phred scores.
+        calls.imputation = decode(*second, at).ok().and_then(|dosages| dosages.imputation);
+    } else if let (Field::Dosage, Some(imputation)) = (best, &mut calls.imputation) {
+        imputation.has_ploidy = false;
+    }
+    Ok(calls)
 }

@@ -8,6 +8,11 @@ use shared::{
     quality::Filters,
 };
 
+use crate::genotypes::Rounding;
+
+/// The usual limit below which an imputed variant is not trusted.
+const DEFAULT_MIN_INFO: f64 = 0.3;
+
 /// Which samples and variants are analysed. Each field is the option of the same name.
 #[derive(Clone, Debug, PartialEq, clap::Args, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -19,7 +24,8 @@ pub struct SelectionOptions {
     /// Analyse each chromosome by itself, and combine their best models
     #[arg(long)]
     pub by_chr: bool,
-    /// The species' number of autosomes. The next four numbers stand for X, Y, XY and MT. The default is 22
+    /// The species' number of autosomes. The next four numbers stand for X, Y, XY and MT. The default is the number
+    /// that the genotype file states, or else 22
     #[arg(long, value_name = "N", alias = "autosome-num")]
     pub autosomes: Option<u32>,
     /// Analyse only the samples in this list
@@ -47,6 +53,13 @@ pub struct SelectionOptions {
     /// Leave out the variants that have a lower minor allele frequency than this
     #[arg(long, value_name = "FREQUENCY", default_value_t = Filters::DEFAULT.maf)]
     pub maf: f64,
+    /// Make a call missing where its dosage is further than this from a whole number. The default is 0.5, which takes
+    /// every best guess
+    #[arg(long, value_name = "T")]
+    pub hard_call_threshold: Option<f64>,
+    /// Leave out the variants whose dosages have a lower imputation r2 than this. The default is 0.3
+    #[arg(long, value_name = "R2")]
+    pub min_info: Option<f64>,
     /// Scan only the pairs that have a variant from this list of IDs
     #[arg(long, value_name = "FILE")]
     pub set_a: Option<PathBuf>,
@@ -69,6 +82,8 @@ impl Default for SelectionOptions {
             hwe: None,
             geno: Filters::DEFAULT.geno,
             maf: Filters::DEFAULT.maf,
+            hard_call_threshold: None,
+            min_info: None,
             set_a: None,
             set_b: None,
         }
@@ -82,7 +97,21 @@ impl SelectionOptions {
         options::in_range("--hwe", self.hwe, 0.0..=1.0)?;
         options::in_range("--geno", Some(self.geno), 0.0..=1.0)?;
         options::in_range("--maf", Some(self.maf), 0.0..=1.0)?;
+        options::in_range("--hard-call-threshold", self.hard_call_threshold, 0.0..=Rounding::BEST_GUESS)?;
+        options::in_range("--min-info", self.min_info, 0.0..=1.0)?;
         options::needs(("--set-b", self.set_b.is_some()), ("--set-a", self.set_a.is_some()))
+    }
+
+    pub fn hard_call_threshold(&self) -> f64 {
+        self.hard_call_threshold.unwrap_or(Rounding::BEST_GUESS)
+    }
+
+    pub(crate) fn rounding(&self) -> Rounding {
+        Rounding::new(self.hard_call_threshold())
+    }
+
+    pub fn min_info(&self) -> f64 {
+        self.min_info.unwrap_or(DEFAULT_MIN_INFO)
     }
 
     pub fn filters(&self) -> Filters {

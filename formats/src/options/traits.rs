@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use shared::options::{OptionError, excludes, needs, refuse_if};
 
-use crate::traits::TraitRequest;
+use crate::{no_answer::Codes, scrutiny::Scrutiny, status, traits::TraitRequest};
+
+/// A run records its tables under the roles `covar`, `covar:2` and so on, which sort rightly up to this.
+const MAX_COVAR_TABLES: usize = 9;
 
 /// The trait and the covariates. Each field is the option of the same name.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
@@ -19,11 +22,11 @@ pub struct TraitOptions {
     /// The column of that table that holds the case status, or a quantitative trait
     #[arg(long, value_name = "COLUMN")]
     pub pheno_name: Option<String>,
-    /// The value that marks a case
-    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    /// The values that mark a case
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
     pub case_value: Option<String>,
-    /// The value that marks a control. All other values are then missing, where by default they are controls
-    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    /// The values that mark a control. All other values are then missing
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
     pub control_value: Option<String>,
     /// Take the trait as quantitative, however few values it has
     #[arg(long)]
@@ -34,16 +37,25 @@ pub struct TraitOptions {
     /// The column that says whether each time ends in the event or is censored
     #[arg(long, value_name = "COLUMN")]
     pub event: Option<String>,
-    /// The value that marks an event
-    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    /// The values that mark an event
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
     pub event_value: Option<String>,
-    /// The values that mark a censored time. All other values are then missing, where by default they are censored
-    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_negative_numbers = true)]
+    /// The values that mark a censored time. All other values are then missing
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
     pub censored_value: Vec<String>,
-    /// A table of covariates. All its columns are used, unless --covar-name chooses some. By default the covariates
-    /// come from the --pheno table
+    /// Values that mean "no answer" in any column that is used, as in -999 or -1,-3
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    pub missing_value: Vec<String>,
+    /// Values that are real, though they look like codes for "no answer"
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    pub real_value: Vec<String>,
+    /// The column of the samples' IDs, in each table that has it. By default it is found by its name and its IDs
+    #[arg(long, value_name = "COLUMN")]
+    pub id_column: Option<String>,
+    /// A table of covariates, which may be given more than once. All its columns are used, unless --covar-name chooses
+    /// some. That option also finds columns in the --pheno table
     #[arg(long, value_name = "FILE")]
-    pub covar: Option<PathBuf>,
+    pub covar: Vec<PathBuf>,
     /// The covariates' columns, or ranges of them such as PC1-PC10. A column of text is taken as a factor
     #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 1..)]
     pub covar_name: Vec<String>,
@@ -59,7 +71,7 @@ fn trimmed(names: &[String]) -> Vec<String> {
 
 impl TraitOptions {
     pub fn has_covariates(&self) -> bool {
-        self.covar.is_some() || !self.covar_name.is_empty() || !self.covar_factor.is_empty()
+        !self.covar.is_empty() || !self.covar_name.is_empty() || !self.covar_factor.is_empty()
     }
 
     /// `has_table` says whether there is a table of phenotypes, from a file or from arrays.
@@ -86,8 +98,12 @@ impl TraitOptions {
         needs(event, time)?;
         needs(event_value, event)?;
         needs(censored_value, event_value)?;
+        refuse_if(self.covar.len() > MAX_COVAR_TABLES, format!("--covar takes at most {MAX_COVAR_TABLES} tables"))?;
+        if let Some(value) = self.real_value.iter().find(|value| self.missing_value.contains(value)) {
+            return Err(OptionError(format!("{value} is both a --missing-value and a --real-value")));
+        }
         refuse_if(
-            self.has_covariates() && self.covar.is_none() && !has_table,
+            self.has_covariates() && self.covar.is_empty() && !has_table,
             "covariates need a table to come from; give one with --covar or --pheno",
         )
     }
@@ -96,10 +112,17 @@ impl TraitOptions {
     pub(crate) fn normalised(&self) -> Self {
         Self {
             censored_value: trimmed(&self.censored_value),
+            missing_value: trimmed(&self.missing_value),
+            real_value: trimmed(&self.real_value),
             covar_name: trimmed(&self.covar_name),
             covar_factor: trimmed(&self.covar_factor),
             ..self.clone()
         }
+    }
+
+    pub(crate) fn codes(&self, scrutiny: Scrutiny) -> Codes {
+        let labels = |values: &[String]| values.iter().map(|value| status::label(value)).collect();
+        Codes { missing: labels(&self.missing_value), real: labels(&self.real_value), scrutiny }
     }
 
     pub(crate) fn target(&self) -> TraitRequest {

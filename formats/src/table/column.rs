@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
-use tracing::info;
-
 use crate::{
     error::{Error, Location, quoted},
     text,
 };
 
-const MISSING: [&str; 8] = ["", "NA", "NaN", ".", "N/A", "#N/A", "NULL", "<NA>"];
-/// PLINK's code for a missing value.
-const MISSING_NUMBER: f64 = -9.0;
+#[rustfmt::skip]
+const MISSING: &[&str] = &[
+    "", "NA", "NaN", ".", "N/A", "NULL", "<NA>",
+    // The Genomic Data Commons has these.
+    "'--", "--", "[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]",
+    // And a spreadsheet has these, where a formula fails.
+    "#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!",
+];
 /// A larger number is refused as infinite, because a sum of squares of such numbers could overflow.
 const LARGEST_NUMBER: f64 = 1e150;
 
@@ -99,21 +102,6 @@ impl<'a> Column<'a> {
     /// An error that quotes a cell, and continues with `problem`.
     pub fn refuse(&self, cell: Cell, problem: &str) -> Error {
         self.location.line(cell.line).error(format!("{} {problem}", quoted(cell.text)))
-    }
-
-    /// Treats -9 as missing, and logs how often it occurs.
-    pub fn without_missing_numbers(mut self) -> Self {
-        let mut count = 0;
-        for cell in &mut self.cells {
-            if cell.is_some_and(|cell| cell.number() == Some(MISSING_NUMBER)) {
-                *cell = None;
-                count += 1;
-            }
-        }
-        if count > 0 {
-            info!("{}: {count} values of -9 are taken as missing", self.location);
-        }
-        self
     }
 
     /// Whether at least half of the values are numbers.

@@ -1,7 +1,6 @@
 //! Writes the files of one analysis into its folder.
 
 use std::{
-    fs,
     io::{self, Write},
     path::Path,
     time::Instant,
@@ -10,14 +9,13 @@ use std::{
 use findings::Findings;
 use shared::study::Study;
 
-use super::removal::remove_from;
+use super::figures;
 use crate::{
     error::Error,
-    file::write,
+    file::{Draft, remove, write},
     manifest::{Manifest, Timings},
     names::{EXCLUDED, FIGURES, FOLDS, INTERACTIONS, MANIFEST, PAGE, SAMPLES},
-    page::{self, FigureFile},
-    study_tables, table,
+    page, study_tables, table,
 };
 
 pub fn manifest_text(manifest: &Manifest, to: &mut dyn Write) -> io::Result<()> {
@@ -30,36 +28,35 @@ pub fn write_study(folder: &Path, study: &Study) -> Result<(), Error> {
     write(folder, EXCLUDED, |to| study_tables::write_exclusions(study, to))
 }
 
-fn save_figures(folder: &Path, figures: &[FigureFile]) -> io::Result<()> {
-    remove_from(folder, page::is_figure)?;
-    fs::create_dir_all(folder)?;
-    for figure in figures {
-        fs::write(folder.join(&figure.name), &figure.svg)?;
-    }
-    Ok(())
-}
-
 pub fn write_page(folder: &Path, manifest: &Manifest, findings: &Findings) -> Result<(), Error> {
     let page = page::Page::new(findings, manifest);
-    let figures = folder.join(FIGURES);
-    save_figures(&figures, &page.figures).map_err(|source| Error::Write { path: figures.clone(), source })?;
-    write(folder, PAGE, |to| to.write_all(page.html.as_bytes()))
+    let unwritable = |source| Error::Write { path: folder.join(FIGURES), source };
+    figures::remove(folder).map_err(unwritable)?;
+    write(folder, PAGE, |to| to.write_all(page.html.as_bytes()))?;
+    figures::save(folder, &page.figures).map_err(unwritable)
 }
 
 pub fn write_results(folder: &Path, manifest: &Manifest, findings: &Findings, timings: Timings) -> Result<(), Error> {
     let started = Instant::now();
     write_page(folder, manifest, findings)?;
     let timings = Timings { report: started.elapsed().as_secs_f64(), ..timings };
-    write(folder, MANIFEST, |to| manifest_text(&manifest.completed(findings, timings), to))?;
+
+    // An earlier result stays until the new tables are all on disk. Its main table then goes first and the new one
+    // comes last, so that a directory that has one is never a mixture of the two.
+    let mut drafts =
+        vec![Draft::new(folder.join(MANIFEST), |to| manifest_text(&manifest.completed(findings, timings), to))?];
     if let Some(columns) = findings::fold_columns(findings) {
-        write(folder, FOLDS, |to| table::write(&columns, &findings.winners, to))?;
+        drafts.push(Draft::new(folder.join(FOLDS), |to| table::write(&columns, &findings.winners, to))?);
     }
     if let Some(list) = &findings.interactions {
-        write_table(folder, INTERACTIONS, list)?;
+        drafts.push(draft_table(folder, INTERACTIONS, list)?);
     }
-    write_table(folder, manifest.main_table(), findings)
+    drafts.push(draft_table(folder, manifest.main_table(), findings)?);
+    let main_table = folder.join(manifest.main_table());
+    remove(&main_table).map_err(|source| Error::Write { path: main_table.clone(), source })?;
+    drafts.into_iter().try_for_each(Draft::persist)
 }
 
-fn write_table(folder: &Path, name: &str, findings: &Findings) -> Result<(), Error> {
-    write(folder, name, |to| table::write(&findings::model_columns(findings), &findings.models, to))
+fn draft_table(folder: &Path, name: &str, findings: &Findings) -> Result<Draft, Error> {
+    Draft::new(folder.join(name), |to| table::write(&findings::model_columns(findings), &findings.models, to))
 }

@@ -1,12 +1,12 @@
 //! How many samples and variants an analysis has, and how many it left out.
 
 use serde::{Deserialize, Serialize};
-use shared::study::{Excluded, Study};
+use shared::study::Study;
 use stats::outcome::{Outcome, TraitKind};
 
 use crate::text::counted;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     samples: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,16 +43,14 @@ impl Counts {
 
     pub fn of(study: &Study) -> Self {
         let affected = study.outcome.status().map(|status| status.iter().filter(|&&status| status).count());
-        let is_binary = matches!(study.outcome, Outcome::Binary(_));
-        let excluded_samples =
-            study.exclusions.iter().filter(|exclusion| matches!(exclusion.what, Excluded::Sample(_))).count();
+        let is_binary = matches!(*study.outcome, Outcome::Binary(_));
         Self {
             samples: study.samples.len(),
             cases: affected.filter(|_| is_binary),
             events: affected.filter(|_| !is_binary),
             variants: study.variants.len(),
-            excluded_samples,
-            excluded_variants: study.exclusions.len() - excluded_samples,
+            excluded_samples: study.excluded_samples.len(),
+            excluded_variants: study.excluded_variants.len(),
         }
     }
 }

@@ -35,9 +35,10 @@ fn corners(curve: &Curve) -> Vec<[f64; 2]> {
 }
 
 fn curves(survival: &SurvivalDetail, model_name: &str) -> Figure {
+    let [high_risk, low_risk] = survival.curves();
     let groups = [
-        ("High risk", &survival.high_risk, Style { dash: Some("none"), ..Style::series(1) }),
-        ("Low risk", &survival.low_risk, Style { dash: Some("6 3"), ..Style::series(0) }),
+        ("High risk", &high_risk, Style { dash: Some("none"), ..Style::series(1) }),
+        ("Low risk", &low_risk, Style { dash: Some("6 3"), ..Style::series(0) }),
     ];
     let times = groups.iter().flat_map(|(_, curve, _)| &curve.steps).map(|step| step.time);
     let x = Axis::covering("Time", times);

@@ -120,7 +120,7 @@ fn each_trait_has_its_effects() {
         let calls = |place: usize| genotypes.calls(place as u32);
         let planted = &cohort.planted[0];
         let high_risk = ModelTerms::indicator(calls(planted.places[0]).with_code(1).collect());
-        let sex = ModelTerms::indicator(bits::set_of(40_000, |sample| study.covariates[0].values[sample] == 1.0));
+        let sex = ModelTerms::indicator(bits::set_of(40_000, |sample| study.covariates[0][sample] == 1.0));
         let main_effect = calls(planted.main_effect.unwrap()).planes().map(<[u64]>::to_vec);
         let mut terms = vec![high_risk, sex, main_effect];
         let regression = Regression::new(Isa::best(), &study.outcome, &[]).unwrap();

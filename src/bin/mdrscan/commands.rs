@@ -112,7 +112,7 @@ fn results(findings: &Findings, directory: &Path) -> String {
 fn dry_run(analysis: &Analysis, part: Option<Part>) -> Result<String, Error> {
     let input = Input::files(&analysis.genotypes)?;
     let estimate = mdrscan::estimate(&input, &analysis.specification, &analysis.resources, part)?;
-    let Estimate { models, shards, run_bytes, coordinator_bytes, worker_bytes, thread_seconds, threads } = estimate;
+    let Estimate { models, shards, run_bytes, coordinator_bytes, worker_bytes, thread_seconds, threads, .. } = estimate;
     let size = |bytes: usize| DecimalBytes(bytes as u64);
     let memory = match part {
         Some(part) => format!("{} for part {part}", size(run_bytes)),
@@ -129,10 +129,13 @@ fn dry_run(analysis: &Analysis, part: Option<Part>) -> Result<String, Error> {
     };
     Ok(format!(
         "Models: {}\nShards: {}\nMemory: about {memory}\n\
-         Time:   about {} on {threads} threads here, or {} on one, besides loading\n",
+         Time:   about {} on {threads} threads here, with {} of loading and {} of finishing\n\
+         Scan:   about {} on one thread\n",
         count(models),
         count(shards),
         time(estimate.seconds()),
+        time(estimate.load_seconds),
+        time(estimate.finish_seconds),
         time(thread_seconds)
     ))
 }

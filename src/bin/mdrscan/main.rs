@@ -7,21 +7,33 @@ mod power_output;
 mod signals;
 mod synthetic;
 
-use std::{io::Write, process::ExitCode};
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
 use clap::Parser;
+use mdrscan::Error;
 
-use crate::cli::Cli;
+use crate::{cli::Cli, commands::Reply};
 
 fn main() -> ExitCode {
     let Cli { command, log_format } = Cli::parse();
     logging::start(log_format);
-    match commands::execute(command) {
-        Ok(reply) => {
-            // A closed pipe loses only the summary, as the results are on disk.
-            std::io::stdout().write_all(reply.text.as_bytes()).ok();
-            ExitCode::from(reply.exit_status)
-        }
+    match commands::execute(command).and_then(print) {
+        Ok(status) => ExitCode::from(status),
         Err(error) => ExitCode::from(logging::log_error(&error)),
+    }
+}
+
+/// Returns the exit status.
+fn print(reply: Reply) -> Result<u8, Error> {
+    let mut output = io::stdout();
+    match output.write_all(reply.text.as_bytes()).and_then(|()| output.flush()) {
+        // A reader that closes its pipe, as `head` does, has had all that it wants.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::System(io::Error::other(format!("cannot write to standard output: {error}"))))
+        }
+        _ => Ok(reply.exit_status),
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use mdrscan::Error;
 use report::{
-    file,
+    file::{self, Draft},
     text::{count, number, printable},
 };
 use simulate::{Cohort, Simulation, files};
@@ -20,10 +20,6 @@ use crate::{
 };
 
 type Fill<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a;
-
-fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |source| report::Error::Write { path: path.into(), source }.into()
-}
 
 pub fn simulate(options: &SimulateOptions) -> Result<String, Error> {
     if options.out.file_name().is_none() || options.out.to_string_lossy().ends_with('/') {
@@ -48,14 +44,9 @@ fn write_cohort(cohort: &Cohort, options: &SimulateOptions) -> Result<(), Error>
         &|to| to.write_all(truth.as_bytes()),
     ];
     // No file takes its name until all are written, so that a failure leaves no mixture of two cohorts.
-    let drafts =
-        || paths.iter().zip(writers).map(|(path, write)| file::draft(path, write).map_err(unwritable(path))).collect();
-    let drafts: Result<Vec<_>, Error> = options.cohort.machine.pool()?.install(drafts);
-    for (draft, path) in drafts?.into_iter().zip(&paths) {
-        draft.persist(path).map_err(|failure| unwritable(path)(failure.error))?;
-    }
-
-    Ok(())
+    let drafts = || paths.into_iter().zip(writers).map(|(path, write)| Draft::new(path, write)).collect();
+    let drafts: Result<Vec<Draft>, _> = options.cohort.machine.pool()?.install(drafts);
+    Ok(drafts?.into_iter().try_for_each(Draft::persist)?)
 }
 
 fn cohort_summary(simulation: &Simulation, cohort: &Cohort, prefix: &Path) -> String {
@@ -96,11 +87,9 @@ pub fn power(options: &PowerOptions) -> Result<String, Error> {
             rows.push(PowerRow { model: model.clone(), samples, variants, contender, tally });
         }
     }
-    file::replace(&plot, |to| to.write_all(power_output::figure(&rows).svg().into_string().as_bytes()))
-        .map_err(unwritable(&plot))?;
-    file::replace(&table, |to| report::table::write(&power_output::columns(), &rows, to))
-        .map_err(unwritable(&table))?;
-
+    let svg = power_output::figure(&rows).svg().into_string();
+    Draft::new(plot, |to| to.write_all(svg.as_bytes()))?.persist()?;
+    Draft::new(table.clone(), |to| report::table::write(&power_output::columns(), &rows, to))?.persist()?;
     Ok(power_summary(&rows, &table))
 }
 

@@ -10,12 +10,13 @@ use proto::{
 use shared::{chunk::Chunk, partial::Partial, shard::Lease};
 use tokio::sync::{OnceCell, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Code, Request, Status, Streaming, transport::Channel};
+use tonic::{Code, Request, Response, Status, Streaming, transport::Channel};
 
 use crate::pull::{self, Coordinator};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const FAREWELL: Duration = Duration::from_secs(1);
+const OUT_OF_DATE: &str = "by one machine's clock, the certificates are not yet valid or have expired";
 
 #[derive(Clone)]
 pub struct Link {
@@ -45,12 +46,10 @@ impl Link {
         let channel = endpoint.connect().await.map_err(|error| connection_failure(&error))?;
         let mut client = CoordinatorClient::new(channel).max_decoding_message_size(proto::LARGEST_MESSAGE);
         // In TLS 1.3 a client learns that its certificate was refused only when the connection then breaks.
-        let refused = |status: Status| {
-            if status.source().is_some() {
-                Status::unauthenticated("it refused this worker's certificate")
-            } else {
-                status
-            }
+        let refused = |status: Status| match status.source().map(root_cause) {
+            None => status,
+            Some(cause) if is_out_of_date(&cause) => Status::unavailable(OUT_OF_DATE),
+            Some(_) => Status::unauthenticated("it refused this worker's certificate"),
         };
         let wire::Welcome { worker, jobs } = client.get_job(hello).await.map_err(refused)?.into_inner();
         Ok(Self { client, worker, jobs: (0..jobs).map(|_| OnceCell::new()).collect() })
@@ -78,16 +77,35 @@ fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     causes(error).last().map(ToString::to_string).unwrap_or_default()
 }
 
+/// Whether one end found the other's certificate out of date. That is no refusal for good: a certificate that has just
+/// been made is not yet valid on a machine whose clock is behind. TLS has only the alert "expired" for both cases.
+fn is_out_of_date(cause: &str) -> bool {
+    cause.contains("not valid yet") || cause.contains("CertificateExpired")
+}
+
 /// rustls reports a coordinator's certificate that the file does not vouch for as invalid data.
 fn connection_failure(error: &(dyn std::error::Error + 'static)) -> Status {
     let refused = causes(error)
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|io| io.kind() == io::ErrorKind::InvalidData);
-    Status::new(if refused { Code::Unauthenticated } else { Code::Unavailable }, root_cause(error))
+    let cause = root_cause(error);
+    if is_out_of_date(&cause) {
+        return Status::unavailable(OUT_OF_DATE);
+    }
+    Status::new(if refused { Code::Unauthenticated } else { Code::Unavailable }, cause)
 }
 
 fn lost(status: Status) -> pull::Error {
     pull::Error::Lost(status.source().map_or_else(|| status.message().to_owned(), root_cause))
+}
+
+async fn joined(response: Result<Response<Streaming<wire::Piece>>, Status>) -> Result<Vec<u8>, pull::Error> {
+    let mut pieces = response.map_err(lost)?.into_inner();
+    let mut bytes = Vec::new();
+    while let Some(piece) = pieces.message().await.map_err(lost)? {
+        bytes.extend(piece.bytes);
+    }
+    Ok(bytes)
 }
 
 impl Coordinator for Link {
@@ -102,9 +120,12 @@ impl Coordinator for Link {
 
     async fn job(&self, job: u32) -> Result<Arc<Job>, pull::Error> {
         let fetch = async || {
-            let message =
-                self.client.clone().get_analysis(self.request(wire::AnalysisRequest { job })).await.map_err(lost)?;
-            Ok(Arc::new(proto::job::decode(message.into_inner())?))
+            let pieces = self.client.clone().get_analysis(self.request(wire::AnalysisRequest { job })).await;
+            let mut fetched = proto::job::from_bytes(&joined(pieces).await?)?;
+            if let Some(earlier) = self.jobs.iter().find_map(OnceCell::get) {
+                fetched.share_samples_with(earlier);
+            }
+            Ok(Arc::new(fetched))
         };
         let known = self.jobs.get(job as usize).ok_or_else(|| proto::Malformed("bad job".into()))?;
         known.get_or_try_init(fetch).await.cloned()
@@ -112,11 +133,7 @@ impl Coordinator for Link {
 
     async fn chunk(&self, job: u32, number: u32) -> Result<Arc<Chunk>, pull::Error> {
         let request = self.request(wire::ChunkRequest { job, number });
-        let mut pieces = self.client.clone().get_chunk(request).await.map_err(lost)?.into_inner();
-        let mut stream = Vec::new();
-        while let Some(piece) = pieces.message().await.map_err(lost)? {
-            stream.extend(piece.bytes);
-        }
+        let stream = joined(self.client.clone().get_chunk(request).await).await?;
         Ok(Arc::new(proto::arrow::decode(&stream, self.job(job).await?.samples())?))
     }
 }

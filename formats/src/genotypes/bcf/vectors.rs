@@ -5,6 +5,7 @@ use crate::{
     genotypes::{
         bytes::{Bytes, number_in},
         codes::{self, HardCalls, MISSING, UNUSUAL},
+        dosages::{Remainders, Rounding},
         vcf_field::Field,
     },
 };
@@ -59,7 +60,7 @@ impl<'a> Vectors<'a> {
     }
 
     /// The calls, given that these are the samples' values of `field`.
-    pub fn calls(&self, field: Field) -> Result<HardCalls, Problem> {
+    pub fn calls(&self, field: Field, rounding: Rounding) -> Result<HardCalls, Problem> {
         if field == Field::Genotype && self.value_type == INT8 && self.vector_bytes == 2 {
             let (genotypes, _) = self.bytes.as_chunks::<2>();
             let codes: Vec<u8> = genotypes.iter().map(fast_code).collect();
@@ -73,11 +74,12 @@ impl<'a> Vectors<'a> {
         }
         let mut codes = Vec::with_capacity(self.bytes.len() / self.vector_bytes);
         let mut values = Vec::new();
+        let mut remainders = Remainders::default();
         for vector in self.bytes.chunks(self.vector_bytes) {
             self.read_values(vector, field, &mut values);
-            codes.push(field.code(&values).ok_or_else(unusable)?);
+            codes.push(field.code(&values, rounding, &mut remainders).ok_or_else(unusable)?);
         }
-        Ok(codes::pack(&codes))
+        Ok(remainders.measure(codes::pack(&codes), codes.len()))
     }
 
     /// Replaces `values` with one sample's. The values of a genotype become allele numbers.
@@ -87,7 +89,8 @@ impl<'a> Vectors<'a> {
         let end_of_vector = missing + 1;
         values.clear();
         for bits in vector.chunks(self.value_bytes).map(number_in) {
-            if bits == end_of_vector {
+            // BCF 2.1 has no mark for the end of a short vector, and pads it with missing values.
+            if bits == end_of_vector || bits == missing && !values.is_empty() {
                 break;
             }
             let value = if bits == missing {

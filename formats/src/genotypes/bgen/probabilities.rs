@@ -4,13 +4,12 @@
 //! this copy has the first allele. If not, the values are the probabilities of having only the first allele, then one
 //! fewer of it, and so on.
 
-use std::ops::Range;
-
 use crate::{
     error::Problem,
     genotypes::{
         bytes::{Bytes, number_in},
         codes::{self, DOUBTFUL, HardCalls, MISSING},
+        dosages::{Remainders, Rounding, UNITS},
     },
 };
 
@@ -24,7 +23,7 @@ pub fn max_bytes(samples: usize) -> usize {
     10 + samples * (1 + 63 * 4)
 }
 
-pub fn calls(mut data: Bytes, samples: usize) -> Result<HardCalls, Problem> {
+pub fn calls(mut data: Bytes, samples: usize, rounding: Rounding) -> Result<HardCalls, Problem> {
     let claimed_samples = data.number(4)?;
     let alleles = data.number(2)?;
     data.skip(2)?; // The lowest and the highest ploidy.
@@ -42,21 +41,30 @@ pub fn calls(mut data: Bytes, samples: usize) -> Result<HardCalls, Problem> {
     let values = data.take((value_count * bits).div_ceil(8))?;
     // This has no early exit, so that it is vectorised.
     let are_diploid = ploidies.iter().fold(0, |differences, byte| differences | ((byte & PLOIDY_BITS) ^ 2)) == 0;
+    let mut remainders = Remainders::default();
+    let call = |units| rounding.call(units, &mut remainders);
     let codes = match bits {
-        8 if are_diploid => diploid_codes::<1>(ploidies, values, is_phased),
-        16 if are_diploid => diploid_codes::<2>(ploidies, values, is_phased),
-        _ => general_codes(ploidies, values, bits, is_phased),
+        8 if are_diploid => diploid_codes::<1>(ploidies, values, is_phased, call),
+        16 if are_diploid => diploid_codes::<2>(ploidies, values, is_phased, call),
+        _ => general_codes(ploidies, values, bits, is_phased, call),
     };
-    Ok(codes::pack(&codes))
+    Ok(remainders.measure(codes::pack(&codes), samples))
 }
 
-/// The call of a dosage in the file's units, in which `one` is a probability of 1.
-fn call(dosage: u64, one: u64) -> u8 {
-    codes::hard_call(dosage.min(2 * one) as f64 / one as f64)
+/// A dosage in which `one` is a probability of 1, in the units of every format.
+#[inline(always)]
+fn in_units(dosage: u64, one: u64) -> u32 {
+    ((dosage.min(2 * one) * u64::from(UNITS) + one / 2) / one) as u32
 }
 
 /// Codes samples of any ploidy, whose values have any number of bits.
-fn general_codes(ploidies: &[u8], values: &[u8], bits: usize, is_phased: bool) -> Vec<u8> {
+fn general_codes(
+    ploidies: &[u8],
+    values: &[u8],
+    bits: usize,
+    is_phased: bool,
+    mut call: impl FnMut(u32) -> u8,
+) -> Vec<u8> {
     let one = (1 << bits) - 1;
     let value = |index: usize| {
         let start = index * bits;
@@ -71,8 +79,8 @@ fn general_codes(ploidies: &[u8], values: &[u8], bits: usize, is_phased: bool) -
         if byte & MISSING_BIT == 0 {
             *code = match ploidy {
                 0 => MISSING,
-                1 => call(2 * value(first), one),
-                2 => call(first_weight * value(first) + value(first + 1), one),
+                1 => call(in_units(2 * value(first), one)),
+                2 => call(in_units(first_weight * value(first) + value(first + 1), one)),
                 _ => DOUBTFUL,
             };
         }
@@ -81,42 +89,32 @@ fn general_codes(ploidies: &[u8], values: &[u8], bits: usize, is_phased: bool) -
     codes
 }
 
-/// Codes diploid samples whose values are whole bytes. The dosages at which the call changes are found once, so that
-/// each sample needs only comparisons of integers.
-fn diploid_codes<const BYTES: usize>(ploidies: &[u8], values: &[u8], is_phased: bool) -> Vec<u8> {
-    let one = (1 << (8 * BYTES)) - 1;
-    let zero_below = first_dosage(0..one / 2, one, |code| code != 0);
-    let one_from = first_dosage(one / 2..one, one, |code| code == 1);
-    let one_below = first_dosage(one..3 * one / 2, one, |code| code != 1);
-    let two_from = first_dosage(3 * one / 2..2 * one, one, |code| code == 2);
+/// Codes diploid samples whose values are whole bytes.
+fn diploid_codes<const BYTES: usize>(
+    ploidies: &[u8],
+    values: &[u8],
+    is_phased: bool,
+    mut call: impl FnMut(u32) -> u8,
+) -> Vec<u8> {
     let code = |(&ploidy, [first, second]): (&u8, &[[u8; BYTES]; 2])| {
-        let dosage = ((number_in(first) as u32) << u32::from(!is_phased)) + number_in(second) as u32;
-        let is_doubtful =
-            ((dosage >= zero_below) & (dosage < one_from)) | ((dosage >= one_below) & (dosage < two_from));
-        let code = if is_doubtful { DOUBTFUL } else { u8::from(dosage >= one_from) + u8::from(dosage >= two_from) };
-        if ploidy >= MISSING_BIT { MISSING } else { code }
+        let dosage = (number_in(first) << u32::from(!is_phased)) + number_in(second);
+        let is_missing = ploidy >= MISSING_BIT;
+        // A whole dosage adds nothing to the remainders, so a missing one needs no branch.
+        let code = call(if is_missing { 0 } else { in_units(dosage, (1 << (8 * BYTES)) - 1) });
+        if is_missing { MISSING } else { code }
     };
     let (values, _) = values.as_chunks::<BYTES>();
     let (pairs, _) = values.as_chunks::<2>();
     ploidies.iter().zip(pairs).map(code).collect()
 }
 
-/// Finds by bisection the first dosage in a range whose call passes a test, which all later ones must pass too.
-fn first_dosage(mut range: Range<u64>, one: u64, passes: fn(u8) -> bool) -> u32 {
-    while !range.is_empty() {
-        let middle = range.start.midpoint(range.end);
-        if passes(call(middle, one)) {
-            range.end = middle;
-        } else {
-            range.start = middle + 1;
-        }
-    }
-    range.start as u32
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn call(units: u32) -> u8 {
+        Rounding::new(0.1).call(units, &mut Remainders::default())
+    }
 
     #[test]
     fn the_fast_path_agrees_with_the_general_one_at_every_dosage() {
@@ -124,14 +122,15 @@ mod tests {
         let bytes: Vec<u8> = (0..=u16::MAX).flat_map(u16::to_le_bytes).collect();
         for is_phased in [false, true] {
             assert_eq!(
-                diploid_codes::<1>(&ploidies, &bytes, is_phased),
-                general_codes(&ploidies, &bytes, 8, is_phased)
+                diploid_codes::<1>(&ploidies, &bytes, is_phased, call),
+                general_codes(&ploidies, &bytes, 8, is_phased, call)
             );
             for first in [0, 1, 32_768, u16::MAX] {
                 let wide: Vec<u8> =
                     (0..=u16::MAX).flat_map(|second| [first, second]).flat_map(u16::to_le_bytes).collect();
                 assert!(
-                    diploid_codes::<2>(&ploidies, &wide, is_phased) == general_codes(&ploidies, &wide, 16, is_phased)
+                    diploid_codes::<2>(&ploidies, &wide, is_phased, call)
+                        == general_codes(&ploidies, &wide, 16, is_phased, call)
                 );
             }
         }
@@ -141,6 +140,6 @@ mod tests {
     fn any_ploidy_and_width_is_read() {
         // Three bits a value, lowest first: a haploid 7; a diploid 0, 7; a triploid; a missing diploid; a diploid 7, 0.
         let values = 0b000_111_000_000_000_000_000_111_000_111_u32.to_le_bytes();
-        assert_eq!(general_codes(&[1, 2, 3, 130, 2], &values, 3, false), [2, 1, DOUBTFUL, MISSING, 2]);
+        assert_eq!(general_codes(&[1, 2, 3, 130, 2], &values, 3, false, call), [2, 1, DOUBTFUL, MISSING, 2]);
     }
 }

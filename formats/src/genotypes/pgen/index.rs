@@ -5,6 +5,7 @@ use std::{
     io::{self, BufReader, Read, Seek, SeekFrom},
 };
 
+use super::{dosages::FOR_EVERY_SAMPLE, record::RecordType};
 use crate::{
     genotypes::{
         bytes::{append, number_in, read_number},
@@ -20,7 +21,7 @@ const BLOCK: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub record_type: u8,
+    pub record_type: RecordType,
     pub length: u32,
 }
 
@@ -31,6 +32,8 @@ struct Index {
 }
 
 enum Storage {
+    /// The file is a .bed, which PLINK 2 also takes for a .pgen.
+    Bed,
     /// Every record has the calls, and then this many bytes for each sample.
     FixedWidth {
         dosage_bytes: usize,
@@ -51,6 +54,9 @@ struct IndexFormat {
 pub fn read(file: &mut BufReader<File>, samples: usize) -> io::Result<Vec<Entry>> {
     let file_size = file.get_ref().metadata()?.len();
     let storage = read_storage(file)?;
+    if let Storage::Bed = storage {
+        return bed_entries(file_size, samples);
+    }
     let variants = read_number(file, 4)?;
     let claimed_samples = read_number(file, 4)?;
     let format_byte = read_number(file, 1)?;
@@ -66,12 +72,13 @@ pub fn read(file: &mut BufReader<File>, samples: usize) -> io::Result<Vec<Entry>
     }
     let format = IndexFormat::new(format_byte)?;
     let index = match storage {
-        Storage::VariableWidth => format.read_index(file, variants)?,
+        Storage::VariableWidth | Storage::Bed => format.read_index(file, variants)?,
         Storage::FixedWidth { dosage_bytes } => {
             let length = samples.div_ceil(4) + dosage_bytes * samples;
+            let record_type = RecordType::Pgen(if dosage_bytes > 0 { FOR_EVERY_SAMPLE } else { 0 });
             Index {
                 start: (FIXED_HEADER_BYTES + format.flag_bytes(variants)) as u64,
-                entries: vec![Entry { record_type: 0, length: length as u32 }; variants],
+                entries: vec![Entry { record_type, length: length as u32 }; variants],
             }
         }
     };
@@ -83,6 +90,16 @@ pub fn read(file: &mut BufReader<File>, samples: usize) -> io::Result<Vec<Entry>
     Ok(index.entries)
 }
 
+/// A .bed has only the magic bytes and the storage mode before its records.
+fn bed_entries(file_size: u64, samples: usize) -> io::Result<Vec<Entry>> {
+    let length = samples.div_ceil(4) as u64;
+    let call_bytes = file_size - MAGIC.len() as u64 - 1;
+    if !call_bytes.is_multiple_of(length) || call_bytes / length > MAX_VARIANTS as u64 {
+        return Err(io::Error::other(format!("it is truncated, or does not hold calls for {samples} samples")));
+    }
+    Ok(vec![Entry { record_type: RecordType::Bed, length: length as u32 }; (call_bytes / length) as usize])
+}
+
 /// Reads the magic bytes and the storage mode.
 fn read_storage(file: &mut impl Read) -> io::Result<Storage> {
     let mut start = [0; 3];
@@ -91,7 +108,8 @@ fn read_storage(file: &mut impl Read) -> io::Result<Storage> {
         return Err(io::Error::other("it does not start as a .pgen does"));
     };
     match mode {
-        0x00 | 0x01 => Err(io::Error::other("it is a PLINK 1 .bed under another name; read it with --bfile")),
+        0x00 => Err(io::Error::other("it is a sample-major PLINK 1 .bed under another name; read it with --bfile")),
+        0x01 => Ok(Storage::Bed),
         // These three have calls alone, calls with dosages, and calls with dosages and their phases.
         0x02 => Ok(Storage::FixedWidth { dosage_bytes: 0 }),
         0x03 => Ok(Storage::FixedWidth { dosage_bytes: 2 }),
@@ -142,8 +160,7 @@ impl IndexFormat {
         append(file, variants * self.allele_count_bytes + self.flag_bytes(variants), &mut Vec::new())?;
         for (variant, length) in lengths.chunks(self.length_bytes).enumerate() {
             let bit = variant * self.type_bits;
-            // The low three bits describe the hard calls, and the others describe tracks that are not read.
-            let record_type = (types[bit / 8] >> (bit % 8)) & 7;
+            let record_type = RecordType::Pgen((types[bit / 8] >> (bit % 8)) & (u8::MAX >> (8 - self.type_bits)));
             entries.push(Entry { record_type, length: number_in(length) as u32 });
         }
         Ok(())

@@ -22,26 +22,39 @@ const MOSTLY_MISSING: u8 = 7;
 /// A difference list is stored in groups of this many samples.
 const GROUP: usize = 64;
 
-/// Whether a record of this type holds differences from a *base*: the last record that is not LD-compressed.
-pub fn is_ld_compressed(record_type: u8) -> bool {
-    matches!(record_type, LD_COMPRESSED | LD_COMPRESSED_INVERTED)
+/// How a record is stored.
+#[derive(Clone, Copy)]
+pub enum RecordType {
+    /// It has the calls alone, in the codes of a .bed.
+    Bed,
+    /// The low three bits describe the calls, and the others say which tracks follow them.
+    Pgen(u8),
 }
 
-/// `base` holds the calls of the last record that was not LD-compressed, and is empty if there is none.
-pub fn decode(record_type: u8, record: &[u8], samples: usize, base: &[u64]) -> Result<Packed, Problem> {
-    let mut bytes = Bytes(record);
-    let mut calls = match record_type {
+impl RecordType {
+    /// Whether the record holds differences from a *base*: the last record that is not LD-compressed.
+    pub fn is_ld_compressed(self) -> bool {
+        matches!(self, Self::Pgen(bits) if matches!(bits & 7, LD_COMPRESSED | LD_COMPRESSED_INVERTED))
+    }
+}
+
+/// Reads the calls, and leaves `bytes` at the next track. `base` holds the calls of the last record that was not
+/// LD-compressed, and is empty if there is none.
+pub fn decode(record_type: RecordType, bytes: &mut Bytes, samples: usize, base: &[u64]) -> Result<Packed, Problem> {
+    let RecordType::Pgen(bits) = record_type else { return Ok(codes::from_bed(bytes.take(samples.div_ceil(4))?)) };
+    let compression = bits & 7;
+    let mut calls = match compression {
         UNCOMPRESSED => return Ok(codes::words(bytes.take(samples.div_ceil(4))?)),
-        ONE_BIT => decode_one_bit(&mut bytes, samples)?,
+        ONE_BIT => decode_one_bit(bytes, samples)?,
         LD_COMPRESSED | LD_COMPRESSED_INVERTED if !base.is_empty() => base.to_vec(),
         MOSTLY_REFERENCE | MOSTLY_ALTERNATE | MOSTLY_MISSING => {
-            let common_code = u64::from(record_type & 3);
+            let common_code = u64::from(compression & 3);
             vec![common_code * LOW_BITS; samples.div_ceil(32)]
         }
-        _ => return Err(format!("is damaged: it cannot be of type {record_type}")),
+        _ => return Err(format!("is damaged: it cannot be of type {compression}")),
     };
-    apply_differences(&mut calls, bytes, samples)?;
-    if record_type == LD_COMPRESSED_INVERTED {
+    read_difflist(bytes, samples, true, |sample, code| codes::set(&mut calls, sample, code))?;
+    if compression == LD_COMPRESSED_INVERTED {
         codes::flip(&mut calls);
     }
     Ok(calls)
@@ -60,9 +73,14 @@ fn decode_one_bit(bytes: &mut Bytes, samples: usize) -> Result<Packed, Problem> 
     Ok(choices.chunks(4).map(|four| lower * LOW_BITS + step * bits::spread(number_in(four) as u32)).collect())
 }
 
-/// Applies what the specification calls a *difflist*: some samples, each with its code. The first sample of each group
-/// is given by its index, and every other by its distance from the one before.
-fn apply_differences(calls: &mut [u64], mut bytes: Bytes, samples: usize) -> Result<(), Problem> {
+/// Reads what the specification calls a *difflist*: some samples, each perhaps with a code. The first sample of each
+/// group is given by its index, and every other by its distance from the one before.
+pub fn read_difflist(
+    bytes: &mut Bytes,
+    samples: usize,
+    has_codes: bool,
+    mut visit: impl FnMut(usize, u8),
+) -> Result<(), Problem> {
     let count = bytes.varint()?;
     if count == 0 {
         return Ok(());
@@ -72,7 +90,7 @@ fn apply_differences(calls: &mut [u64], mut bytes: Bytes, samples: usize) -> Res
     let index_bytes = samples.ilog2() as usize / 8 + 1;
     let group_starts = bytes.take(groups * index_bytes)?;
     bytes.skip(groups - 1)?; // The groups' sizes in bytes.
-    let new_codes = bytes.take(count.div_ceil(4))?;
+    let new_codes = bytes.take(if has_codes { count.div_ceil(4) } else { 0 })?;
     let mut sample = 0;
     for entry in 0..count {
         if entry % GROUP == 0 {
@@ -83,7 +101,7 @@ fn apply_differences(calls: &mut [u64], mut bytes: Bytes, samples: usize) -> Res
         if sample >= samples {
             return Err("is damaged: it has a call for a sample past the last".into());
         }
-        codes::set(calls, sample, new_codes[entry / 4] >> (2 * (entry % 4)));
+        visit(sample, new_codes.get(entry / 4).map_or(0, |four| four >> (2 * (entry % 4))));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The cells of a genotype table, and the calls that they hold.
 
 use crate::{
-    genotypes::codes::{self, MISSING},
+    genotypes::{codes::MISSING, dosages},
     table,
 };
 
@@ -30,6 +30,8 @@ fn unquoted(cell: &[u8]) -> &[u8] {
 
 pub enum Call<'a> {
     Code(u8),
+    /// In units.
+    Dosage(u32),
     Alleles(&'a [u8], &'a [u8]),
 }
 
@@ -42,6 +44,7 @@ pub fn parse_call(cell: &[u8]) -> Option<Call<'_>> {
         b"NA" | b"00" | b"0/0" | b"0 0" | b"NN" | b"N/N" | b"--" | b"-/-" | b"./." | b"?" | b"??" | b"-1" | b"-9" => {
             Some(Call::Code(MISSING))
         }
+        b"-" | b"N" | b"NC" | b"NoCall" => Some(Call::Code(MISSING)),
         _ if str::from_utf8(cell).is_ok_and(table::is_missing) => Some(Call::Code(MISSING)),
         [a, b] | [a, b'/' | b'|' | b' ' | b':' | b'_', b] if is_allele(a) && is_allele(b) => {
             Some(Call::Alleles(&cell[..1], &cell[cell.len() - 1..]))
@@ -49,7 +52,7 @@ pub fn parse_call(cell: &[u8]) -> Option<Call<'_>> {
         // A dosage must have a decimal mark or an exponent, because a bare 3 or 12 may be a code for anything.
         _ if cell.contains(&b'.') || cell.contains(&b',') || cell.contains(&b'e') => {
             let dosage = table::parse_number(str::from_utf8(cell).ok()?)?;
-            codes::checked_hard_call(dosage).map(Call::Code)
+            dosages::in_units(dosage).map(Call::Dosage)
         }
         _ => None,
     }

@@ -4,24 +4,37 @@ use crate::{
     error::{Problem, quoted},
     genotypes::{
         codes::{self, HardCalls, MISSING, UNUSUAL},
-        vcf_field::Field,
+        dosages::{Remainders, Rounding},
+        vcf_field::{self, Field},
     },
     lines::string,
 };
 
 /// Takes the calls from the best field that the `format` column lists. `text` holds the samples' columns.
-pub fn parse(format: &[u8], text: &[u8], samples: usize) -> Result<HardCalls, Problem> {
+pub fn parse(format: &[u8], text: &[u8], samples: usize, rounding: Rounding) -> Result<HardCalls, Problem> {
     let names = format.split(|&byte| byte == b':');
-    let usable = names.enumerate().filter_map(|(index, name)| Some((Field::named(name)?, index)));
-    // With no usable field, the index is one that no sample has, so every call is missing.
-    let (field, field_index) = usable.min().unwrap_or((Field::Genotype, usize::MAX));
+    let fields: Vec<_> = names.enumerate().filter_map(|(index, name)| Some((Field::named(name)?, index))).collect();
+    if fields.is_empty() {
+        check_sample_count(text, samples)?;
+    }
+    vcf_field::best_calls(fields, samples, |field, &index| parse_field(field, index, text, samples, rounding))
+}
+
+fn parse_field(
+    field: Field,
+    field_index: usize,
+    text: &[u8],
+    samples: usize,
+    rounding: Rounding,
+) -> Result<HardCalls, Problem> {
     let starts_with_genotype = field == Field::Genotype && field_index == 0;
     if starts_with_genotype && let Some(codes) = fixed_width_codes(text, samples) {
         return Ok(codes::pack(&codes));
     }
 
     let mut codes = Vec::with_capacity(samples);
-    let mut values = Vec::new();
+    let mut decoder =
+        ColumnDecoder { field, field_index, rounding, values: Vec::new(), remainders: Remainders::default() };
     let mut start = 0;
     for end in memchr::memchr_iter(b'\t', text).chain([text.len()]).take(samples) {
         let mut code = match text[start..].first_chunk() {
@@ -29,7 +42,7 @@ pub fn parse(format: &[u8], text: &[u8], samples: usize) -> Result<HardCalls, Pr
             _ => UNUSUAL,
         };
         if code >= UNUSUAL {
-            code = general_code(&text[start..end], field, field_index, &mut values)?;
+            code = decoder.code(&text[start..end])?;
         }
         codes.push(code);
         start = end + 1;
@@ -37,7 +50,7 @@ pub fn parse(format: &[u8], text: &[u8], samples: usize) -> Result<HardCalls, Pr
     if codes.len() < samples || start <= text.len() {
         return Err(wrong_sample_count(count_columns(text), samples));
     }
-    Ok(codes::pack(&codes))
+    Ok(decoder.remainders.measure(codes::pack(&codes), samples))
 }
 
 pub fn check_sample_count(text: &[u8], samples: usize) -> Result<(), Problem> {
@@ -80,30 +93,53 @@ fn fast_code([first, separator, second, after]: [u8; 4]) -> u8 {
     code | (UNUSUAL * u8::from(!is_common))
 }
 
-/// The code of any sample's column. `values` is a buffer that is reused from one sample to the next.
-fn general_code(column: &[u8], field: Field, field_index: usize, values: &mut Vec<Option<f64>>) -> Result<u8, Problem> {
-    let text = column.split(|&byte| byte == b':').nth(field_index).unwrap_or(b".");
-    let unusable = || format!("{} is not {}", quoted(&string(text)), field.expected());
-    let separators: &[u8] = if field == Field::Genotype { b"/|" } else { b"," };
-    // Since VCF 4.4, the first allele may have a mark of its phase before it.
-    let list = match text {
-        [b'/' | b'|', rest @ ..] if field == Field::Genotype => rest,
-        _ => text,
-    };
-    values.clear();
-    for value in list.split(|byte| separators.contains(byte)) {
-        if value == b"." {
-            values.push(None);
-        } else {
-            values.push(Some(parse_number(value, field).ok_or_else(unusable)?));
+/// Reads one field of any sample's column.
+struct ColumnDecoder {
+    field: Field,
+    field_index: usize,
+    rounding: Rounding,
+    /// A buffer that is reused from one sample to the next.
+    values: Vec<Option<f64>>,
+    remainders: Remainders,
+}
+
+impl ColumnDecoder {
+    fn code(&mut self, column: &[u8]) -> Result<u8, Problem> {
+        let Self { field, field_index, .. } = *self;
+        let values = &mut self.values;
+        let text = column.split(|&byte| byte == b':').nth(field_index).unwrap_or(b".");
+        let unusable = || format!("{} is not {}", quoted(&string(text)), field.expected());
+        let separators: &[u8] = if field == Field::Genotype { b"/|" } else { b"," };
+        // Since VCF 4.4, the first allele may have a mark of its phase before it.
+        let list = match text {
+            [b'/' | b'|', rest @ ..] if field == Field::Genotype => rest,
+            _ => text,
+        };
+        values.clear();
+        for value in list.split(|byte| separators.contains(byte)) {
+            if value == b"." {
+                values.push(None);
+            } else {
+                values.push(Some(parse_number(value, field).ok_or_else(unusable)?));
+            }
         }
+        field.code(values, self.rounding, &mut self.remainders).ok_or_else(unusable)
     }
-    field.code(values).ok_or_else(unusable)
 }
 
 fn parse_number(value: &[u8], field: Field) -> Option<f64> {
     if field == Field::Genotype && !value.iter().all(u8::is_ascii_digit) {
         return None;
+    }
+    // Nearly every dosage is written like 0 or 1.023, which one division reads exactly.
+    if let [whole @ b'0'..=b'9', rest @ ..] = value
+        && let Some(decimals) = if rest.is_empty() { Some(rest) } else { rest.strip_prefix(b".") }
+        && decimals.len() < 9
+        && decimals.iter().all(u8::is_ascii_digit)
+    {
+        let digits =
+            decimals.iter().fold(u32::from(whole - b'0'), |number, digit| 10 * number + u32::from(digit - b'0'));
+        return Some(f64::from(digits) / f64::from(10u32.pow(decimals.len() as u32)));
     }
     str::from_utf8(value).ok()?.parse().ok()
 }
@@ -118,7 +154,9 @@ mod tests {
     const COLUMNS: &[&str] = &["0/0", "0|1", "1/0", "1|1", "./.", "./1", "1", "0:1", "0/1:5", "0/2", "1/1/1", "0/10"];
 
     fn first_field(column: &str, field: Field) -> Result<u8, Problem> {
-        general_code(column.as_bytes(), field, 0, &mut Vec::new())
+        let remainders = Remainders::default();
+        ColumnDecoder { field, field_index: 0, rounding: Rounding::new(0.1), values: Vec::new(), remainders }
+            .code(column.as_bytes())
     }
 
     #[test]
@@ -155,11 +193,18 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
+        fn short_decimals_are_read_as_any_others(number in 0..20_000_000u32, decimals in 0..9usize) {
+            let text = format!("{:.decimals$}", f64::from(number) / 1e7);
+            prop_assert_eq!(parse_number(text.as_bytes(), Field::Dosage), text.parse().ok());
+        }
+
+        #[test]
         fn the_fast_paths_agree_with_the_general_one(columns in vec(select(COLUMNS), 1..5)) {
             let text = columns.join("\t");
             let codes: Result<Vec<u8>, _> = columns.iter().map(|column| first_field(column, Field::Genotype)).collect();
-            prop_assert_eq!(parse(b"GT:DP", text.as_bytes(), columns.len()), codes.map(|codes| codes::pack(&codes)));
-            prop_assert!(parse(b"GT:DP", text.as_bytes(), columns.len() + 1).is_err());
+            let parsed = |samples| parse(b"GT:DP", text.as_bytes(), samples, Rounding::default());
+            prop_assert_eq!(parsed(columns.len()), codes.map(|codes| codes::pack(&codes)));
+            prop_assert!(parsed(columns.len() + 1).is_err());
         }
     }
 }
