@@ -20,7 +20,7 @@ const FORMAT_VERSION: u32 = 1;
 pub const DEFAULT_LEASE_SECONDS: u32 = 30;
 
 /// Certificates name the role and not the host, so the coordinator can be reached at any address.
-const COORDINATOR_NAME: &str = "coordinator.mdrscan.invalid";
+pub const COORDINATOR_NAME: &str = "coordinator.mdrscan.invalid";
 const WORKER_NAME: &str = "worker.mdrscan.invalid";
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]

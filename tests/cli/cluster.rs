@@ -2,7 +2,10 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
-use proto::wire::{self, coordinator_client::CoordinatorClient};
+use proto::{
+    access::{Access, Keys, Ticket},
+    wire::{self, coordinator_client::CoordinatorClient},
+};
 use simulate::fixture::Design;
 use tonic::{
     Request,
@@ -169,4 +172,44 @@ async fn without_the_access_file_a_client_gets_nothing_and_changes_nothing() {
     bench.does(WORKER);
     coordinator.finish().succeeded();
     assert!(bench.tables("remote") == bench.tables("out"));
+}
+
+/// Keys as Helm makes them on a machine whose clock is far ahead, for the coordinator or for the workers.
+fn write_early_keys(bench: &Bench, early: &str) {
+    use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+    let mut parameters = CertificateParams::default();
+    parameters.distinguished_name.push(DnType::CommonName, "authority");
+    parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let authority = CertifiedIssuer::self_signed(parameters, KeyPair::generate().unwrap()).unwrap();
+    for name in ["keys/coordinator.json", "keys/access.json"] {
+        let mut parameters = CertificateParams::new([proto::access::COORDINATOR_NAME.into()]).unwrap();
+        if name.contains(early) {
+            parameters.not_before = rcgen::date_time_ymd(3000, 1, 1);
+        }
+        let key = KeyPair::generate().unwrap();
+        let certificate = parameters.signed_by(&key, &authority).unwrap().pem();
+        let fields =
+            serde_json::json!({"authority": authority.pem(), "certificate": certificate, "key": key.serialize_pem()});
+        let keys: Keys = serde_json::from_value(fields).unwrap();
+        match Access::read(&bench.path(name)) {
+            Ok(Some(Access::Running(ticket))) => Access::Running(Ticket { keys, ..ticket }).write(&bench.path("keys")),
+            _ => keys.write(&bench.path("keys")),
+        }
+        .unwrap();
+    }
+}
+
+#[test]
+fn a_worker_waits_for_certificates_that_are_not_yet_valid() {
+    for early in ["coordinator", "access"] {
+        let bench = Bench::small();
+        // No other test listens on this address, so the port stays free.
+        let address = std::net::TcpListener::bind("127.0.0.78:0").unwrap().local_addr().unwrap();
+        bench.does(&format!("keys --advertise {address} --out keys"));
+        write_early_keys(&bench, early);
+        let coordinator =
+            bench.start(&format!("coordinator --bfile data --out out --listen {address} --keys keys/coordinator.json"));
+        coordinator.wait_for_log("listening");
+        bench.start("worker --access keys/access.json --wait 0").finish().failed(3, &["not yet valid"]);
+    }
 }

@@ -86,3 +86,76 @@ fn a_directory_takes_one_process_and_an_interrupted_run_has_no_models() {
     drop(coordinator);
     requeued.finish().succeeded();
 }
+
+#[test]
+fn only_figures_and_access_files_of_our_own_are_replaced() {
+    let bench = Bench::small();
+    fs::create_dir_all(bench.path("out/figures")).unwrap();
+    let mine = ["out/figures/null.svg", "out/figures/genome.svg", "out/access.json"];
+    for name in mine {
+        bench.write(name, "mine");
+    }
+    bench.does("run --bfile data --out out");
+    bench.run("--seed 2");
+    bench
+        .start("coordinator --bfile data --out out --overwrite --listen 127.0.0.1:0")
+        .finish()
+        .failed(2, &["access.json"]);
+    assert_eq!(mine.map(|name| bench.read(name)), ["mine"; 3]);
+}
+
+#[test]
+fn a_refusal_names_every_file_that_overwriting_would_replace() {
+    let bench = Bench::small();
+    fs::create_dir(bench.path("out")).unwrap();
+    let mine = ["samples.tsv", "models.tsv", "report.html"];
+    for name in mine {
+        bench.write(&format!("out/{name}"), "mine");
+    }
+    bench.start("run --bfile data --out out").finish().failed(2, &mine);
+}
+
+#[test]
+fn a_last_write_that_fails_never_leaves_a_mixture_that_looks_complete() {
+    let bench = Bench::small();
+    bench.run("--permutations 3");
+    // This table takes its name after `run.json` has, and cannot.
+    fs::remove_file(bench.path("out/interactions.tsv")).unwrap();
+    fs::create_dir(bench.path("out/interactions.tsv")).unwrap();
+    bench.start("run --bfile data --out out --permutations 5").finish().failed(1, &["interactions.tsv"]);
+    assert_eq!(bench.start("status out").finish().status, Some(3));
+}
+
+#[test]
+fn a_job_whose_directory_was_given_to_another_writes_nothing() {
+    let bench = Bench::small();
+    let old = bench.start("coordinator --bfile data --out out --listen 127.0.0.1:0");
+    old.wait_for_log("listening");
+    bench.write("access.json", bench.read("out/access.json"));
+    fs::remove_dir_all(bench.path("out")).unwrap();
+    let expected = bench.models("--seed 2");
+    let _worker = bench.start("worker --access access.json");
+    old.finish().failed(1, &["given to another job"]);
+    assert_eq!(bench.read("out/models.tsv"), expected);
+}
+
+#[test]
+fn a_killed_runs_drafts_are_removed() {
+    let bench = Bench::small();
+    fs::create_dir(bench.path("out")).unwrap();
+    let names = ["out/models.tsv.draft-a1B2c3", "out/models.tsv.draft-for-the-paper"];
+    for name in names {
+        bench.write(name, "rank");
+    }
+    bench.run("");
+    assert_eq!(names.map(|name| bench.path(name).exists()), [false, true]);
+}
+
+#[test]
+fn output_that_cannot_be_written_is_a_failure_and_figures_hold_only_xmls_characters() {
+    let bench = Bench::small();
+    bench.edit("data.bim", |_, cells| cells[1].push('\u{fffe}'));
+    bench.run("");
+    assert!(!bench.read("out/report.html").contains('\u{fffe}'));
+    assert_eq!(bench.start_after("exec >/dev/full", "status out --json").finish().status, Some(1));
+}

@@ -272,3 +272,72 @@ fn each_shell_gets_completions() {
             .all(|shell| bench.does(&format!("completions {shell}")).stdout.contains("covar-name"))
     );
 }
+
+#[test]
+fn dosages_give_the_same_calls_in_a_vcf_and_in_each_track_of_a_pgen() {
+    let bench = bench();
+    let with_calls = statistics_of_dosages(&bench, "--vcf dosages.vcf");
+    assert_eq!(with_calls.len(), 28);
+    assert_eq!(statistics_of_dosages(&bench, "--pfile dosages"), with_calls);
+    bench.edit("dosages.vcf", |line, cells| {
+        for cell in cells.iter_mut().filter(|_| line > 4) {
+            *cell = cell.rsplit(':').next().unwrap().into();
+        }
+    });
+    assert_eq!(statistics_of_dosages(&bench, "--vcf dosages.vcf"), with_calls);
+    assert_eq!(calls(&bench, Format::Pgen, "dosages"), calls(&bench, Format::Vcf, "dosages.vcf"));
+
+    let strict = statistics_of_dosages(&bench, "--pfile dosages --min-info 0.8");
+    assert!(strict.len() < 28 && bench.read("out/excluded.tsv").contains("imputation r2"));
+    bench.write("x.vcf", bench.read("dosages.vcf").replace("\n1\t", "\nX\t"));
+    run(&bench, "--vcf x.vcf --pheno ill.csv --chr X").failed(2, &["only dosages"]);
+}
+
+fn statistics_of_dosages(bench: &Bench, genotypes: &str) -> Vec<String> {
+    bench.write("ill.csv", (1..=100).fold(String::from("ID,ill\n"), |table, id| table + &format!("{id},{}\n", id % 2)));
+    statistics(bench, &format!("{genotypes} --pheno ill.csv"))
+}
+
+#[test]
+fn a_stated_species_commas_in_ids_and_a_bed_as_a_pgen() {
+    let bench = bench();
+    let expected = statistics(&bench, &format!("--bfile small {TRAITS}"));
+    bench.write("small.pgen", bench.bytes("small.bed"));
+    let pvar = bench.read("small.pvar");
+    bench.write("small.pvar", format!("##chrSet=<autosomePairCt=26,X,Y,XY,M>\n{}", pvar.replace("\n2\t", "\n24\t")));
+    assert_eq!(statistics(&bench, &format!("--pfile small {TRAITS}")), expected);
+
+    bench.edit("small.bim", |_, cells| cells[1] += "[b37]A,G");
+    bench.write("list.txt", "snp3[b37]A,G\n");
+    run(&bench, "--bfile small --exclude list.txt").succeeded();
+    assert!(bench.read("out/excluded.tsv").contains("snp3[b37]A,G"));
+}
+
+#[test]
+fn bcf_2_1_pads_a_haploid_call_with_a_missing_value() {
+    let bench = bench();
+    let mut bcf = Vec::new();
+    flate2::read::MultiGzDecoder::new(&bench.bytes("odd.bcf")[..]).read_to_end(&mut bcf).unwrap();
+    bcf[4] = 1;
+    for byte in bcf.iter_mut().rev().take(12).filter(|byte| **byte == 0x81) {
+        *byte = 0x80;
+    }
+    bench.write("old.bcf", gzip(bcf));
+    assert_eq!(calls(&bench, Format::Vcf, "old.bcf").last().unwrap(), "haploid 2010.2");
+}
+
+#[test]
+fn merged_cells_are_filled() {
+    let bench = bench();
+    run(&bench, "--bfile small --pheno merged.xlsx --pheno-name disease --covar-name site").succeeded();
+    assert_eq!(bench.table("out/samples.tsv").len(), 41);
+}
+
+#[test]
+fn other_codings_of_calls_are_refused() {
+    let bench = bench();
+    bench.write("signed.txt", "a b Class\n-1 0 1\n1 -1 0\n0 1 1\n");
+    run(&bench, "--table signed.txt").failed(2, &["-1"]);
+    bench.write("small.ped", bench.read("small.ped").replace(" 0 0 A", " - - A").replace(" 0 0 G", " - - G"));
+    run(&bench, "--file small").failed(2, &["\"-\"", "no call"]);
+}

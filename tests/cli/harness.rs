@@ -134,6 +134,20 @@ impl Bench {
         self.write(name, (1..).zip(self.read(name).lines()).map(line).collect::<String>());
     }
 
+    /// Gives `data.pheno.tsv` one more column. A value is made from the row's index and its other cells.
+    pub fn add_column(&self, name: &str, value: impl Fn(usize, &Row) -> String) {
+        let rows = self.table("data.pheno.tsv");
+        self.edit("data.pheno.tsv", |line, cells| {
+            cells.push(if line == 1 { name.into() } else { value(line - 2, &rows[line - 2]) });
+        });
+    }
+
+    /// The models that an analysis of `data` finds.
+    pub fn models(&self, options: &str) -> String {
+        self.run(options);
+        self.read("out/models.tsv")
+    }
+
     /// The header stays first.
     pub fn reverse_rows(&self, name: &str) {
         let table = self.read(name);

@@ -138,3 +138,15 @@ fn parts_merge_into_the_findings_of_one_scan_whose_models_can_be_applied() {
         assert_eq!(high_risk, reported.high_risk_samples as usize);
     }
 }
+
+#[test]
+fn the_chromosomes_share_one_copy_of_the_samples_data() {
+    let bench = Bench::small();
+    bench.run("--by-chr --pheno data.pheno.tsv --pheno-name disease --covar-name age");
+    let findings = mdrscan::merge(&bench.path("out"), &Resources::default()).unwrap().unwrap();
+    assert!(findings.chromosomes.len() > 1);
+    for chromosome in &findings.chromosomes {
+        assert!(std::sync::Arc::ptr_eq(&chromosome.job.outcome, &findings.study.outcome));
+        assert!(std::sync::Arc::ptr_eq(&chromosome.job.covariates, &findings.study.covariates));
+    }
+}

@@ -56,6 +56,36 @@ for line in open("small.pheno.tsv"):
 book.save("small.pheno.xlsx")
 END
 
+# Dosages in each of a .pgen's three tracks, with and without phase, and a workbook with merged cells.
+python3 - <<'END'
+import random
+
+import openpyxl
+
+random.seed(1)
+with open("dosages.vcf", "w") as vcf:
+    print('##fileformat=VCFv4.2\n##FORMAT=<ID=GT,Number=1,Type=String,Description="Call">', file=vcf)
+    print('##FORMAT=<ID=DS,Number=1,Type=Float,Description="Dosage">', file=vcf)
+    print("#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT".replace(" ", "\t"), *range(1, 101), sep="\t", file=vcf)
+    for number, (share, mark) in enumerate([(s, m) for m in "/|" for s in (0, 0.03, 0.4, 1)], 1):
+        cells = []
+        for _ in range(100):
+            alleles = random.choices((0, 1), k=2)
+            error = random.choice((0.03, 0.2, 0.45)) * (random.random() < share)
+            dosage = abs(sum(alleles) - error)
+            cells.append(f"{alleles[0]}{mark}{alleles[1]}:{dosage:g}")
+        print(1, number, f"rs{number}", "G", "A", ".", ".", ".", "GT:DS", *cells, sep="\t", file=vcf)
+
+book = openpyxl.load_workbook("small.pheno.xlsx")
+column = book.active.max_column + 1
+for row, value in ((2, "site"), (3, "north"), (21, "south")):
+    book.active.cell(row, column, value)
+for first, last in ((3, 20), (21, 43)):
+    book.active.merge_cells(start_row=first, end_row=last, start_column=column, end_column=column)
+book.save("merged.xlsx")
+END
+plink2 --vcf dosages.vcf dosage=DS --make-pgen --out dosages
+
 # Enough samples, linkage and rare alleles for every kind of .pgen record. The test simulates the same cohort.
 "${MDRSCAN:-mdrscan}" simulate --model null --samples 1500 --variants 60 --maf 0.001-0.3 --ld 0.9 --ld-block 3 \
   --missing 0.002 --out "$scratch/linked"
