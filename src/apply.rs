@@ -161,6 +161,15 @@ fn request(run: &Manifest, input: &Input, options: &ApplyOptions) -> Result<Requ
             )));
         }
     }
+    for (option, given) in [("entry", &traits.entry), ("env", &traits.env)] {
+        if let Some(column) = recorded.get(option)
+            && given.is_none()
+        {
+            return Err(Error::options(format!(
+                "the run had --{option} {column}; give --{option} for this cohort too"
+            )));
+        }
+    }
     let autosomes = recorded.get("autosomes").and_then(Value::as_u64);
     let selection = SelectionOptions {
         autosomes: Some(autosomes.map_or(formats::HUMAN_AUTOSOMES, |autosomes| autosomes as u32)),

@@ -54,6 +54,7 @@ mod status;
 mod stored_journal;
 mod stored_run;
 mod threads;
+mod traits;
 
 pub use coordinator::part::Part;
 pub use findings::{Findings, Flag, Replication, Reported, Verdict, model_columns};
@@ -69,7 +70,10 @@ pub use methods::{
     options::MethodOptions,
     unified::{Noncentrality, StepTwoRegression, UnifiedOptions},
 };
-pub use report::summary::summary;
+pub use report::{
+    summary::summary,
+    traits::{TraitResult, TraitResults},
+};
 pub use shared::{
     column::{Column, Value},
     study::{Study, Variant},
@@ -86,4 +90,5 @@ pub use self::{
     specification::Specification,
     status::{PartsLeft, Status},
     stored_run::{merge, rewrite_report},
+    traits::Traits,
 };

@@ -1,12 +1,9 @@
 //! From a specification to its jobs: one, or one for each chromosome, and then their interaction lists.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
 use coordinator::plan::Plan;
-use formats::{Cohort, Input, Scrutiny};
+use formats::{Cohort, Input, Scrutiny, Source};
 use methods::{
     job::Job,
     options::MethodOptions,
@@ -47,7 +44,7 @@ impl Loaded {
     ) -> Result<Self, Error> {
         let request = specification.request(input, scrutiny)?;
         let cohort = Cohort::read(&request)?;
-        let options = specification.method.for_trait(cohort.kind(), specification.traits.has_covariates())?;
+        let options = specification.method_options(cohort.kind())?;
         let method = options.method.expect("a method has been chosen");
         let (mut study, genotypes) = cohort.into_study(options.folds(), in_memory)?;
         let preparing = Stage::begin("fitting the covariates");
@@ -75,12 +72,9 @@ impl Loaded {
         let resolved = Specification {
             traits: request.traits.clone(),
             selection: request.selection.options.clone(),
-            method: options,
+            method: MethodOptions { order: specification.method.order, ..options },
         };
-        let files = match input {
-            Input::Files(source) => source.options(),
-            Input::Arrays(_) => BTreeMap::new(),
-        };
+        let files = input.source().map(Source::options).unwrap_or_default();
         let mut manifest = Manifest::new(resolved.identity(study), files, study, &jobs[0].job);
         if whole.is_some() {
             manifest.chromosomes = jobs.iter().map(|job| chromosome_folder(job.study.chromosome_label())).collect();
@@ -139,7 +133,7 @@ fn prepare_chromosomes(
     whole: &Study,
     prepare: impl Fn(Study) -> Result<PreparedJob, prepare::Error>,
 ) -> Result<Vec<PreparedJob>, Error> {
-    let chromosomes = whole.chromosomes.iter().collect::<BTreeSet<_>>().len();
+    let chromosomes = whole.chromosomes[..whole.variant_count()].iter().collect::<BTreeSet<_>>().len();
     if chromosomes > MAX_CHROMOSOMES {
         return Err(Error::options(format!(
             "--by-chr takes at most {MAX_CHROMOSOMES} chromosomes, and there are {chromosomes}; choose some with --chr"

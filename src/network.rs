@@ -49,7 +49,7 @@ impl Default for NetworkOptions {
 
 impl NetworkOptions {
     /// Takes the coordinator's ports. That is done before any loading, so that a mistake shows at once.
-    pub(crate) fn open(&self, runtime: &Runtime) -> Result<Network, Error> {
+    pub(crate) fn open(&self, runtime: &Runtime, folder: &Path) -> Result<Network, Error> {
         options::in_range("--lease", Some(self.lease), 1..=86_400)?;
         options::excludes(("--keys", self.keys.is_some()), ("--advertise", self.advertise.is_some()))?;
         let read =
@@ -59,7 +59,14 @@ impl NetworkOptions {
         // Each worker takes a file descriptor, and the usual soft limit is 1,024.
         rlimit::increase_nofile_limit(1 << 20).ok();
         let listener = listen(runtime, "--listen", &self.listen)?;
-        Ok(Network { listener, advertised: self.advertise.clone(), lease: LeaseTime(self.lease), keys })
+        Ok(Network {
+            listener,
+            advertised: self.advertise.clone(),
+            lease: LeaseTime(self.lease),
+            keys,
+            folder: folder.into(),
+            has_sequel: false,
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Takes the run directory for one process.
 
 use std::{
+    io,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -69,11 +70,16 @@ pub struct HiddenAccessFile<'a> {
 }
 
 impl<'a> HiddenAccessFile<'a> {
-    pub fn new(directory: &'a Path) -> Self {
+    /// Refuses a file that no coordinator wrote, which is never replaced, even with `--overwrite`.
+    pub fn new(directory: &'a Path) -> Result<Self, Error> {
         let file = directory.join(access::FILE_NAME);
+        if Access::read(&file).is_err_and(|error| error.kind() == io::ErrorKind::InvalidData) {
+            let problem = "is not an access file that this release wrote; move it away, or choose another --out";
+            return Err(Error::options(format!("{} {problem}", file.display())));
+        }
         let is_finished = matches!(Access::read(&file), Ok(Some(Access::Finished)));
         let is_hidden = is_finished && std::fs::remove_file(file).is_ok();
-        Self { directory: is_hidden.then_some(directory) }
+        Ok(Self { directory: is_hidden.then_some(directory) })
     }
 
     /// Leaves the file away for good, as the new job has been accepted.

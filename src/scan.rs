@@ -1,11 +1,9 @@
 //! The three ways of scanning: on this machine, on workers, and as a part of a job array.
 
-use std::io;
-
 use coordinator::part::Part;
 use findings::Findings;
 use formats::Input;
-use proto::access::{self, Access};
+use proto::access::Access;
 use shared::options;
 use tracing::info;
 
@@ -43,14 +41,18 @@ pub fn scan_part(
     resources: &Resources,
     part: Part,
 ) -> Result<(), Error> {
-    part.check()?;
-    options::excludes(("--part", true), ("--overwrite", output.overwrite))?;
+    check_part(part, output)?;
     let runtime = threads::network_runtime()?;
     let (run, schedule) = Run::open(input, specification, Some(output), resources, Role::Part(part))?;
     run.scan_here(&runtime, schedule)?;
     let part = part.to_string();
     info!(event = "part_done", part, "part {part} is done");
     Ok(())
+}
+
+pub fn check_part(part: Part, output: &Output) -> Result<(), Error> {
+    part.check()?;
+    Ok(options::excludes(("--part", true), ("--overwrite", output.overwrite))?)
 }
 
 /// Has the scan made by workers, which call [`work`](crate::work) on any machines that can reach this one.
@@ -62,15 +64,9 @@ pub fn coordinate(
     network: &NetworkOptions,
 ) -> Result<Findings, Error> {
     let runtime = threads::network_runtime()?;
-    let network = network.open(&runtime)?;
+    let network = network.open(&runtime, &output.out)?;
     let writes_access_file = network.keys.is_none();
-    let access_file = output.out.join(access::FILE_NAME);
-    // Only a file that a coordinator wrote is replaced, even with `--overwrite`.
-    if writes_access_file && Access::read(&access_file).is_err_and(|error| error.kind() == io::ErrorKind::InvalidData) {
-        let problem = "is not an access file that this release wrote; move it away, or choose another --out";
-        return Err(Error::options(format!("{} {problem}", access_file.display())));
-    }
-    let hidden = writes_access_file.then(|| HiddenAccessFile::new(&output.out));
+    let hidden = writes_access_file.then(|| HiddenAccessFile::new(&output.out)).transpose()?;
     let (run, schedule) = Run::open(input, specification, Some(output), resources, Role::Coordinator)?;
     if let Some(hidden) = hidden {
         hidden.discard();

@@ -4,14 +4,16 @@ use formats::{
     GroupColumns, Input, Request, Scrutiny,
     options::{GenotypeFiles, SelectionOptions, TraitOptions},
 };
-use methods::options::MethodOptions;
+use methods::options::{MethodOptions, TraitExtras};
 use report::{Identity, Manifest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use shared::{
+    model::MAX_ORDER,
     options::{self, OptionError},
     study::{Study, option_of},
 };
+use stats::outcome::TraitKind;
 
 /// The options that can differ between processes that work on one analysis. Permutations only add a column.
 const NOT_IDENTIFYING: [&str; 3] = ["permutations", "no-screen", "folds-per-shard"];
@@ -68,13 +70,41 @@ impl Specification {
     /// Makes every check that needs no file, and returns what is to be read.
     pub(crate) fn request(&self, input: &Input, scrutiny: Scrutiny) -> Result<Request, OptionError> {
         let method = &self.method;
-        method.check()?;
+        self.with_exposure_counted(|options| options.check())?;
+        options::excludes(("--env", self.traits.env.is_some()), ("--set-a", self.selection.set_a.is_some()))?;
         options::refuse_if(
             self.selection.set_a.is_some() && method.order != 2,
             format!("--set-a chooses pairs, and cannot be used with --order {}", method.order),
         )?;
         let groups = GroupColumns { folds: method.cross_validation.fold_name.clone(), strata: method.strata.clone() };
         Request::new(input, &self.traits, &self.selection, groups, scrutiny)
+    }
+
+    /// The method's options for a trait, with their defaults filled in. Their order counts any exposure.
+    pub(crate) fn method_options(&self, kind: TraitKind) -> Result<MethodOptions, OptionError> {
+        let traits = &self.traits;
+        let extras = TraitExtras {
+            covariates: traits.has_covariates(),
+            offset: traits.offset.is_some(),
+            entry: traits.entry.is_some(),
+            baseline_strata: traits.baseline_strata.is_some(),
+        };
+        self.with_exposure_counted(|options| options.for_trait(kind, extras))
+    }
+
+    fn with_exposure_counted<T>(
+        &self,
+        check: impl Fn(&MethodOptions) -> Result<T, OptionError>,
+    ) -> Result<T, OptionError> {
+        if self.traits.env.is_none() {
+            return check(&self.method);
+        }
+        options::in_range("with --env, --order", Some(self.method.order), 1..=MAX_ORDER - 1)?;
+        let order = self.method.order + 1;
+        // A refusal must name the order as the user gave it.
+        let as_given = format!("--env and --order {}, which make models of {order} loci", self.method.order);
+        check(&MethodOptions { order, ..self.method.clone() })
+            .map_err(|OptionError(problem)| OptionError(problem.replace(&format!("--order {order}"), &as_given)))
     }
 
     /// Every option by its name, including those that were not given.

@@ -3,7 +3,7 @@
 mod addresses;
 mod service;
 
-use std::{io, path::Path, sync::Arc, time::Duration};
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
 use proto::{
     access::{self, Access, Keys, LeaseTime, Ticket},
@@ -27,6 +27,10 @@ pub struct Network {
     pub lease: LeaseTime,
     /// Keys that were made in advance, whose workers already have their access file.
     pub keys: Option<Keys>,
+    /// Where the access file goes otherwise.
+    pub folder: PathBuf,
+    /// Whether another scan follows, for which the workers are to stay.
+    pub has_sequel: bool,
 }
 
 pub struct Server {
@@ -49,18 +53,18 @@ impl Credentials {
 }
 
 impl Server {
-    /// Serves the scan. Unless it was given keys, it makes some, and writes the access file into `directory`. It sends
+    /// Serves the scan. Unless it was given keys, it makes some, and writes the access file. It sends
     /// at most `chunks` at a time.
-    pub fn start(dispatcher: Arc<Dispatcher>, network: Network, chunks: usize, directory: &Path) -> io::Result<Self> {
-        let Network { listener, advertised, lease, keys } = network;
+    pub fn start(dispatcher: Arc<Dispatcher>, network: Network, chunks: usize) -> io::Result<Self> {
+        let Network { listener, advertised, lease, keys, folder, has_sequel } = network;
         let bound = listener.local_addr()?;
         let [interval, timeout] = lease.pings();
         let credentials = match keys {
             Some(keys) => Credentials { keys, ticket: None },
             None => Credentials::issue(addresses(bound, advertised.as_deref()), lease)?,
         };
-        let service =
-            CoordinatorServer::new(Service::new(dispatcher, chunks)).max_decoding_message_size(proto::LARGEST_MESSAGE);
+        let service = CoordinatorServer::new(Service::new(dispatcher, chunks, has_sequel))
+            .max_decoding_message_size(proto::LARGEST_MESSAGE);
         let router = transport::Server::builder()
             .tls_config(credentials.keys.for_coordinator())
             .map_err(|error| io::Error::other(format!("the coordinator's keys are damaged: {error}")))?
@@ -71,8 +75,8 @@ impl Server {
             .add_service(service);
         let mut advice = String::new();
         if let Some(ticket) = credentials.ticket {
-            Access::Running(ticket).write(directory)?;
-            let access_file = directory.join(access::FILE_NAME);
+            Access::Running(ticket).write(&folder)?;
+            let access_file = folder.join(access::FILE_NAME);
             advice = format!("; start workers with: mdrscan worker --access {}", access_file.display());
         }
         info!(event = "listening", address = bound.to_string(), "listening on {bound}{advice}");

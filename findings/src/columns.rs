@@ -26,8 +26,11 @@ fn high_risk_cells(study: &Study, row: &Reported) -> Option<String> {
     joined(cells.map(|cell| cell_name(&variants, cell)).collect(), ";")
 }
 
-/// A variant's alleles, the counted one first, where the file names them.
+/// A variant's alleles, the counted one first, where the file names them. An exposure has its levels.
 fn alleles(variant: &Variant) -> Option<String> {
+    if let Some(levels) = &variant.levels {
+        return Some(levels.join("/"));
+    }
     let [counted, other] = &variant.alleles;
     (!counted.is_empty()).then(|| format!("{counted}/{other}"))
 }

@@ -98,9 +98,7 @@ pub struct SurvivalDetail {
 impl SurvivalDetail {
     /// The Kaplan-Meier curves of the high-risk and the low-risk group. They grow with the cohort, and so are not kept.
     pub fn curves(&self) -> [Curve; 2] {
-        let Outcome::Survival { times, events } = &*self.outcome else {
-            unreachable!("only a survival time has curves")
-        };
-        self.groups.each_ref().map(|group| Curve::new(times, events, group))
+        let Outcome::Survival(lifetimes) = &*self.outcome else { unreachable!("only a survival time has curves") };
+        self.groups.each_ref().map(|group| Curve::new(lifetimes, group))
     }
 }

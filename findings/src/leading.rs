@@ -10,6 +10,7 @@ use stats::{
     isa::Isa,
     outcome::Outcome,
     regression::{Estimate, Precision, Regression},
+    survival::Lifetimes,
     tails::PValue,
 };
 
@@ -75,7 +76,7 @@ pub fn choose(isa: Isa, genotypes: &LoadedGenotypes, findings: &Findings) -> Vec
 fn summarise(outcome: &Outcome, set: &[u64]) -> CellSummary {
     let samples = bits::count(set) as usize;
     match outcome {
-        Outcome::Binary(status) | Outcome::Survival { events: status, .. } => {
+        Outcome::Binary { cases: status, .. } | Outcome::Survival(Lifetimes { events: status, .. }) => {
             CellSummary { samples, affected: bits::members(set).filter(|&sample| status[sample]).count(), mean: None }
         }
         Outcome::Quantitative(values) => {
@@ -111,8 +112,8 @@ fn survival_detail(
     groups: &RiskGroups,
     p_proportional_hazards: Option<PValue>,
 ) -> Option<SurvivalDetail> {
-    let Outcome::Survival { times, events } = &**outcome else { return None };
-    let log_rank = groups.log_rank(times, events);
+    let Outcome::Survival(lifetimes) = &**outcome else { return None };
+    let log_rank = groups.log_rank(lifetimes);
     Some(SurvivalDetail {
         outcome: outcome.clone(),
         groups: [groups.high.clone(), groups.low.clone()],

@@ -9,6 +9,7 @@
 //! [`model_columns`] lists the columns of `models.tsv` and `interactions.tsv`, and [`Replication`] tests models in
 //! another cohort.
 
+pub mod across_traits;
 mod audit;
 mod audited;
 mod clump;

@@ -7,7 +7,8 @@ use stats::{
     outcome::{Outcome, TraitKind},
     proportional,
     regression::{ModelTerms, Regression},
-    select, survival,
+    select,
+    survival::{self, Lifetimes, Timeline},
     tails::PValue,
 };
 
@@ -33,8 +34,8 @@ impl RiskGroups {
     }
 
     /// The log-rank chi-square.
-    pub fn log_rank(&self, times: &[f64], events: &[bool]) -> f64 {
-        survival::log_rank(&survival::event_groups(times, events), &self.both(), &self.high)
+    pub fn log_rank(&self, lifetimes: &Lifetimes) -> f64 {
+        survival::log_rank(&Timeline::new(lifetimes), &self.both(), &self.high)
     }
 
     /// The test of whether the groups' hazard ratio is constant, in a Cox model with the covariates.
@@ -46,8 +47,8 @@ impl RiskGroups {
         let mut terms: Vec<Vec<f64>> = covariates.iter().map(|values| select(values, &members)).collect();
         terms.push(members.iter().map(|&sample| f64::from(bits::contains(&self.high, sample as usize))).collect());
         let outcome = outcome.select(&members);
-        let Outcome::Survival { times, events } = &outcome else { return None };
+        let Outcome::Survival(lifetimes) = &outcome else { return None };
         let predictors = Regression::new(isa, &outcome, &terms).ok()?.predictors();
-        Some(PValue::chi_square(proportional::statistic(times, events, &terms, &predictors)?, 1))
+        Some(PValue::chi_square(proportional::statistic(lifetimes, &terms, &predictors)?, 1))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use methods::ancestry::{GenomePanel, PanelVariant};
+use methods::ancestry::{GenomePanel, PANEL_VARIANTS, PanelVariant};
 use shared::{
     source::{GenotypeSource, Unreadable},
     study::Study,
@@ -49,7 +49,7 @@ impl<'a> Genome<'a> {
         if let Some(panel) = self.panel.get() {
             return Ok(panel);
         }
-        let variants = GenomePanel::load(self.isa, self.study, self.source, self.seed)?;
+        let variants = GenomePanel::load(self.isa, self.study, self.source, self.seed, PANEL_VARIANTS)?;
         Ok(self.panel.get_or_init(|| Panel { components: variants.evident_components(), variants }))
     }
 }

@@ -112,7 +112,7 @@ impl Arrays {
     pub(crate) fn genotypes_record(&self) -> InputFile {
         record("arrays", |digest| {
             hash_texts(digest, &self.sample_ids);
-            for Variant { id, chromosome, position, alleles: [counted, other] } in &self.matrix.variants {
+            for Variant { id, chromosome, position, alleles: [counted, other], .. } in &self.matrix.variants {
                 hash_texts(digest, [id.as_str(), chromosome, &position.to_string(), counted, other]);
             }
             for row in &self.matrix.rows {

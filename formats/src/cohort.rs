@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use shared::{
     cautions::Cautions,
-    chunk::Builder,
+    chunk::{Builder, Chunk},
     folds::Folds,
     source::{GenotypeSource, LoadedGenotypes},
     stage::Stage,
@@ -25,6 +25,7 @@ use self::{columns::Columns, files::SampleFiles, sample_filter::FilteredSamples}
 use crate::{
     covariates,
     error::{Error, Location},
+    exposure::Exposure,
     file_source::FileSource,
     fileset::Fileset,
     folds,
@@ -39,7 +40,7 @@ pub use request::{GroupColumns, Request};
 
 /// The samples to analyse and their trait. Their genotypes are not yet loaded.
 pub struct Cohort<'a> {
-    fileset: Fileset,
+    fileset: Arc<Fileset>,
     variant_filter: VariantFilter<'a>,
     /// The indices of the analysed samples in the genotype file, in ascending order.
     kept: Vec<u32>,
@@ -53,6 +54,7 @@ struct SampleData {
     outcome: Outcome,
     trait_location: Location,
     covariates: Vec<Covariate>,
+    exposure: Option<Exposure>,
     /// This is empty unless the user named a column of folds.
     given_folds: Vec<u8>,
     /// This is empty unless the user named a column of strata.
@@ -64,8 +66,8 @@ struct SampleData {
 impl<'a> Cohort<'a> {
     pub fn read(request: &'a Request) -> Result<Self, Error> {
         let _stage = Stage::begin("reading the samples");
-        let mut cautions = Cautions::default();
-        let fileset = Fileset::open(&request.input, &request.selection, &mut cautions)?;
+        let (fileset, mut cautions) = request.open()?;
+        info!("{}: {} samples", fileset.sample_list().location, fileset.sample_list().samples.len());
         let variant_filter = VariantFilter::new(&request.selection)?;
         let sample_list = fileset.sample_list();
         let files = SampleFiles::read(request, sample_list)?;
@@ -85,7 +87,8 @@ impl<'a> Cohort<'a> {
     /// Finds the variants that pass the filters, and puts the samples in the order that a job needs. Unless the
     /// genotypes are to be held in memory, they stay in their files.
     pub fn into_study(self, folds: Folds, in_memory: bool) -> Result<(Study, Box<dyn GenotypeSource>), Error> {
-        let Self { fileset, variant_filter, kept, data, cautions, scrutiny } = self;
+        let Self { fileset, variant_filter, kept, mut data, cautions, scrutiny } = self;
+        let exposure = data.exposure.take();
         let sample_list = fileset.sample_list();
         let mut study = data.into_study(folds, sample_list, &kept, cautions)?;
         let samples = stats::select(&kept, &study.job_order);
@@ -108,9 +111,16 @@ impl<'a> Cohort<'a> {
         loader.load(&mut study, builder.as_mut())?;
         log_exclusions("variants", &study.excluded_variants);
         info!("analysing {} variants", study.variants.len());
+        let exposure = exposure.map(|Exposure { name, levels, codes }| {
+            study.add_exposure(&name, levels);
+            Chunk::from_codes(samples.len(), &[stats::select(&codes, &study.job_order)])
+        });
+        if let Some((builder, exposure)) = builder.as_mut().zip(exposure.as_ref()) {
+            builder.push(exposure.calls(0));
+        }
         let source: Box<dyn GenotypeSource> = match builder {
             Some(builder) => Box::new(LoadedGenotypes::new(&study.rows, builder.finish())),
-            None => Box::new(FileSource { fileset, samples }),
+            None => Box::new(FileSource { fileset, samples, exposure }),
         };
         Ok((study, source))
     }
@@ -124,7 +134,10 @@ impl SampleData {
         inputs: Vec<InputFile>,
         cautions: &mut Cautions,
     ) -> Result<Self, Error> {
-        let outcome = columns.target.outcome(kept)?;
+        let mut outcome = columns.target.outcome(kept)?;
+        columns.design.complete(&mut outcome, kept)?;
+        let exposure =
+            columns.exposure.map(|column| Exposure::new(&column, kept, &columns.codes, cautions)).transpose()?;
         let covariates = covariates::terms(&columns.covariates, kept, cautions)?;
         let given_folds = match &columns.folds {
             Some(column) => folds::given(column, kept, &outcome)?,
@@ -138,6 +151,7 @@ impl SampleData {
             outcome,
             trait_location: columns.target.location,
             covariates,
+            exposure,
             given_folds,
             strata,
             exclusions,
@@ -165,12 +179,8 @@ impl SampleData {
             outcome: Arc::new(self.outcome.select(&job_order)),
             covariates: Arc::new(self.covariates.iter().map(in_job_order).collect()),
             covariate_names: self.covariates.into_iter().map(|covariate| covariate.name).collect(),
-            folds: if folds.is_empty() { Arc::default() } else { stats::select(&folds, &job_order).into() },
-            strata: if self.strata.is_empty() {
-                Arc::default()
-            } else {
-                stats::select(&self.strata, &job_order).into()
-            },
+            folds: stats::select_any(&folds, &job_order).into(),
+            strata: stats::select_any(&self.strata, &job_order).into(),
             job_order: job_order.into(),
             variants: Vec::new(),
             rows: Vec::new(),
@@ -184,6 +194,12 @@ impl SampleData {
             cautions,
         })
     }
+}
+
+/// The columns that `--pheno-name` names, as a list and with its ranges spelt out.
+pub fn trait_names(request: &Request) -> Result<Vec<String>, Error> {
+    let (fileset, _) = request.open()?;
+    files::trait_names(request, fileset.sample_list())
 }
 
 fn check_relatives(sample_list: &SampleList, kept: &[u32], cautions: &mut Cautions) {

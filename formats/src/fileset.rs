@@ -4,13 +4,14 @@
 
 mod batch;
 mod by_chromosome;
+mod replay;
 
 use std::{
     collections::HashMap,
     io,
     ops::Range,
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
     time::SystemTime,
 };
 
@@ -20,12 +21,12 @@ use shared::{
     stage::Stage,
     study::{InputFile, SampleId, Variant},
 };
-use tracing::info;
 
+use self::replay::Replay;
 use crate::{
+    arrays::Arrays,
     error::{Error, Location, quoted},
-    genotypes::{GenotypeFile, SampleList},
-    input::Input,
+    genotypes::{GenotypeFile, SampleList, Source},
     limits::MAX_VARIANTS,
     path_pattern,
     selection::Selection,
@@ -34,12 +35,14 @@ use crate::{
 
 pub use batch::Batch;
 
+#[derive(Default)]
 pub struct Fileset {
     members: Vec<Member>,
     /// Every file, including those that list the samples and the variants.
     inputs: Vec<OpenedFile>,
     /// The record of the genotypes, where they are arrays and not files.
     arrays: Option<InputFile>,
+    digests: OnceLock<Vec<InputFile>>,
 }
 
 /// The genotypes of one chromosome, or of all if they are not split.
@@ -64,24 +67,34 @@ struct Stamp {
 }
 
 impl Fileset {
-    pub fn open(input: &Input, selection: &Selection, cautions: &mut Cautions) -> Result<Self, Error> {
-        let mut fileset = Self { members: Vec::new(), inputs: Vec::new(), arrays: None };
+    /// Also returns the cautions that the files raise.
+    pub fn of_files(source: &Source, selection: &Selection) -> Result<(Self, Cautions), Error> {
+        let mut fileset = Self::default();
+        let mut cautions = Cautions::default();
         let rounding = selection.options.rounding();
-        match input {
-            Input::Files(source) if path_pattern::is_pattern(&source.path) => {
-                for chromosome in by_chromosome::expand(source, selection, cautions)? {
-                    fileset.add(chromosome.source.open(rounding)?, Some(&chromosome.label));
-                }
+        if path_pattern::is_pattern(&source.path) {
+            for chromosome in by_chromosome::expand(source, selection, &mut cautions)? {
+                fileset.add(chromosome.source.open(rounding)?, Some(&chromosome.label));
             }
-            Input::Files(source) => fileset.add(source.open(rounding)?, None),
-            Input::Arrays(arrays) => {
-                fileset.add(arrays.open()?, None);
-                fileset.arrays = Some(arrays.genotypes_record());
-            }
+        } else {
+            fileset.add(source.open(rounding)?, None);
         }
-        let sample_list = fileset.sample_list();
-        info!("{}: {} samples", sample_list.location, sample_list.samples.len());
+        Ok((fileset, cautions))
+    }
+
+    pub fn of_arrays(arrays: &Arc<Arrays>) -> Result<Self, Error> {
+        let mut fileset = Self { arrays: Some(arrays.genotypes_record()), ..Self::default() };
+        fileset.add(arrays.open()?, None);
         Ok(fileset)
+    }
+
+    /// The same files, whose first pass is kept in memory for the later ones.
+    pub fn retaining(self) -> Self {
+        let retain = |Member { file, variant_count }| Member {
+            file: GenotypeFile { reader: Box::new(Replay::new(file.reader)), ..file },
+            variant_count,
+        };
+        Self { members: self.members.into_iter().map(retain).collect(), ..self }
     }
 
     fn add(&mut self, file: GenotypeFile, chromosome: Option<&str>) {
@@ -106,13 +119,16 @@ impl Fileset {
     }
 
     pub fn digests(&self) -> Result<Vec<InputFile>, Error> {
+        if let Some(digests) = self.digests.get() {
+            return Ok(digests.clone());
+        }
         let input = |OpenedFile { role, path, .. }: &OpenedFile| {
             let digest = digest(path).map_err(|error| Location::file(path).unreadable(error))?;
             Ok(text::input(role, path, digest))
         };
         let mut digests: Vec<InputFile> = self.inputs.par_iter().map(input).collect::<Result<_, _>>()?;
         digests.extend(self.arrays.clone());
-        Ok(digests)
+        Ok(self.digests.get_or_init(|| digests).clone())
     }
 
     /// Gives `sink` the variants in batches. Only those that `wants` accepts have calls, which are of the given samples

@@ -1,7 +1,7 @@
 //! Cross-validation folds, drawn or given.
 
 use shared::{folds::MAX_FOLDS, random};
-use stats::outcome::Outcome;
+use stats::{outcome::Outcome, survival::Lifetimes};
 use tracing::info;
 
 use crate::{
@@ -18,11 +18,11 @@ struct Class {
 
 fn classes(outcome: &Outcome) -> Vec<Class> {
     match outcome {
-        Outcome::Binary(cases) => vec![
+        Outcome::Binary { cases, .. } => vec![
             Class { name: "cases", is_member: cases.clone() },
             Class { name: "controls", is_member: cases.iter().map(|is_case| !is_case).collect() },
         ],
-        Outcome::Survival { events, .. } => vec![Class { name: "events", is_member: events.clone() }],
+        Outcome::Survival(Lifetimes { events, .. }) => vec![Class { name: "events", is_member: events.clone() }],
         Outcome::Quantitative(values) => vec![Class { name: "samples", is_member: vec![true; values.len()] }],
     }
 }

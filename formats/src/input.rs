@@ -8,6 +8,7 @@ use crate::{
     arrays::Arrays,
     genotypes::{Format, Source},
     options::GenotypeFiles,
+    retained::Retained,
 };
 
 /// The genotypes to analyse: files, or arrays in memory.
@@ -15,6 +16,8 @@ use crate::{
 pub enum Input {
     /// Files, which are read when they are needed.
     Files(Source),
+    /// Files whose calls stay in memory once they have been read, for analyses that choose the same variants.
+    Retained(Arc<Retained>),
     /// Arrays, which may hold the trait and the covariates too.
     Arrays(Arc<Arrays>),
 }
@@ -30,9 +33,23 @@ impl Input {
         Ok(Self::Files(files.source()?))
     }
 
+    /// The files, unless the genotypes are arrays.
+    pub fn source(&self) -> Option<&Source> {
+        match self {
+            Self::Files(source) => Some(source),
+            Self::Retained(retained) => Some(&retained.source),
+            Self::Arrays(_) => None,
+        }
+    }
+
+    /// The same genotypes, to be read only once.
+    pub fn retained(&self) -> Self {
+        self.source().map_or_else(|| self.clone(), |source| Self::Retained(Arc::new(Retained::new(source.clone()))))
+    }
+
     pub(crate) fn arrays(&self) -> Option<&Arrays> {
         match self {
-            Self::Files(_) => None,
+            Self::Files(_) | Self::Retained(_) => None,
             Self::Arrays(arrays) => Some(arrays),
         }
     }

@@ -82,9 +82,21 @@ impl<'a> Matcher<'a> {
         Self { study, karyotype, same_strand, by_id, by_locus, exclusion_reasons }
     }
 
+    fn find_exposure(&self, wanted: &[String]) -> Result<Match, String> {
+        let place = self.study.exposure().ok_or("an exposure, which --env must name")?;
+        let levels = self.study.variant(place).levels.as_deref().unwrap_or_default().join("/");
+        if levels.to_lowercase() != wanted.join("/").to_lowercase() {
+            return Err(format!("an exposure with other levels here ({levels})"));
+        }
+        Ok(Match { place, is_swapped: false })
+    }
+
     /// Looks among the variants with the same ID, and then among those at the same position. The error says why there
     /// is no match.
     pub fn find(&self, wanted: &Variant) -> Result<Match, String> {
+        if let Some(levels) = &wanted.levels {
+            return self.find_exposure(levels);
+        }
         let id = without_number(&wanted.id);
         let with_id = self.by_id.get(id);
         let at_locus = locus_of(self.karyotype, wanted).and_then(|locus| self.by_locus.get(&locus));

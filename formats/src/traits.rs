@@ -2,7 +2,7 @@
 
 mod survival;
 
-use stats::{self, outcome::Outcome};
+use stats::{self, outcome::Outcome, survival::Lifetimes};
 use tracing::info;
 
 use crate::{
@@ -13,6 +13,8 @@ use crate::{
     status::{self, CASE_CODINGS, Labels},
     table::Column,
 };
+
+pub use self::survival::{SAME_TIME, with_exact_ties};
 
 /// A column of whole numbers with at most this many values is more likely to hold codes than measurements.
 const FEW_VALUES: usize = 5;
@@ -234,7 +236,7 @@ fn binary_outcome(is_case: Vec<bool>) -> Result<Outcome, Problem> {
         ));
     }
     info!("analysing {samples} samples: {cases} cases and {controls} controls");
-    Ok(Outcome::Binary(is_case))
+    Ok(Outcome::binary(is_case))
 }
 
 fn quantitative_outcome(values: Vec<f64>) -> Result<Outcome, Problem> {
@@ -260,5 +262,5 @@ fn survival_outcome(times: Vec<f64>, events: Vec<bool>) -> Result<Outcome, Probl
         return Err(format!("all {samples} samples have an event at the same time, and a scan needs times that vary"));
     }
     info!("analysing {samples} samples: {event_count} events and {censored} censored");
-    Ok(Outcome::Survival { times: survival::with_exact_ties(times), events })
+    Ok(Outcome::Survival(Lifetimes::new(survival::with_exact_ties(times), events)))
 }

@@ -9,7 +9,7 @@ use tracing::warn;
 
 /// The variant's ID or, if it has none, its chromosome, position and alleles.
 pub fn id_of(variant: &Variant) -> Text {
-    let Variant { id, chromosome, position, alleles } = variant;
+    let Variant { id, chromosome, position, alleles, .. } = variant;
     if id == "." || id.is_empty() {
         format!("{chromosome}:{position}:{}:{}", alleles[0], alleles[1]).into()
     } else {

@@ -1,4 +1,5 @@
-//! Changes that are made to a study before any scan: covariates from its own genotypes, and normal scores.
+//! Changes that are made to a study before any scan: covariates and a polygenic term from its own genotypes, and normal
+//! scores.
 
 use std::sync::Arc;
 
@@ -14,11 +15,15 @@ use stats::{
     bits,
     isa::Isa,
     outcome::{Outcome, TraitKind},
-    regression,
+    regression::{self, PerfectFit},
 };
 use tracing::info;
 
-use crate::ancestry::{FEWEST_PANEL_VARIANTS, GenomePanel};
+use crate::{
+    ancestry::{FEWEST_PANEL_VARIANTS, GenomePanel, PANEL_VARIANTS},
+    null_fit::Phenotypes,
+    polygenic::{self, PolygenicFit},
+};
 
 /// The most covariates that each option may add.
 const MOST_TERMS: usize = 40;
@@ -34,6 +39,9 @@ pub struct AdjustmentOptions {
     /// Add the allele counts of these variants to the covariates
     #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
     pub condition: Vec<String>,
+    /// Allow for relatives, by predicting the trait from variants all over the genome and scanning beside that
+    #[arg(long)]
+    pub polygenic: bool,
     /// Scan a quantitative trait's normal scores (its rank-based inverse normal transform), as suits a skewed one
     #[arg(long)]
     pub normal_scores: bool,
@@ -43,10 +51,12 @@ pub struct AdjustmentOptions {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "--pcs needs at least {FEWEST_PANEL_VARIANTS} autosomal variants that are not strongly linked, and there are \
-         {0}; give components from a wider set of variants with --covar"
+        "{option} needs at least {FEWEST_PANEL_VARIANTS} autosomal variants that are not strongly linked, and there \
+         are {variants}; from a wider set of variants, give {remedy}"
     )]
-    TooFewVariants(usize),
+    TooFewVariants { option: &'static str, variants: usize, remedy: &'static str },
+    #[error(transparent)]
+    PerfectFit(#[from] PerfectFit),
     #[error(
         "--condition names {0:?}, which is not among the analysed variants; check its ID, and that no filter leaves it \
          out"
@@ -82,26 +92,58 @@ impl AdjustmentOptions {
         {
             *values = stats::normal_scores(values);
         }
-        if !self.adds_covariates() {
-            return Ok(());
+        if self.adds_covariates() {
+            self.add_covariates(isa, study, genotypes, seed)?;
         }
+        if self.polygenic {
+            add_polygenic_term(isa, study, genotypes, seed)?;
+        }
+        Ok(())
+    }
+
+    fn add_covariates(
+        &self,
+        isa: Isa,
+        study: &mut Study,
+        genotypes: &dyn GenotypeSource,
+        seed: u64,
+    ) -> Result<(), Error> {
         let mut added = Vec::new();
         for id in &self.condition {
             added.push(allele_counts(study, genotypes, id.trim())?);
         }
         if let Some(count) = self.pcs {
-            let panel = GenomePanel::load(isa, study, genotypes, seed)?;
+            let panel = GenomePanel::load(isa, study, genotypes, seed, PANEL_VARIANTS)?;
             let variants = panel.pruned().len();
             if variants < FEWEST_PANEL_VARIANTS {
-                return Err(Error::TooFewVariants(variants));
+                return Err(Error::TooFewVariants { option: "--pcs", variants, remedy: "components with --covar" });
             }
             for (number, values) in (1..).zip(panel.components(count)) {
                 added.push(Covariate { name: format!("ancestry_pc{number}"), values });
             }
         }
-        add_covariates(isa, study, added);
+        add_independent(isa, study, added);
         Ok(())
     }
+}
+
+fn add_polygenic_term(isa: Isa, study: &mut Study, genotypes: &dyn GenotypeSource, seed: u64) -> Result<(), Error> {
+    // Chance then gives two people a kinship of about 1 / 63, which is a thirtieth of that of siblings.
+    const VARIANTS: usize = 4000;
+    let panel = GenomePanel::load(isa, study, genotypes, seed, VARIANTS)?;
+    let pruned = panel.pruned();
+    let variants = pruned.len();
+    if variants < FEWEST_PANEL_VARIANTS {
+        return Err(Error::TooFewVariants { option: "--polygenic", variants, remedy: "a prediction with --offset" });
+    }
+    let phenotypes = Phenotypes { outcome: &study.outcome, covariates: &study.covariates };
+    let PolygenicFit { variance, predictions } = polygenic::fit(isa, phenotypes, &pruned, seed)?;
+    info!(
+        event = "polygenic",
+        variance, variants, "the polygenic term of {variants} variants has a variance of {variance:.3}"
+    );
+    Arc::make_mut(&mut study.outcome).add_offsets(&predictions);
+    Ok(())
 }
 
 /// A missing call takes the variant's mean.
@@ -123,7 +165,7 @@ fn allele_counts(study: &Study, genotypes: &dyn GenotypeSource, id: &str) -> Res
 }
 
 /// Leaves out those that follow from the covariates before them.
-fn add_covariates(isa: Isa, study: &mut Study, added: Vec<Covariate>) {
+fn add_independent(isa: Isa, study: &mut Study, added: Vec<Covariate>) {
     let mut columns = study.covariates.to_vec();
     columns.extend(added.iter().map(|covariate| covariate.values.clone()));
     let are_independent = regression::independent(isa, &columns).split_off(study.covariates.len());

@@ -46,12 +46,18 @@ pub struct GenomePanel {
 }
 
 impl GenomePanel {
-    /// Draws it from the study's autosomes.
-    pub fn load(isa: Isa, study: &Study, source: &dyn GenotypeSource, seed: u64) -> Result<Self, Unreadable> {
+    /// Draws up to `most` variants from the study's autosomes.
+    pub fn load(
+        isa: Isa,
+        study: &Study,
+        source: &dyn GenotypeSource,
+        seed: u64,
+        most: usize,
+    ) -> Result<Self, Unreadable> {
         let eligible: Vec<Place> =
             Place::all(study.variants.len()).filter(|&place| study.is_on_autosome(place)).collect();
         let mut random = random::stream(seed, Purpose::Ancestry, 0);
-        let drawn = index::sample(&mut random, eligible.len(), eligible.len().min(PANEL_VARIANTS));
+        let drawn = index::sample(&mut random, eligible.len(), eligible.len().min(most));
         let mut places: Vec<Place> = drawn.iter().map(|index| eligible[index]).collect();
         places.sort_unstable();
 

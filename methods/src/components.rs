@@ -44,7 +44,7 @@ impl<'a> CentredVariant<'a> {
     }
 }
 
-struct CentredCounts<'a> {
+pub(crate) struct CentredCounts<'a> {
     isa: Isa,
     samples: usize,
     variants: Vec<CentredVariant<'a>>,
@@ -55,15 +55,31 @@ impl CentredMatrix for CentredCounts<'_> {
         self.variants.iter().map(|variant| dot(&variant.counts, &variant.centred.map(|value| value * value))).sum()
     }
 
-    /// Each sum runs in one order, whatever the number of threads.
     fn gram_product(&self, vector: &[f64]) -> Vec<f64> {
-        let values = Values::new(vector);
-        let terms_by_code = |variant: &CentredVariant| {
-            let loading = dot(&variant.calls.sums(self.isa, &values), &variant.centred);
-            let [none, one, two] = variant.centred.map(|value| value * loading);
+        self.combination(&self.loadings(vector))
+    }
+}
+
+/// Each sum runs in one order, whatever the number of threads.
+impl<'a> CentredCounts<'a> {
+    /// Each variant must have more than one genotype.
+    pub fn new(isa: Isa, samples: usize, variants: &[Calls<'a>], scaling: Scaling) -> Self {
+        Self { isa, samples, variants: variants.iter().map(|&calls| CentredVariant::new(calls, scaling)).collect() }
+    }
+
+    /// For each variant, the sum of its centred counts times a value for each sample.
+    pub fn loadings(&self, values: &[f64]) -> Vec<f64> {
+        let values = Values::new(values);
+        self.variants.par_iter().map(|variant| dot(&variant.calls.sums(self.isa, &values), &variant.centred)).collect()
+    }
+
+    /// For each sample, the sum of its centred counts times an effect for each variant.
+    pub fn combination(&self, effects: &[f64]) -> Vec<f64> {
+        let terms_by_code = |(variant, effect): (&CentredVariant, &f64)| {
+            let [none, one, two] = variant.centred.map(|value| value * effect);
             [none, one, two, 0.0]
         };
-        let terms: Vec<[f64; 4]> = self.variants.par_iter().map(terms_by_code).collect();
+        let terms: Vec<[f64; 4]> = self.variants.iter().zip(effects).map(terms_by_code).collect();
         let mut product = vec![0.0; 64 * bits::words(self.samples)];
         product.par_chunks_mut(64).enumerate().for_each(|(word, product)| {
             for (variant, terms) in self.variants.iter().zip(&terms) {
@@ -81,8 +97,7 @@ impl CentredMatrix for CentredCounts<'_> {
 
 /// Each variant must have more than one genotype.
 pub fn leading(isa: Isa, samples: usize, variants: &[Calls], scaling: Scaling, wanted: Wanted) -> Vec<Component> {
-    let variants = variants.iter().map(|&calls| CentredVariant::new(calls, scaling)).collect();
-    let matrix = CentredCounts { isa, samples, variants };
+    let matrix = CentredCounts::new(isa, samples, variants, scaling);
     let mut random = random::stream(0, Purpose::Components, 0);
     let start: Vec<f64> = (0..samples).map(|_| random.random::<f64>() - 0.5).collect();
     stats::components::leading(&matrix, &start, wanted)

@@ -14,15 +14,17 @@ use stats::{
     isa::Isa,
     outcome::{Outcome, TraitKind},
     regression::{Contribution, LANES, ModelTerms, NullModel, PerfectFit, Precision, Regression, Test},
+    survival::Lifetimes,
     tails::PValue,
 };
 
-pub use self::ratio_test::RatioTest;
 use self::{
     design::{Design, Factors, Totals},
     ratio_test::LinearFit,
 };
 use crate::interaction::options::InteractionTest;
+
+pub use self::ratio_test::RatioTest;
 
 #[derive(Debug)]
 pub struct FactorTests {
@@ -34,7 +36,7 @@ pub struct FactorTests {
     /// For a quantitative trait, the same tests of its normal scores.
     ranked: Option<Box<Self>>,
     regression: Regression,
-    /// Whether a cell's totals are all that a fit needs: there are no covariates, and no risk sets.
+    /// Whether a cell's totals are all that a fit needs: there are no covariates, offsets or risk sets.
     by_totals: bool,
     response: Response,
 }
@@ -51,7 +53,7 @@ enum Response {
 impl Response {
     fn new(outcome: &Outcome) -> Self {
         match outcome {
-            Outcome::Binary(status) | Outcome::Survival { events: status, .. } => {
+            Outcome::Binary { cases: status, .. } | Outcome::Survival(Lifetimes { events: status, .. }) => {
                 Self::Status(bits::set_of(status.len(), |sample| status[sample]))
             }
             Outcome::Quantitative(values) => {
@@ -87,7 +89,7 @@ impl FactorTests {
             crossed: 0,
             ranked: None,
             regression: Regression::new(isa, outcome, covariates)?,
-            by_totals: covariates.is_empty() && kind != TraitKind::Survival,
+            by_totals: covariates.is_empty() && outcome.offsets().is_empty() && kind != TraitKind::Survival,
             response: Response::new(outcome),
         })
     }

@@ -55,6 +55,7 @@ impl Job {
     pub fn new(study: &Study, method: Method, options: &MethodOptions) -> Self {
         let space = match &study.lists {
             Some(lists) => ModelSpace::between(lists),
+            None if study.exposure().is_some() => ModelSpace::with_exposure(study.variants.len() as u32, options.order),
             None => ModelSpace::all(study.variants.len() as u32, options.order),
         };
         let loci = match options.min_distance {

@@ -21,6 +21,7 @@ mod marginal;
 pub mod method;
 pub mod null_fit;
 pub mod options;
+mod polygenic;
 pub mod prepare;
 pub mod rule;
 pub mod score_kind;

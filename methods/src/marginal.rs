@@ -57,7 +57,7 @@ pub fn absorb(
     count: usize,
 ) -> Result<Study, Unreadable> {
     let samples = study.outcome.samples();
-    let small_p = |place: Place| p_values[place.index()].filter(|&p| p <= largest_p);
+    let small_p = |place: Place| p_values[place.index()].filter(|&p| p <= largest_p && Some(place) != study.exposure());
     let places = Place::all(study.variants.len()).filter(|&place| small_p(place).is_some());
     let rows: Vec<Row> = places.map(|place| study.row(place)).collect();
     let loaded = genotypes.hold(samples, &rows)?;

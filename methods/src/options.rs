@@ -6,13 +6,14 @@ use shared::{
     model::MAX_ORDER,
     options::{self, Given, OptionError},
 };
-use stats::outcome::TraitKind;
+use stats::{outcome::TraitKind, regression::SurvivalModel};
 
 use crate::{
     adjustment::AdjustmentOptions,
     cross_validated::CrossValidationOptions,
     interaction::InteractionOptions,
     method::{Family, Method},
+    rule::{Residuals, RuleKind},
     unified::UnifiedOptions,
 };
 
@@ -92,6 +93,15 @@ impl Default for MethodOptions {
 
 const COVARIATES: &str = "covariates (--covar, --covar-name, --covar-factor, --pcs, --condition)";
 
+/// What comes with a trait, and not every method can take.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TraitExtras {
+    pub covariates: bool,
+    pub offset: bool,
+    pub entry: bool,
+    pub baseline_strata: bool,
+}
+
 impl MethodOptions {
     /// Makes the checks that do not depend on the trait.
     pub fn check(&self) -> Result<(), OptionError> {
@@ -111,8 +121,9 @@ impl MethodOptions {
     }
 
     /// Chooses the method for a trait, refuses the options that it cannot use, and fills in the defaults of the rest.
-    pub fn for_trait(&self, kind: TraitKind, has_covariates: bool) -> Result<Self, OptionError> {
-        let has_covariates = has_covariates || self.adjustment.adds_covariates();
+    pub fn for_trait(&self, kind: TraitKind, extras: TraitExtras) -> Result<Self, OptionError> {
+        let has_offset = extras.offset || self.adjustment.polygenic;
+        let has_covariates = extras.covariates || has_offset || self.adjustment.adds_covariates();
         let method = self.method.unwrap_or(Method::default_for(kind, has_covariates));
         let suits = |method: &Method| method.traits.contains(&kind);
         if !suits(&method) {
@@ -123,9 +134,8 @@ impl MethodOptions {
                 names_of_methods(suits)
             )));
         }
-        if let Some(&option) = self.unusable(method, has_covariates).first() {
-            let others =
-                names_of_methods(|other| suits(other) && !self.unusable(*other, has_covariates).contains(&option));
+        if let Some(&option) = self.unusable(method, extras).first() {
+            let others = names_of_methods(|other| suits(other) && !self.unusable(*other, extras).contains(&option));
             let others = if others.is_empty() { "no method".into() } else { format!("only {others}") };
             let problem = format!("{} cannot use {option}; for a {} trait, {others} can", method.name, kind.name());
             return Err(OptionError(problem));
@@ -133,7 +143,18 @@ impl MethodOptions {
         options::refuse_if(
             self.strata.is_some() && self.permutations.is_none(),
             "--strata keeps permutations within groups, and there are none without --permutations; to adjust for the \
-             groups, name the column in --covar-factor",
+             groups, name the column in --covar-factor or --baseline-strata",
+        )?;
+        let offset = ("--offset or --polygenic", has_offset);
+        for of_cox in [offset, ("--entry", extras.entry), ("--baseline-strata", extras.baseline_strata)] {
+            options::excludes(("--regression aft", self.unified.survival_model() == SurvivalModel::LogNormal), of_cox)?;
+        }
+        options::excludes(("--scale risk", self.interaction.is_on_risk_scale()), offset)?;
+        options::excludes(("--normal-scores", self.adjustment.normal_scores), ("--offset", extras.offset))?;
+        options::refuse_if(
+            self.adjustment.polygenic && self.permutations() > 0 && self.strata.is_none(),
+            "free permutations are not valid among relatives; with --polygenic, leave out --permutations or name the \
+             families with --strata",
         )?;
         self.adjustment.check_trait(kind)?;
         let interaction = self.interaction.for_trait(kind)?;
@@ -150,8 +171,18 @@ impl MethodOptions {
     }
 
     /// The names of the options that were given, and that a method cannot use.
-    fn unusable(&self, method: Method, has_covariates: bool) -> Vec<&'static str> {
-        let mut foreign: Vec<Given> = vec![(COVARIATES, has_covariates && !method.takes_covariates())];
+    fn unusable(&self, method: Method, extras: TraitExtras) -> Vec<&'static str> {
+        let has_covariates = extras.covariates || self.adjustment.adds_covariates();
+        let is_log_normal = method.rule() == RuleKind::Sum(Residuals::LogNormal);
+        let takes_offset = method.takes_covariates() && !is_log_normal;
+        let takes_risk_sets = method.rule() != RuleKind::Median && !is_log_normal;
+        let mut foreign: Vec<Given> = vec![
+            (COVARIATES, has_covariates && !method.takes_covariates()),
+            ("--offset", extras.offset && !takes_offset),
+            ("--polygenic", self.adjustment.polygenic && !takes_offset),
+            ("--entry", extras.entry && !takes_risk_sets),
+            ("--baseline-strata", extras.baseline_strata && !takes_risk_sets),
+        ];
         match method.family {
             Family::CrossValidated(_) => foreign.extend(self.unified.given()),
             Family::Unified(_) => {

@@ -15,7 +15,7 @@ use stats::{
     isa::Isa,
     outcome::Outcome,
     regression::{PerfectFit, SurvivalModel},
-    survival::RiskSets,
+    survival::{RiskSets, Timeline},
 };
 
 use crate::{
@@ -153,9 +153,11 @@ fn check_threshold(job: &Job) -> Result<(), Error> {
 }
 
 fn check_times(study: &Study, method: Method, options: &MethodOptions) -> Result<(), Error> {
-    let Outcome::Survival { times, events } = &*study.outcome else { return Ok(()) };
+    let Outcome::Survival(lifetimes) = &*study.outcome else { return Ok(()) };
+    let times = &lifetimes.times;
     let everyone = bits::all(times.len());
-    if method.rule() == RuleKind::Median && !RiskSets::new(times, events, everyone).events_before_median().1 {
+    if method.rule() == RuleKind::Median && !RiskSets::new(&Timeline::new(lifetimes), everyone).events_before_median().1
+    {
         return Err(Error::NoMedian(method.name));
     }
     let takes_logarithms = options.unified.survival_model() == SurvivalModel::LogNormal

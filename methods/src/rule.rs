@@ -12,7 +12,7 @@ use stats::{
     outcome::Outcome,
     regression::NullModel,
     signs::Signs,
-    survival::{self, RiskSets},
+    survival::{self, RiskSets, Timeline},
 };
 
 pub use self::{
@@ -47,13 +47,13 @@ fn training_residuals(kind: Residuals, outcome: &Outcome, fitted: Option<&[f64]>
             let fitted = fitted.expect("these residuals come from a regression");
             (0..fitted.len()).map(|sample| if trains(sample) { fitted[sample] } else { 0.0 }).collect()
         }
-        (Residuals::Centred, Outcome::Binary(cases)) => {
+        (Residuals::Centred, Outcome::Binary { cases, .. }) => {
             let values: Vec<f64> = cases.iter().map(|&case| f64::from(case)).collect();
             NullModel::of_mean(&values, trains).residuals
         }
         (Residuals::Centred, Outcome::Quantitative(values)) => NullModel::of_mean(values, trains).residuals,
-        (Residuals::NelsonAalen, Outcome::Survival { times, events }) => {
-            RiskSets::new(times, events, training.to_vec()).residuals()
+        (Residuals::NelsonAalen, Outcome::Survival(lifetimes)) => {
+            RiskSets::new(&Timeline::new(lifetimes), training.to_vec()).residuals()
         }
         (Residuals::Centred | Residuals::NelsonAalen, _) => unreachable!("a job's rule suits its trait"),
     }
@@ -66,11 +66,12 @@ impl Rule {
             (RuleKind::Sum(residuals), _) => {
                 CellTest::Sum(Signs::new(&training_residuals(residuals, outcome, fitted, &training)))
             }
-            (RuleKind::CaseRatio, Outcome::Binary(cases)) => {
+            (RuleKind::CaseRatio, Outcome::Binary { cases, .. }) => {
                 CellTest::CaseRatio(CaseStatus::new(cases).within(&training))
             }
-            (RuleKind::Median, Outcome::Survival { times, events }) => {
-                let (early_events, _) = RiskSets::new(times, events, training.clone()).events_before_median();
+            (RuleKind::Median, Outcome::Survival(lifetimes)) => {
+                let (early_events, _) =
+                    RiskSets::new(&Timeline::new(lifetimes), training.clone()).events_before_median();
                 CellTest::Median(early_events)
             }
             (RuleKind::CaseRatio | RuleKind::Median, _) => unreachable!("a job's rule suits its trait"),

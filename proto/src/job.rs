@@ -1,6 +1,6 @@
 //! The job on the wire.
 
-use std::sync::Arc;
+use std::{mem::take, sync::Arc};
 
 use methods::{
     job::{Job, Panel},
@@ -9,7 +9,7 @@ use methods::{
 };
 use prost::Message;
 use shared::{folds::MAX_FOLDS, index::Place, model::MAX_ORDER, separation::Locus, space::ModelSpace};
-use stats::outcome::Outcome;
+use stats::{outcome::Outcome, survival::Lifetimes};
 
 use crate::{Malformed, present, require, wire};
 
@@ -21,8 +21,12 @@ fn encode(job: &Job) -> wire::Job {
         first_tail: job.space.tail_slots().start,
     };
     let values = match &*job.outcome {
-        Outcome::Binary(_) => Vec::new(),
-        Outcome::Quantitative(values) | Outcome::Survival { times: values, .. } => values.clone(),
+        Outcome::Binary { .. } => Vec::new(),
+        Outcome::Quantitative(values) | Outcome::Survival(Lifetimes { times: values, .. }) => values.clone(),
+    };
+    let (entries, baseline_strata) = match &*job.outcome {
+        Outcome::Survival(lifetimes) => (lifetimes.entries.clone(), lifetimes.strata.clone()),
+        Outcome::Binary { .. } | Outcome::Quantitative(_) => Default::default(),
     };
     let encode_panel = |Panel { variants, head_slots, first_tail }| wire::Panel { variants, head_slots, first_tail };
     wire::Job {
@@ -30,6 +34,9 @@ fn encode(job: &Job) -> wire::Job {
         space: Some(space),
         status: job.outcome.status().unwrap_or_default().to_vec(),
         values,
+        entries,
+        baseline_strata,
+        offsets: job.outcome.offsets().to_vec(),
         covariates: job.covariates.iter().map(|values| wire::Covariate { values: values.clone() }).collect(),
         folds: job.folds.to_vec(),
         strata: job.strata.to_vec(),
@@ -56,22 +63,30 @@ fn decode_space(space: wire::Space) -> Result<ModelSpace, Malformed> {
     present(ModelSpace::new(order, places, space.head_slots, space.first_tail), "model space")
 }
 
-fn decode_outcome(status: Vec<bool>, values: Vec<f64>) -> Result<Outcome, Malformed> {
-    if values.is_empty() {
-        Ok(Outcome::Binary(status))
+fn decode_outcome(job: &mut wire::Job) -> Result<Outcome, Malformed> {
+    let status = take(&mut job.status);
+    let values = take(&mut job.values);
+    let samples = status.len().max(values.len());
+    let lengths = [status.len(), values.len(), job.entries.len(), job.baseline_strata.len(), job.offsets.len()];
+    require(lengths.iter().all(|&length| length == 0 || length == samples), "number of samples")?;
+    let offsets = take(&mut job.offsets);
+    Ok(if values.is_empty() {
+        Outcome::Binary { cases: status, offsets }
     } else if status.is_empty() {
-        Ok(Outcome::Quantitative(values))
+        Outcome::Quantitative(values)
     } else {
-        require(status.len() == values.len(), "number of events")?;
-        Ok(Outcome::Survival { times: values, events: status })
-    }
+        let entries = take(&mut job.entries);
+        let strata = take(&mut job.baseline_strata);
+        Outcome::Survival(Lifetimes { times: values, events: status, entries, strata, offsets })
+    })
 }
 
-fn decode(job: wire::Job) -> Result<Job, Malformed> {
+fn decode(mut job: wire::Job) -> Result<Job, Malformed> {
+    let outcome = decode_outcome(&mut job)?;
     let options: MethodOptions = present(serde_json::from_str(&job.options).ok(), "options")?;
     let method = present(options.method, "method")?;
     let space = decode_space(present(job.space, "model space")?)?;
-    let outcome = decode_outcome(job.status, job.values)?;
+
     let loci = job.chromosomes.into_iter().zip(job.positions);
     let loci: Vec<Locus> = loci.map(|(chromosome, position)| Locus { chromosome, position }).collect();
 

@@ -141,13 +141,16 @@ impl RunDirectory {
     /// Refuses to go on if the directory has been removed since it was claimed, as another job may have it now.
     pub fn check_still_ours(&self, manifest: &Manifest) -> Result<(), Error> {
         let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
-        let is_ours = match self.path.join(LOG).metadata() {
-            Ok(log) => self.lock.metadata().is_ok_and(|locked| identity(locked) == identity(log)),
-            // Only the log may have been tidied away.
-            Err(_) => {
-                Manifest::read(&self.path).is_ok_and(|named| named.identity.digest() == manifest.identity.digest())
-            }
+        let has_our_lock = self
+            .path
+            .join(LOG)
+            .metadata()
+            .is_ok_and(|log| self.lock.metadata().is_ok_and(|locked| identity(locked) == identity(log)));
+        // Where only the log has gone, or the other job is the same, the results are the ones that belong there.
+        let is_same = |named: Manifest| {
+            named.identity.digest() == manifest.identity.digest() && named.permutations <= manifest.permutations
         };
+        let is_ours = has_our_lock || Manifest::read(&self.path).is_ok_and(is_same);
         if is_ours { Ok(()) } else { Err(Error::Lost(self.path.clone())) }
     }
 
@@ -218,8 +221,13 @@ impl RunDirectory {
     }
 }
 
-/// The folder for a chromosome, given its label less any `chr`. Only letters, digits and a few marks stay as they are.
+/// The folder for a chromosome, given its label less any `chr`.
 pub fn chromosome_folder(label: &str) -> String {
+    format!("chr{}", as_file_name(label))
+}
+
+/// Only letters, digits and a few marks stay as they are.
+pub(crate) fn as_file_name(label: &str) -> String {
     let spelt = |byte: u8| {
         if byte.is_ascii_alphanumeric() || b"._-".contains(&byte) {
             char::from(byte).into()
@@ -227,5 +235,5 @@ pub fn chromosome_folder(label: &str) -> String {
             format!("%{byte:02X}")
         }
     };
-    format!("chr{}", label.bytes().map(spelt).collect::<String>())
+    label.bytes().map(spelt).collect()
 }

@@ -14,6 +14,7 @@ mod study_tables;
 pub mod summary;
 pub mod table;
 pub mod text;
+pub mod traits;
 mod verdict;
 
 pub use error::Error;

@@ -14,3 +14,7 @@ pub const PART_LOGS: &str = "parts";
 
 /// The results, in the order in which they are removed. The mark of a complete run goes first.
 pub(crate) const RESULTS: [&str; 6] = [MODELS, INTERACTIONS, PAGE, FOLDS, SAMPLES, EXCLUDED];
+
+/// These two are in the directory of a run of many traits.
+pub const TRAITS_RECORD: &str = "traits.json";
+pub const TRAITS: &str = "traits.tsv";

@@ -157,6 +157,28 @@ fn left_out(findings: &Findings) -> Html {
     }
 }
 
+pub(crate) fn document(title: &str, body: Html) -> String {
+    let html = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                link rel="icon" href="data:,";
+                style { (Html::from_already_escaped_const(include_str!("page/style.css"))) }
+            }
+            body {
+                h1 { (title) }
+                (body)
+                script { (Html::from_already_escaped_const(include_str!("page/sort.js"))) }
+            }
+        }
+    };
+    html.into_string()
+}
+
 impl Page {
     pub fn new(findings: &Findings, manifest: &Manifest) -> Self {
         let mut figures = Figures::default();
@@ -165,43 +187,28 @@ impl Page {
             .chromosome
             .as_ref()
             .map_or("mdrscan report".into(), |label| format!("mdrscan report: chromosome {}", printable(label)));
-        let html = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (title) }
-                    link rel="icon" href="data:,";
-                    style { (Html::from_already_escaped_const(include_str!("page/style.css"))) }
-                }
-                body {
-                    h1 { (title) }
-                    (verdict_section(findings, manifest))
-                    @if let Some(list) = findings.interaction_list().filter(|list| !list.models.is_empty()) {
-                        h2 { "Leading pairs by interaction" }
-                        @for leading in &list.leading { (model::card(list, leading, &mut figures)) }
-                        h2 { "All listed pairs" }
-                        (model_table(list))
-                    }
-                    @if has_models {
-                        h2 { "Leading models" }
-                        @if findings.interactions.is_some() { p { (JOINT_ASSOCIATION) } }
-                        @for leading in &findings.leading { (model::card(findings, leading, &mut figures)) }
-                        h2 { "Across the scan" }
-                        (charts::all(findings, &mut figures))
-                        h2 { "All reported models" }
-                        (model_table(findings))
-                    }
-                    h2 { "What was left out" }
-                    (left_out(findings))
-                    h2 { "Methods" }
-                    (prose::methods(findings, manifest))
-                    script { (Html::from_already_escaped_const(include_str!("page/sort.js"))) }
-                }
+        let body = html! {
+            (verdict_section(findings, manifest))
+            @if let Some(list) = findings.interaction_list().filter(|list| !list.models.is_empty()) {
+                h2 { "Leading pairs by interaction" }
+                @for leading in &list.leading { (model::card(list, leading, &mut figures)) }
+                h2 { "All listed pairs" }
+                (model_table(list))
             }
+            @if has_models {
+                h2 { "Leading models" }
+                @if findings.interactions.is_some() { p { (JOINT_ASSOCIATION) } }
+                @for leading in &findings.leading { (model::card(findings, leading, &mut figures)) }
+                h2 { "Across the scan" }
+                (charts::all(findings, &mut figures))
+                h2 { "All reported models" }
+                (model_table(findings))
+            }
+            h2 { "What was left out" }
+            (left_out(findings))
+            h2 { "Methods" }
+            (prose::methods(findings, manifest))
         };
-        Self { html: html.into_string(), figures: figures.files }
+        Self { html: document(&title, body), figures: figures.files }
     }
 }

@@ -61,7 +61,7 @@ fn labels(variants: &[Variant], high_risk: &str) -> Labels {
 }
 
 /// The variant of a row whose columns end in `number`, as `snp2` and `chr2` do in 2.
-fn variant(table: &Table, row: &csv::StringRecord, number: usize) -> Option<Variant> {
+fn variant(table: &Table, row: &csv::StringRecord, number: usize, is_exposure: bool) -> Option<Variant> {
     let cell = |stem: &str| table.cell(row, &format!("{stem}{number}"));
     // Unknown alleles are written as NA, which has no slash, and are read as empty.
     let (first, second) = cell("alleles")?.split_once('/').unwrap_or_default();
@@ -70,11 +70,14 @@ fn variant(table: &Table, row: &csv::StringRecord, number: usize) -> Option<Vari
         chromosome: cell("chr")?.into(),
         position: cell("pos")?.parse().ok()?,
         alleles: [first, second].map(Text::from),
+        levels: cell("alleles").filter(|_| is_exposure).map(|levels| levels.split('/').map(String::from).collect()),
     })
 }
 
-fn model(table: &Table, row: &csv::StringRecord, order: usize) -> Option<StoredModel> {
-    let variants: Vec<Variant> = (1..=order.max(1)).map(|number| variant(table, row, number)).collect::<Option<_>>()?;
+fn model(table: &Table, row: &csv::StringRecord, order: usize, has_exposure: bool) -> Option<StoredModel> {
+    let variants: Vec<Variant> = (1..=order.max(1))
+        .map(|number| variant(table, row, number, has_exposure && number == order))
+        .collect::<Option<_>>()?;
     Some(StoredModel { rank: table.rank(row)?, labels: labels(&variants, table.cell(row, "high_risk")?), variants })
 }
 
@@ -82,12 +85,19 @@ fn model(table: &Table, row: &csv::StringRecord, order: usize) -> Option<StoredM
 pub fn models(directory: &Path, most: usize) -> Result<Vec<StoredModel>, Error> {
     let table = Table::of_models(directory)?;
     let order = (1..=MAX_ORDER).take_while(|k| table.names.iter().any(|name| name == format!("snp{k}"))).count();
+    let has_exposure = Manifest::read(directory)?.identity.options.contains_key("env");
 
     let damaged = || Error::NoRun {
         directory: directory.into(),
         problem: format!("its {MODELS} lacks a model's rank, variants or high-risk cells"),
     };
-    table.rows.iter().take(most).map(|row| model(&table, row, order)).collect::<Option<_>>().ok_or_else(damaged)
+    table
+        .rows
+        .iter()
+        .take(most)
+        .map(|row| model(&table, row, order, has_exposure))
+        .collect::<Option<_>>()
+        .ok_or_else(damaged)
 }
 
 pub fn samples(directory: &Path) -> Result<Vec<SampleId>, Error> {

@@ -98,7 +98,10 @@ pub fn scanned(findings: &Findings) -> String {
     let order = findings.job.space.order();
     let mut words = counted(findings.models_scanned as usize, text::noun(order).trim_end_matches('s'));
     if order > 1 {
-        words += &format!(" of {} variants", count(findings.study.variants.len() as u64));
+        words += &format!(" of {} variants", count(findings.study.variant_count() as u64));
+    }
+    if let Some(place) = findings.study.exposure() {
+        words += &format!(" with the exposure {}", text::printable(&findings.study.variant(place).id));
     }
     if !findings.chromosomes.is_empty() {
         words += &format!(", in {} taken one at a time,", counted(findings.chromosomes.len(), "chromosome"));
@@ -177,18 +180,22 @@ fn on_significance(findings: &Findings, verdict: &Verdict) -> String {
 fn on_structure(findings: &Findings, structure: Structure) -> String {
     if structure.has_ancestry() {
         let method = findings.job.method;
-        let other_method = if method.takes_covariates() { "" } else { " and a method that takes covariates" };
+        let other_method = if method.takes_covariates() { "" } else { ", and a method that takes covariates" };
         return format!(
             "The genotypes show ancestry or families that follow the trait (p = {}), and the covariates do not allow \
-             for them. Scan again with --pcs {}{other_method}.",
+             for them. Scan again with --pcs {}, or with --polygenic for families{other_method}.",
             text::p_value(structure.p_ancestry, 2),
             structure.components
         );
     }
     format!(
-        "Variants all over the genome follow the trait (the inflation factor is {}), as they do among relatives. Keep \
-         one sample of each family, with --keep or --remove.",
-        text::number(structure.inflation, 3)
+        "Variants all over the genome follow the trait (the inflation factor is {}), as they do among relatives. {}",
+        text::number(structure.inflation, 3),
+        if findings.job.options.adjustment.polygenic {
+            "The polygenic term does not remove that; keep one sample of each family."
+        } else {
+            "Scan again with --polygenic."
+        }
     )
 }
 

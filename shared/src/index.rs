@@ -55,3 +55,8 @@ impl Place {
 pub fn at_places<T: Clone>(values: &[T], places: &[Place]) -> Vec<T> {
     places.iter().map(|place| values[place.index()].clone()).collect()
 }
+
+impl Row {
+    /// An exposure is in no file, and comes after every variant.
+    pub const EXPOSURE: Self = Self(u32::MAX);
+}

@@ -25,6 +25,8 @@ pub enum Purpose {
     Pilot = 13,
     /// The variants that stand for the genome in the principal components of ancestry, and in the audit.
     Ancestry = 14,
+    /// The vectors that estimate a trace in the polygenic fit.
+    Polygenic = 15,
 }
 
 pub fn stream(seed: u64, purpose: Purpose, index: u32) -> ChaCha8Rng {

@@ -86,9 +86,11 @@ impl Tile {
         let last = space.head(self.heads.end - 1);
         let mut chunks: BTreeSet<u32> = self.tail_chunks.clone().collect();
         // Heads are ordered by their last slots. Once one of those varies, the slots before it may be any lower ones.
-        for k in (0..first.len()).rev() {
+        let pinned = usize::from(space.is_pinned());
+        chunks.extend(first[..pinned].iter().map(|slot| slot.chunk()));
+        for k in (pinned..first.len()).rev() {
             let varies = first[k] != last[k];
-            let lowest = if varies && k > 0 { 0 } else { first[k].chunk() };
+            let lowest = if varies && k > pinned { 0 } else { first[k].chunk() };
             chunks.extend(lowest..=last[k].chunk());
             if varies {
                 break;

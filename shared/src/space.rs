@@ -23,7 +23,7 @@ pub struct ModelSpace {
     places: Vec<Place>,
     /// The inverse of `places`.
     slots: Vec<Slot>,
-    /// Heads are made of the slots below this.
+    /// Heads are made of the slots below this, unless the space is [pinned](Self::is_pinned).
     head_slots: u32,
     /// Tails are the slots from this on.
     first_tail: u32,
@@ -51,6 +51,18 @@ impl ModelSpace {
         let head_slots = members.iter().filter(|[in_a, _]| *in_a).count() as u32;
         let first_tail = members.iter().filter(|[_, in_b]| !in_b).count() as u32;
         Self::new(2, places, head_slots, first_tail).expect("sorting permutes")
+    }
+
+    /// The models that have the last place, which is an exposure's, and `order - 1` others.
+    pub fn with_exposure(places: u32, order: usize) -> Self {
+        let mut places: Vec<Place> = Place::all(places as usize).collect();
+        places.rotate_right(1);
+        Self::new(order, places, 1, 1).expect("rotating permutes")
+    }
+
+    /// Whether every head has slot 0, and then any of the others. For a pair that needs no rule of its own.
+    pub fn is_pinned(&self) -> bool {
+        self.order > 2 && self.first_tail > 0
     }
 
     /// `None` unless `places` is a permutation and the ranges lie within it.
@@ -129,12 +141,20 @@ impl ModelSpace {
     }
 
     pub fn models(&self) -> u128 {
-        self.tail_slots().map(|tail| choose(tail.min(self.head_slots), self.order - 1)).sum()
+        self.tail_slots().map(|tail| self.ways_to_make_head(tail)).sum()
+    }
+
+    fn ways_to_make_head(&self, below: u32) -> u128 {
+        if self.is_pinned() {
+            choose(below.min(self.variants()).saturating_sub(1), self.order - 2)
+        } else {
+            choose(below.min(self.head_slots), self.order - 1)
+        }
     }
 
     /// The number of heads made only of the slots below `slot`.
     pub fn heads_below(&self, slot: u32) -> u64 {
-        choose(slot.min(self.head_slots), self.order - 1) as u64
+        self.ways_to_make_head(slot) as u64
     }
 
     /// The number of heads.
@@ -146,13 +166,14 @@ impl ModelSpace {
     pub fn head(&self, number: u64) -> Vec<Slot> {
         let mut rest = u128::from(number);
         let mut slots = vec![Slot(0); self.order - 1];
-        for k in (1..self.order).rev() {
-            let mut range = 0..self.head_slots;
+        let pinned = usize::from(self.is_pinned());
+        for k in (1..self.order - pinned).rev() {
+            let mut range = 0..if self.is_pinned() { self.variants() - 1 } else { self.head_slots };
             while range.len() > 1 {
                 let middle = range.start.midpoint(range.end);
                 range = if choose(middle, k) <= rest { middle..range.end } else { range.start..middle };
             }
-            slots[k - 1] = Slot(range.start);
+            slots[pinned + k - 1] = Slot(pinned as u32 + range.start);
             rest -= choose(range.start, k);
         }
         slots
@@ -220,5 +241,19 @@ mod tests {
     #[test]
     fn counts_beyond_64_bits_are_exact() {
         assert_eq!(ModelSpace::all(500_000, 4).models(), 2_604_135_416_781_249_875_000);
+    }
+
+    #[test]
+    fn an_exposure_joins_every_set_of_the_other_variants_once() {
+        for order in 2..=MAX_ORDER {
+            let space = ModelSpace::with_exposure(9, order);
+            let mut found = space.all_models();
+            let mut expected = ModelSpace::all(9, order).all_models();
+            expected.retain(|model| model.variants().contains(&Place(8)));
+            found.sort_unstable();
+            expected.sort_unstable();
+            assert_eq!(space.models(), expected.len() as u128);
+            assert_eq!(found, expected);
+        }
     }
 }

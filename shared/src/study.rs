@@ -30,6 +30,8 @@ pub struct Variant {
     pub position: i64,
     /// Calls count the first.
     pub alleles: [Text; 2],
+    /// An exposure stands as a variant that has these in place of genotypes.
+    pub levels: Option<Arc<[String]>>,
 }
 
 impl Variant {
@@ -38,6 +40,7 @@ impl Variant {
     pub fn genotype_name(&self, count: usize) -> String {
         let [counted, other] = &self.alleles;
         match count {
+            _ if let Some(levels) = &self.levels => levels.get(count).cloned().unwrap_or_default(),
             _ if counted.is_empty() => count.to_string(),
             0 => format!("{other}/{other}"),
             1 => format!("{counted}/{other}"),
@@ -140,6 +143,29 @@ impl Study {
         Arc::make_mut(&mut self.covariates).push(covariate.values);
     }
 
+    /// Makes an exposure the last variant, on a chromosome of its own that is no autosome.
+    pub fn add_exposure(&mut self, name: &str, levels: Vec<String>) {
+        const CHROMOSOME: u32 = u32::MAX;
+        self.variants.push(Variant {
+            id: name.into(),
+            chromosome: "NA".into(),
+            levels: Some(levels.into()),
+            ..Variant::default()
+        });
+        self.rows.push(Row::EXPOSURE);
+        self.chromosomes.push(CHROMOSOME);
+        self.not_autosomes.push(CHROMOSOME);
+    }
+
+    pub fn exposure(&self) -> Option<Place> {
+        self.place_of(Row::EXPOSURE)
+    }
+
+    /// The number of variants, without any exposure.
+    pub fn variant_count(&self) -> usize {
+        self.variants.len() - usize::from(self.exposure().is_some())
+    }
+
     /// For the study of one chromosome, its label less any `chr`.
     pub fn chromosome_label(&self) -> &str {
         bare_label(&self.variants[0].chromosome)
@@ -226,8 +252,11 @@ impl Study {
             exclusions: Vec<Exclusion<ExcludedVariant>>,
         }
         let mut chromosomes = BTreeMap::<u32, Chromosome>::new();
-        for place in Place::all(self.variants.len()) {
+        for place in Place::all(self.variant_count()) {
             chromosomes.entry(self.chromosomes[place.index()]).or_default().places.push(place);
+        }
+        for chromosome in chromosomes.values_mut() {
+            chromosome.places.extend(self.exposure());
         }
         for exclusion in &self.excluded_variants {
             if let Some(chromosome) = chromosomes.get_mut(&exclusion.what.chromosome) {

@@ -11,7 +11,10 @@ use shared::{
     random,
     study::{Covariate, SampleId, Study, Variant},
 };
-use stats::outcome::{Outcome, TraitKind};
+use stats::{
+    outcome::{Outcome, TraitKind},
+    survival::Lifetimes,
+};
 
 /// A covariate of this name is written in years, as a real study would have it.
 pub const AGE: &str = "age";
@@ -28,6 +31,9 @@ pub struct People {
     pub quantities: Vec<f64>,
     pub times: Vec<f64>,
     pub events: Vec<bool>,
+    pub entries: Vec<f64>,
+    pub centres: Vec<u32>,
+    pub are_exposed: Vec<bool>,
     pub covariates: Vec<Covariate>,
 }
 
@@ -82,9 +88,13 @@ impl People {
 
     fn outcome(&self, kind: TraitKind) -> Outcome {
         match kind {
-            TraitKind::Binary => Outcome::Binary(self.cases.clone()),
+            TraitKind::Binary => Outcome::binary(self.cases.clone()),
             TraitKind::Quantitative => Outcome::Quantitative(self.quantities.clone()),
-            TraitKind::Survival => Outcome::Survival { times: self.times.clone(), events: self.events.clone() },
+            TraitKind::Survival => Outcome::Survival(Lifetimes {
+                entries: self.entries.clone(),
+                strata: self.centres.clone(),
+                ..Lifetimes::new(self.times.clone(), self.events.clone())
+            }),
         }
     }
 }

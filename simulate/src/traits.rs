@@ -31,6 +31,12 @@ pub struct TraitDesign {
     pub censoring: f64,
     /// If this is above 0, each value y of a quantitative trait is replaced by exp(skew y).
     pub skew: f64,
+    /// The share of the samples that come under observation late.
+    pub late_entry: f64,
+    /// The number of centres, whose baseline hazards differ in shape. It is 0 where nobody has one.
+    pub centres: u32,
+    /// Where there is an exposure, the share of the samples that have it. The model then acts only on those.
+    pub exposed: Option<f64>,
 }
 
 /// What acts on one trait, besides the covariates.
@@ -50,6 +56,7 @@ const LEAST_PENETRANCE: f64 = 1e-9;
 struct Survival {
     times: Vec<f64>,
     events: Vec<bool>,
+    entries: Vec<f64>,
 }
 
 impl Default for TraitDesign {
@@ -62,6 +69,9 @@ impl Default for TraitDesign {
             case_share: 0.5,
             censoring: 0.3,
             skew: 0.0,
+            late_entry: 0.0,
+            centres: 0,
+            exposed: None,
         }
     }
 }
@@ -75,7 +85,10 @@ impl TraitDesign {
     /// Draws people who have covariates and no trait yet. `numbers` go into their IDs.
     pub fn people(&self, random: &mut impl Rng, numbers: Range<usize>) -> People {
         let covariates = self.covariates.iter().map(|name| draw_covariate(random, name, numbers.len())).collect();
-        People { numbers, covariates, ..People::default() }
+        let centres =
+            numbers.clone().filter(|_| self.centres > 0).map(|_| random.random_range(0..self.centres)).collect();
+        let are_exposed = numbers.clone().filter_map(|_| Some(random.random_bool(self.exposed?))).collect();
+        People { numbers, covariates, centres, are_exposed, ..People::default() }
     }
 
     /// Gives the people a trait, and returns the cell of the model that each of them is in.
@@ -102,14 +115,15 @@ impl TraitDesign {
                 draw_cells_given_status(random, model, &people.cases)
             }
             TraitKind::Survival => {
-                let cells = self.add_model_risk(random, model, causes.cells, &mut risks);
-                let survival = self.draw_survival(random, &risks);
+                let cells = self.add_model_risk(random, model, causes.cells, &people.are_exposed, &mut risks);
+                let survival = self.draw_survival(random, &risks, &people.centres);
+                people.entries = survival.entries;
                 people.times = survival.times;
                 people.events = survival.events;
                 cells
             }
             TraitKind::Quantitative => {
-                let cells = self.add_model_risk(random, model, causes.cells, &mut risks);
+                let cells = self.add_model_risk(random, model, causes.cells, &people.are_exposed, &mut risks);
                 people.quantities = risks.iter().map(|&risk| self.draw_quantitative(random, risk)).collect();
                 cells
             }
@@ -133,13 +147,14 @@ impl TraitDesign {
         random: &mut impl Rng,
         model: &Penetrance,
         cells: Option<Vec<usize>>,
+        are_exposed: &[bool],
         risks: &mut [f64],
     ) -> Vec<usize> {
         let shares = model.shares();
         let cells = cells.unwrap_or_else(|| (0..risks.len()).map(|_| weighted(random, &shares)).collect());
         if model.order() > 0 {
-            for (risk, &cell) in risks.iter_mut().zip(&cells) {
-                let is_high_risk = random.random_bool(model.table[cell]);
+            for (sample, (risk, &cell)) in risks.iter_mut().zip(&cells).enumerate() {
+                let is_high_risk = random.random_bool(model.table[cell]) && are_exposed.get(sample) != Some(&false);
                 *risk += self.alpha * f64::from(is_high_risk);
             }
         }
@@ -158,21 +173,31 @@ impl TraitDesign {
         cases
     }
 
-    /// As in Lee and Lee's study, the cumulative hazard is 2 t^5 exp(risk), and censoring times are uniform from 0 to
-    /// the end of follow-up.
-    fn draw_survival(&self, random: &mut impl Rng, risks: &[f64]) -> Survival {
-        let event_times: Vec<f64> =
-            risks.iter().map(|&risk| libm::pow(exponential(random) / (2.0 * libm::exp(risk)), 0.2)).collect();
-        let end = self.end_of_follow_up(&event_times);
+    /// As in Lee and Lee's study, the cumulative hazard is 2 t^5 exp(risk), and censoring times are uniform over the
+    /// follow-up. The centres have the powers 5, 4, 3 and 2 in turn. A late entry is uniform from 0 to 1, by when most
+    /// of those who were at risk from the start have had the event.
+    fn draw_survival(&self, random: &mut impl Rng, risks: &[f64], centres: &[u32]) -> Survival {
+        let mut entries = Vec::with_capacity(risks.len());
+        let mut durations = Vec::with_capacity(risks.len());
+        for (sample, &risk) in risks.iter().enumerate() {
+            let power = f64::from(5 - centres.get(sample).map_or(0, |centre| centre % 4));
+            let is_late = self.late_entry > 0.0 && random.random_bool(self.late_entry);
+            let entry = if is_late { to_decimals(random.random(), 6) } else { 0.0 };
+            let hazard_to_event = libm::pow(entry, power) + exponential(random) / (2.0 * libm::exp(risk));
+            durations.push(libm::pow(hazard_to_event, power.recip()) - entry);
+            entries.push(entry);
+        }
+        let end = self.end_of_follow_up(&durations);
         let mut times = Vec::with_capacity(risks.len());
         let mut events = Vec::with_capacity(risks.len());
-        for event_time in event_times {
+        for (duration, entry) in durations.into_iter().zip(&entries) {
             let censoring_time = end * random.random::<f64>();
-            // Rounding must not give a time of 0, which the log-normal model refuses.
-            times.push(to_decimals(event_time.min(censoring_time), 6).max(1e-6));
-            events.push(event_time <= censoring_time);
+            // Rounding must not give a time at the entry, which is refused.
+            times.push(to_decimals(entry + duration.min(censoring_time).max(1e-6), 6));
+            events.push(duration <= censoring_time);
         }
-        Survival { times, events }
+        entries.retain(|_| self.late_entry > 0.0);
+        Survival { times, events, entries }
     }
 
     /// The longest censoring time, chosen so that the expected share of censored times is `self.censoring`.

@@ -9,5 +9,6 @@ pub fn simulated_variant(place: usize, chromosome: usize, position: usize) -> Va
         chromosome: chromosome.to_string().into(),
         position: position as i64,
         alleles: ["A".into(), "G".into()],
+        levels: None,
     }
 }

@@ -41,7 +41,7 @@ impl SampledGenotypes {
         let (input, specification) = stored_run::recorded(run, manifest, manifest.permutations)?;
         let request = specification.request(&input, Scrutiny::Recorded)?;
         let (study, source) = Cohort::read(&request)?.into_study(Folds::None, false)?;
-        let variants = study.variants.len();
+        let variants = study.variant_count();
         let places: Vec<Place> = Place::all(variants).step_by(variants.div_ceil(SOUGHT_VARIANTS).max(1)).collect();
         let calls = source.hold(study.samples.len(), &at_places(&study.rows, &places))?;
         Ok(Self { study, places, calls })

@@ -50,9 +50,8 @@ impl Run<'_> {
         network: Network,
     ) -> Result<(Scanned, Server), Error> {
         let scan = self.start_scan(schedule)?;
-        let directory = self.directory.as_ref().expect("a coordinator has a directory").path();
         runtime.block_on(async {
-            let server = Server::start(scan.dispatcher.clone(), network, scan.budget.chunks_to_send(), directory);
+            let server = Server::start(scan.dispatcher.clone(), network, scan.budget.chunks_to_send());
             let server = server.map_err(Error::System)?;
             Ok((self.watch(&scan, async { Ok(()) }).await?, server))
         })

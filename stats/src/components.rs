@@ -1,6 +1,7 @@
-//! Principal components by Lanczos's method, which needs only products with the matrix, and never the matrix itself.
+//! Principal components by Lanczos's method.
 
-use nalgebra::DMatrix;
+use crate::lanczos::Basis;
+pub use crate::lanczos::dot;
 
 /// Less than this share of the total variance is rounding error.
 const TOLERANCE: f64 = 1e-12;
@@ -43,65 +44,16 @@ pub trait CentredMatrix {
     fn gram_product(&self, vector: &[f64]) -> Vec<f64>;
 }
 
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-/// Orthonormal vectors in whose coordinates X X' is tridiagonal.
-struct Basis {
-    vectors: Vec<Vec<f64>>,
-    diagonal: Vec<f64>,
-    off_diagonal: Vec<f64>,
-    /// The direction of the next vector, and its length.
-    next: Vec<f64>,
-    next_length: f64,
-}
-
-impl Basis {
-    fn extend(&mut self, matrix: &impl CentredMatrix) {
-        let last: Vec<f64> = self.next.iter().map(|value| value / self.next_length).collect();
-        self.next = matrix.gram_product(&last);
-        self.diagonal.push(dot(&self.next, &last));
-        self.vectors.push(last);
-        // Two rounds against the whole basis keep it orthogonal to within rounding.
-        for vector in self.vectors.iter().chain(&self.vectors) {
-            let overlap = dot(&self.next, vector);
-            for (next, value) in self.next.iter_mut().zip(vector) {
-                *next -= overlap * value;
-            }
-        }
-        self.next_length = dot(&self.next, &self.next).sqrt();
-        self.off_diagonal.push(self.next_length);
-    }
-
-    fn tridiagonal(&self) -> DMatrix<f64> {
-        let entry = |row: usize, column: usize| match row.abs_diff(column) {
-            0 => self.diagonal[row],
-            1 => self.off_diagonal[row.min(column)],
-            _ => 0.0,
-        };
-        DMatrix::from_fn(self.vectors.len(), self.vectors.len(), entry)
-    }
-
-    /// The vector that has these coordinates.
-    fn combination(&self, coordinates: &[f64]) -> Vec<f64> {
-        let value = |sample: usize| self.vectors.iter().zip(coordinates).map(|(vector, x)| vector[sample] * x).sum();
-        (0..self.next.len()).map(value).collect()
-    }
-}
-
 /// The leading components. `start` is any random vector.
 pub fn leading(matrix: &impl CentredMatrix, start: &[f64], wanted: Wanted) -> Vec<Component> {
     let total = matrix.total_squares();
-    let next = matrix.gram_product(start);
-    let next_length = dot(&next, &next).sqrt();
-    if next_length == 0.0 {
+    let mut basis = Basis::new(matrix.gram_product(start));
+    if basis.next_length == 0.0 {
         return Vec::new();
     }
-    let mut basis = Basis { vectors: Vec::new(), diagonal: Vec::new(), off_diagonal: Vec::new(), next, next_length };
     loop {
-        basis.extend(matrix);
-        let size = basis.vectors.len();
+        basis.extend(|vector| matrix.gram_product(vector));
+        let size = basis.size();
         let is_exhausted = basis.next_length <= TOLERANCE * total || size == start.len();
         if !is_exhausted && (size < wanted.count || !size.is_multiple_of(STEPS_PER_CHECK)) {
             continue;

@@ -1,8 +1,9 @@
 //! Grambsch and Therneau's test of proportional hazards, as R's `cox.zph` has it by default.
 
 use crate::{
+    bits,
     ldl::Ldl,
-    survival::{self, Efron},
+    survival::{Curve, Efron, EventGroup, Lifetimes, Timeline},
 };
 
 /// A sum of risks, and of the terms and their products weighted by them.
@@ -93,20 +94,27 @@ fn standardised(term: &[f64]) -> Vec<f64> {
 
 /// The score statistic, on one degree of freedom, for letting the last term's effect change with the Kaplan-Meier
 /// estimate. The samples are in a job's order, and `predictors` come from the fit of all the terms.
-pub fn statistic(times: &[f64], events: &[bool], terms: &[Vec<f64>], predictors: &[f64]) -> Option<f64> {
+pub fn statistic(lifetimes: &Lifetimes, terms: &[Vec<f64>], predictors: &[f64]) -> Option<f64> {
     let terms: Vec<Vec<f64>> = terms.iter().map(|term| standardised(term)).collect();
     let values_of = |sample: usize| terms.iter().map(|term| term[sample]).collect::<Vec<_>>();
-    let groups = survival::event_groups(times, events);
     // The clock is the survival just before each time. Any linear function of it gives the same test.
-    let clocks = survival::survival_before(&groups);
+    let curve = Curve::new(lifetimes, &bits::all(predictors.len()));
 
     let mut test = TrendTest::new(terms.len());
     let mut survivors = Moments::new(terms.len());
     let mut entered = 0;
-    for (group, clock) in groups.into_iter().zip(clocks) {
+    for EventGroup { samples: group, stratum_start, is_first, departures } in Timeline::new(lifetimes).groups {
+        let clock = curve.before(lifetimes.times[group.start]);
+        if is_first {
+            survivors = Moments::new(terms.len());
+            entered = stratum_start;
+        }
         while entered < group.start {
             survivors.add(libm::exp(predictors[entered]), &values_of(entered));
             entered += 1;
+        }
+        for sample in departures.into_iter().map(|sample| sample as usize) {
+            survivors.add(-libm::exp(predictors[sample]), &values_of(sample));
         }
         let mut tied = Moments::new(terms.len());
         for sample in group.clone() {

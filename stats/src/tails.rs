@@ -176,7 +176,7 @@ mod tests {
         let single = 1.0 - root * (3.0 - root * root) / 2.0;
         assert!((PValue::over_linear_labellings(0.001, 4.0, 6).value() / (31.0 * single) - 1.0).abs() < 1e-6);
         // On 2 and 3 degrees it is share^(3 / 2), which is here the smaller.
-        assert!((PValue::over_linear_labellings(0.5, 4.0, 3).value() - 0.5f64.powf(1.5)).abs() < 1e-9);
+        assert!((PValue::over_linear_labellings(0.8, 4.0, 3).value() - 0.8f64.powf(1.5)).abs() < 1e-9);
     }
 
     #[test]

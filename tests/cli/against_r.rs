@@ -1,7 +1,7 @@
 //! Every method against R's `coxph`, `survreg`, `survfit`, `survdiff`, `cox.zph`, `glm`, `lm`, `t.test` and `prcomp`.
 //!
 //! The scripts in `tests/r` made the fixture and the values. The cohort has tied times, missing calls, a numeric
-//! covariate and a factor, and a group with no events and no cases.
+//! covariate and a factor, a group with no events and no cases, delayed entries, and strata of two samples.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use simulate::fixture::Design;
 
 use crate::harness::{Bench, Row, TABLE, has_flag, model, number, rows};
 
-const COHORT: &str = include_str!("../r/cohort.tsv");
+const COHORT: &str = include_str!("../r/designs.tsv");
 /// The values in the files have nine digits, and R's fits stop a little short of their maxima.
 const TOLERANCE: f64 = 1e-6;
 /// A p-value's relative error. Where a cell is separated, R only creeps towards the likelihood's limit.
@@ -24,6 +24,7 @@ fn bench() -> Bench {
         (1..=8).map(|k| samples.iter().map(|row| row[&format!("snp{k}")].parse().unwrap_or(3)).collect()).collect();
     let bench = Bench::new(&cohort);
     bench.write("data.pheno.tsv", COHORT);
+    bench.write("rare.txt", "snp7 snp8");
     bench
 }
 
@@ -85,7 +86,6 @@ fn the_follow_up_of_every_model_matches_r() {
 #[test]
 fn the_interaction_list_matches_r_under_each_test_and_scale() {
     let bench = bench();
-    bench.write("rare.txt", "snp7 snp8");
     let analyses = analyses(include_str!("../r/interactions.tsv"));
     assert_eq!(analyses.len(), 8);
     for (options, expected) in analyses {
@@ -104,8 +104,9 @@ fn the_interaction_list_matches_r_under_each_test_and_scale() {
 #[test]
 fn the_tests_of_the_risk_groups_match_r_in_the_report_and_in_a_replication() {
     let bench = bench();
-    bench.write("rare.txt", "snp7 snp8");
-    for (options, expected) in analyses(include_str!("../r/groups.tsv")) {
+    for (options, expected) in
+        analyses(concat!(include_str!("../r/groups.tsv"), include_str!("../r/design_groups.tsv")))
+    {
         bench.run(&format!("{TABLE} {options} --null-permutations 1 --exclude rare.txt"));
         let page = bench.read("out/report.html");
         let (_, of_models) = page.split_once("Leading models").unwrap();
@@ -133,4 +134,9 @@ fn the_tests_of_the_risk_groups_match_r_in_the_report_and_in_a_replication() {
             assert_agrees(options, row, &expected[model(row).as_str()], column);
         }
     }
+}
+
+#[test]
+fn entries_strata_offsets_and_exposures_match_r() {
+    assert_eq!(compare(include_str!("../r/design_tests.tsv")).0, 10);
 }

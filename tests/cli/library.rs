@@ -25,7 +25,13 @@ fn arrays(cohort: &Cohort, bench: &Bench) -> Arrays {
     let variant = |line: &str| {
         let cells: Vec<&str> = line.split_whitespace().collect();
         let alleles = [cells[4].into(), cells[5].into()];
-        Variant { chromosome: cells[0].into(), id: cells[1].into(), position: cells[3].parse().unwrap(), alleles }
+        Variant {
+            chromosome: cells[0].into(),
+            id: cells[1].into(),
+            position: cells[3].parse().unwrap(),
+            alleles,
+            levels: None,
+        }
     };
     let mut arrays = Arrays::new((0..cohort.cases.len()).map(sample)).unwrap();
     arrays = arrays.with_variants(bench.read("data.bim").lines().map(variant).collect()).unwrap();
@@ -131,7 +137,13 @@ fn parts_merge_into_the_findings_of_one_scan_whose_models_can_be_applied() {
     let whole = mdrscan::scan(&input, &specification, None, &resources).unwrap();
     assert_eq!(mdrscan::summary(&merged), mdrscan::summary(&whole));
 
-    let replication = mdrscan::apply(&output.out, &input, &ApplyOptions::default(), &Machine::default()).unwrap();
+    let replication = mdrscan::apply(
+        &output.out,
+        &input,
+        &ApplyOptions { keep_shared: true, ..Default::default() },
+        &Machine::default(),
+    )
+    .unwrap();
     assert_eq!(replication.applied.len(), whole.models.len());
     for (applied, reported) in replication.applied.iter().zip(&whole.models) {
         let high_risk = (0..120).filter(|&sample| applied.is_high_risk(sample) == Some(true)).count();

@@ -21,7 +21,7 @@ fn parts_give_the_tables_of_one_run_for_every_method() {
         ),
         format!(
             "{SURVIVAL} --chr 1 --no-screen --noncentrality per-model --null-permutations 5 --strata sex \
-                --min-distance 5kb"
+                --permutations 0 --min-distance 5kb"
         ),
     ];
     for options in every_method().into_iter().chain(more).map(|options| format!("{options} --top 50")) {

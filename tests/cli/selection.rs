@@ -26,9 +26,10 @@ fn lists_keep_and_remove_samples_and_variants() {
     assert_eq!(left_out(&bench, "--keep most.txt --remove list.txt"), "P0001 P0002 P0009");
     assert_eq!(bench.manifest("out")["counts"]["samples"], 117);
 
-    // As in PLINK, the same IID in another family is another person.
+    // Nobody else has this IID, so the FID is more likely to be wrong than to name another person.
     bench.write("list.txt", "F0001 P0002\n");
-    assert!(left_out(&bench, "--remove list.txt").is_empty());
+    bench.refuses("--remove list.txt", &["list.txt", "under the FID"]);
+    bench.write("list.txt", "F0001 Q0002\n");
     bench.refuses("--keep list.txt", &["list.txt", "names no sample"]);
     bench.write("list.txt", "F0002 p0002\n");
     bench.refuses("--remove list.txt", &["line 1", "letter case"]);

@@ -132,7 +132,7 @@ fn power_crosses_models_sizes_and_methods() {
 fn what_cannot_be_simulated_is_refused_and_no_file_is_lost() {
     let bench = Bench::small();
     let before = bench.read("data.fam");
-    bench.start("simulate --model null --out data").finish().failed(2, &["data.bed already exists"]);
+    bench.start("simulate --model null --out data").finish().failed(2, &["already exists: data.bed, data.bim"]);
     assert_eq!(bench.read("data.fam"), before);
     bench.write("numbered.txt", "0 1 2\n0 0.1 0.2 0.3\n");
     bench.write("short.txt", "0.1 0.2 0.3\n0.1 0.2 0.3\n");

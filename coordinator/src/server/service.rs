@@ -18,6 +18,7 @@ const PIECE_BYTES: usize = 1 << 20;
 type Assignments = mpsc::Sender<Result<wire::Assignment, Status>>;
 
 pub struct Service {
+    has_sequel: bool,
     dispatcher: Arc<Dispatcher>,
     /// There is a permit for each chunk that may be on its way to a worker.
     chunk_permits: Arc<Semaphore>,
@@ -44,8 +45,9 @@ fn unknown_worker() -> Status {
 }
 
 impl Service {
-    pub fn new(dispatcher: Arc<Dispatcher>, chunks_at_a_time: usize) -> Self {
+    pub fn new(dispatcher: Arc<Dispatcher>, chunks_at_a_time: usize, has_sequel: bool) -> Self {
         Self {
+            has_sequel,
             dispatcher,
             chunk_permits: Arc::new(Semaphore::new(chunks_at_a_time)),
             job_permits: Arc::new(Semaphore::new(JOBS_AT_A_TIME)),
@@ -102,6 +104,7 @@ impl wire::coordinator_server::Coordinator for Service {
 
     async fn work(&self, request: Request<Streaming<wire::Results>>) -> Result<Response<Self::WorkStream>, Status> {
         let dispatcher = self.dispatcher.clone();
+        let has_sequel = self.has_sequel;
         let (assignments, stream) = mpsc::channel(2);
         let mut channel = dispatcher.channel(self.worker(&request)?).ok_or_else(unknown_worker)?;
         tokio::spawn(async move {
@@ -113,6 +116,7 @@ impl wire::coordinator_server::Coordinator for Service {
                 status = serve(&dispatcher, &mut channel, request.into_inner(), &assignments) => Err(status),
             };
             let last = match outcome {
+                Ok(true) if has_sequel => Err(Status::unavailable("it is going on to the next trait")),
                 Ok(true) => Ok(wire::Assignment::default()),
                 Ok(false) => Err(Status::aborted("the run has failed")),
                 Err(status) => {

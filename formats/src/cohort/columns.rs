@@ -5,6 +5,7 @@ use shared::cautions::Cautions;
 use super::{files::SampleFiles, request::Request};
 use crate::{
     covariates::CovariateColumn,
+    design::DesignColumns,
     error::{Error, quoted},
     genotypes::SampleList,
     join::JoinedTable,
@@ -17,6 +18,9 @@ use crate::{
 pub struct Columns<'a> {
     pub target: Trait,
     pub covariates: Vec<CovariateColumn<'a>>,
+    pub design: DesignColumns<'a>,
+    pub exposure: Option<Column<'a>>,
+    pub codes: Codes,
     pub folds: Option<Column<'a>>,
     pub strata: Option<Column<'a>>,
 }
@@ -42,11 +46,26 @@ impl<'a> Columns<'a> {
                 tables.iter().find(|joined| joined.table.header.has(name)).unwrap_or(&tables[tables.len() - 1]);
             Ok(Some(codes.without_missing(joined.column(joined.table.header.index_of(name)?)?)))
         };
+        let traits = &request.traits;
+        // -9 is a code for a missing value everywhere but in an offset.
+        let column_of = |name: &Option<String>| name.as_ref().map(|name| source_of(name, files)?.read()).transpose();
+        let coded = |name| Ok::<_, Error>(column_of(name)?.map(|column| codes.without_missing(column)));
+        let design = DesignColumns {
+            entry: coded(&traits.entry)?,
+            baseline_strata: coded(&traits.baseline_strata)?,
+            offset: column_of(&traits.offset)?.map(|column| codes.without_named(column)),
+        };
+        if let Some(entry) = &design.entry {
+            codes.check_measurements(entry)?;
+        }
         Ok(Self {
             target,
+            design,
+            exposure: coded(&traits.env)?,
             covariates,
             folds: group_labels(&request.groups.folds, files.pheno.iter().collect())?,
             strata: group_labels(&request.groups.strata, files.tables().collect())?,
+            codes,
         })
     }
 
@@ -61,8 +80,10 @@ impl<'a> Columns<'a> {
             Some("no fold".into())
         } else if self.strata.as_ref().is_some_and(is_missing) {
             Some("no stratum".into())
+        } else if self.exposure.as_ref().is_some_and(is_missing) {
+            Some("no value for the exposure".into())
         } else {
-            None
+            self.design.reason_to_exclude(sample)
         }
     }
 }
@@ -100,6 +121,12 @@ struct Source<'a> {
     column: usize,
 }
 
+impl<'a> Source<'a> {
+    fn read(self) -> Result<Column<'a>, Error> {
+        self.joined.column(self.column)
+    }
+}
+
 impl PartialEq for Source<'_> {
     /// The same file may have been given as both --pheno and --covar.
     fn eq(&self, other: &Self) -> bool {
@@ -128,6 +155,11 @@ fn sources_of<'a>(name: &str, files: &'a SampleFiles) -> Result<Vec<Source<'a>>,
     Ok(joined.table.header.indices_of(name)?.into_iter().map(|column| Source { joined, column }).collect())
 }
 
+fn source_of<'a>(name: &str, files: &'a SampleFiles) -> Result<Source<'a>, Error> {
+    let joined = sources_of(name, files)?[0].joined;
+    Ok(Source { joined, column: joined.table.header.index_of(name)? })
+}
+
 fn read_covariates<'a>(
     request: &Request,
     files: &'a SampleFiles,
@@ -139,17 +171,27 @@ fn read_covariates<'a>(
     };
     let factors = named(&traits.covar_factor)?;
     let mut sources = named(&traits.covar_name)?;
+    let of_design = named(&traits.design_columns().cloned().collect::<Vec<_>>())?;
     if sources.is_empty() {
         for joined in &files.covars {
             sources.extend(joined.data_columns().into_iter().map(|column| Source { joined, column }));
         }
+        sources.retain(|source| !of_design.contains(source));
     }
     sources.extend(&factors);
-    check_tables(request, files, &sources)?;
+    check_tables(request, files, &[&sources[..], &of_design].concat())?;
 
     let mut of_trait = Vec::new();
     if let Some(joined) = &files.pheno {
         of_trait.extend(joined.trait_columns(&traits.target())?.into_iter().map(|column| Source { joined, column }));
+    }
+    if let Some(name) = &traits.env
+        && let exposure = source_of(name, files)?
+        && (sources.contains(&exposure) || of_trait.contains(&exposure))
+    {
+        let problem = "is the exposure, and cannot also be the trait or a covariate; every test of interaction already \
+                       allows for its own effect";
+        return Err(exposure.read()?.location.error(problem));
     }
     let mut covariates = Vec::new();
     for (index, source) in sources.iter().enumerate() {
@@ -163,7 +205,7 @@ fn read_covariates<'a>(
                  --covar-name"
             )));
         }
-        let column = source.joined.column(source.column)?;
+        let column = source.read()?;
         if of_trait.contains(source) {
             let problem =
                 "is part of the trait, and cannot also be a covariate; choose the covariates with --covar-name";

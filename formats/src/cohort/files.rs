@@ -39,7 +39,7 @@ impl TableReader<'_> {
     fn shared_names(&self) -> impl Iterator<Item = &str> {
         let Request { traits, groups, .. } = self.request;
         let covariates = traits.covar_name.iter().chain(&traits.covar_factor);
-        covariates.chain(&groups.folds).chain(&groups.strata).map(String::as_str)
+        covariates.chain(traits.design_columns()).chain(&groups.folds).chain(&groups.strata).map(String::as_str)
     }
 
     /// `own_names` help to find the header. Where there are none, up to `most_unnamed` of the columns are used.
@@ -77,6 +77,31 @@ impl TableReader<'_> {
         };
         (1..).zip(&traits.covar).map(read).collect()
     }
+}
+
+pub fn trait_names(request: &Request, sample_list: &SampleList) -> Result<Vec<String>, Error> {
+    let Some(given) = &request.traits.pheno_name else { return Ok(Vec::new()) };
+    let listed: Vec<&str> = given.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+    let header = match (&request.traits.pheno, request.input.arrays()) {
+        (Some(path), _) => {
+            Unread::open(path)?.layout("PHENO", TableReader { request, sample_list }.expected(&listed))?.header
+        }
+        (None, Some(arrays)) => arrays.table().0.header,
+        (None, None) => return Ok(Vec::new()),
+    };
+    // A column's own name may have a comma or a hyphen.
+    if header.index_of(given).is_ok() {
+        return Ok(vec![given.clone()]);
+    }
+    let mut names = Vec::new();
+    for name in listed {
+        for column in header.indices_of(name)? {
+            if !names.contains(&header.names[column]) {
+                names.push(header.names[column].clone());
+            }
+        }
+    }
+    Ok(names)
 }
 
 impl SampleFiles {

@@ -1,8 +1,15 @@
 //! The genotypes, tables, columns and filters that the user has named.
 
-use shared::options::{OptionError, needs, refuse_if};
+use std::sync::Arc;
+
+use shared::{
+    cautions::Cautions,
+    options::{OptionError, needs, refuse_if},
+};
 
 use crate::{
+    error::Error,
+    fileset::Fileset,
     input::Input,
     options::{SelectionOptions, TraitOptions},
     scrutiny::Scrutiny,
@@ -49,12 +56,23 @@ impl Request {
             "--strata names a column of the --pheno or the --covar table, and there is neither",
         )?;
         let mut selection = selection.clone();
-        if let Input::Files(source) = input
+        if let Some(source) = input.source()
             && scrutiny == Scrutiny::Fresh
         {
             selection.autosomes = selection.autosomes.or_else(|| source.stated_autosomes());
         }
         let selection = Selection::new(&selection)?;
         Ok(Self { input: input.clone(), selection, traits: traits.normalised(), groups, scrutiny })
+    }
+
+    /// Opens the genotypes, and returns the cautions that they raise.
+    pub(super) fn open(&self) -> Result<(Arc<Fileset>, Cautions), Error> {
+        match &self.input {
+            Input::Files(source) => {
+                Fileset::of_files(source, &self.selection).map(|(fileset, cautions)| (Arc::new(fileset), cautions))
+            }
+            Input::Retained(retained) => retained.open(&self.selection),
+            Input::Arrays(arrays) => Ok((Arc::new(Fileset::of_arrays(arrays)?), Cautions::default())),
+        }
     }
 }

@@ -116,7 +116,7 @@ impl Bcf {
         let reference = if allele_count >= 1 { read_text(&mut site)? } else { ".".into() };
         let alternate = if allele_count >= 2 { read_text(&mut site)? } else { ".".into() };
 
-        let variant = Variant { id, chromosome, position, alleles: [alternate, reference] };
+        let variant = Variant { id, chromosome, position, alleles: [alternate, reference], levels: None };
         let is_wanted = wants(index, &variant);
         Record::new(variant, is_wanted, allele_count, || self.calls(rest, field_count))
     }

@@ -149,6 +149,7 @@ impl Bgen {
             chromosome: if chromosome.is_empty() { UNKNOWN.into() } else { string(chromosome) },
             position,
             alleles,
+            levels: None,
         };
         let is_wanted = wants(index, &variant);
         Record::new(variant, is_wanted, allele_count, || {

@@ -120,6 +120,6 @@ pub fn variants<'a>(
             VariantFile::Map => Default::default(),
         };
         let position = position(fields[position_column]).map_err(|problem| location.line(line).error(problem))?;
-        Ok(Variant { id: fields[1].into(), chromosome: fields[0].into(), position, alleles })
+        Ok(Variant { id: fields[1].into(), chromosome: fields[0].into(), position, alleles, levels: None })
     })
 }

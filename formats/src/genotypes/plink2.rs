@@ -82,6 +82,7 @@ impl Site {
             chromosome: string(chromosome),
             position: plink::position(&string(position))?,
             alleles: [string(alternates), string(reference)],
+            levels: None,
         };
         Ok(Self { variant, allele_count: 2 + memchr::memchr_iter(b',', alternates).count() })
     }

@@ -52,6 +52,7 @@ impl Tped {
             chromosome: string(chromosome),
             position: plink::position(&string(position))?,
             alleles: Default::default(),
+            levels: None,
         };
         let mut alleles = Alleles::default();
         let codes = if ped_calls::has_fixed_width(text, self.samples) {

@@ -19,7 +19,8 @@ pub struct TraitOptions {
     /// one in the genotype files
     #[arg(long, value_name = "FILE")]
     pub pheno: Option<PathBuf>,
-    /// The column of that table that holds the case status, or a quantitative trait
+    /// The column of that table that holds the case status, or a quantitative trait. Several columns, or a range of
+    /// them, are each analysed in a folder of their own
     #[arg(long, value_name = "COLUMN")]
     pub pheno_name: Option<String>,
     /// The values that mark a case
@@ -43,6 +44,20 @@ pub struct TraitOptions {
     /// The values that mark a censored time. All other values are then missing
     #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
     pub censored_value: Vec<String>,
+    /// The column of the times at which samples came under observation, as when age is the time scale
+    #[arg(long, value_name = "COLUMN")]
+    pub entry: Option<String>,
+    /// A column of groups, such as centres, each of which gets a baseline hazard of its own
+    #[arg(long, value_name = "COLUMN")]
+    pub baseline_strata: Option<String>,
+    /// A column with a known part of each sample's log odds, log hazard or quantitative trait, such as a polygenic
+    /// prediction
+    #[arg(long, value_name = "COLUMN")]
+    pub offset: Option<String>,
+    /// A column with an exposure, such as a treatment, that joins every model as one more locus. It may have two or
+    /// three levels, or be a measurement, which is cut into thirds
+    #[arg(long, value_name = "COLUMN")]
+    pub env: Option<String>,
     /// Values that mean "no answer" in any column that is used, as in -999 or -1,-3
     #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
     pub missing_value: Vec<String>,
@@ -74,6 +89,11 @@ impl TraitOptions {
         !self.covar.is_empty() || !self.covar_name.is_empty() || !self.covar_factor.is_empty()
     }
 
+    /// The columns that describe the study's design.
+    pub(crate) fn design_columns(&self) -> impl Iterator<Item = &String> {
+        [&self.entry, &self.baseline_strata, &self.offset, &self.env].into_iter().flatten()
+    }
+
     /// `has_table` says whether there is a table of phenotypes, from a file or from arrays.
     pub(crate) fn check(&self, has_table: bool) -> Result<(), OptionError> {
         let pheno = ("--pheno", has_table);
@@ -96,6 +116,12 @@ impl TraitOptions {
         needs(time, event)?;
         needs(time, pheno)?;
         needs(event, time)?;
+        needs(("--entry", self.entry.is_some()), time)?;
+        needs(("--baseline-strata", self.baseline_strata.is_some()), time)?;
+        refuse_if(
+            self.design_columns().next().is_some() && self.covar.is_empty() && !has_table,
+            "--offset and --env name columns of the --pheno or the --covar table, and there is neither",
+        )?;
         needs(event_value, event)?;
         needs(censored_value, event_value)?;
         refuse_if(self.covar.len() > MAX_COVAR_TABLES, format!("--covar takes at most {MAX_COVAR_TABLES} tables"))?;

@@ -55,6 +55,11 @@ impl Unread {
 
     /// A table with no header gets the columns `FID`, `IID`, and then `prefix` with a number from 1, as in PLINK 2.
     pub fn layout(&self, prefix: &str, expected: Expected) -> Result<Layout, Error> {
+        if self.head.split(['\n', '\r']).any(|line| line.len() >= MAX_ROW_BYTES) {
+            return Err(self
+                .location
+                .error(format!("has a row that is past the limit of {} MiB", MAX_ROW_BYTES >> 20)));
+        }
         self.header(expected).map_or_else(|| Layout::headerless(&self.head, &self.location, prefix, expected), Ok)
     }
 

@@ -10,7 +10,7 @@ use crate::{
 
 pub const OUTCOMES: [&str; 2] = ["censored samples", "samples with an event"];
 /// Times that differ by less than this fraction are tied, because only rounding can have made them differ.
-const SAME_TIME: f64 = 1e-12;
+pub const SAME_TIME: f64 = 1e-12;
 /// A column that has one of these words in its name may have a 1, or a yes, where there was no event.
 const OPPOSITES_OF_EVENT: [&str; 9] =
     ["cnsr", "cens", "censor", "censored", "censoring", "censorship", "alive", "living", "survived"];

@@ -64,8 +64,8 @@ impl CrossValidated {
             (Score::WeightedAccuracy { residuals, .. }, _) => {
                 Screening::Table { score: self.definition.score, values: residuals.clone() }
             }
-            (Score::LogRank(_), Outcome::Survival { times, events }) => {
-                score_tests(&|training| NullModel::of_log_rank(times, events, training))
+            (Score::LogRank(_), Outcome::Survival(lifetimes)) => {
+                score_tests(&|training| NullModel::of_log_rank(lifetimes, training))
             }
             (Score::T { .. }, Outcome::Quantitative(values)) => {
                 score_tests(&|training| NullModel::of_mean(values, |sample| bits::contains(training, sample)))

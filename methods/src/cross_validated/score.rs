@@ -1,7 +1,5 @@
 //! Scores of the cross-validated methods: how well two risk groups differ, on any set of samples.
 
-use std::ops::Range;
-
 use fearless_simd::dispatch;
 use stats::{
     bits::{self, Values},
@@ -9,7 +7,7 @@ use stats::{
     isa::Isa,
     outcome::Outcome,
     regression::NullModel,
-    survival,
+    survival::{self, Timeline},
 };
 
 use crate::{
@@ -31,8 +29,7 @@ pub enum Score {
         /// And of the negative ones.
         negative: Values,
     },
-    /// The samples with an event at each time.
-    LogRank(Vec<Range<usize>>),
+    LogRank(Timeline),
     T {
         /// The standardised trait.
         values: Values,
@@ -56,7 +53,7 @@ impl Score {
     /// `fitted` holds the residuals of a rule that fits them once.
     pub fn new(kind: ScoreKind, outcome: &Outcome, fitted: Option<&[f64]>) -> Self {
         match (kind, outcome, fitted) {
-            (ScoreKind::CcrAndLr | ScoreKind::Ccr | ScoreKind::Lr, Outcome::Binary(cases), _) => {
+            (ScoreKind::CcrAndLr | ScoreKind::Ccr | ScoreKind::Lr, Outcome::Binary { cases, .. }, _) => {
                 Self::Table(CaseStatus::new(cases))
             }
             (ScoreKind::Accuracy, _, Some(residuals)) => {
@@ -69,9 +66,7 @@ impl Score {
                 let negative = Values::new(&mapped(&residuals, |residual| (-residual).max(0.0)));
                 Self::WeightedAccuracy { residuals, positive, negative }
             }
-            (ScoreKind::LogRank, Outcome::Survival { times, events }, _) => {
-                Self::LogRank(survival::event_groups(times, events))
-            }
+            (ScoreKind::LogRank, Outcome::Survival(lifetimes), _) => Self::LogRank(Timeline::new(lifetimes)),
             (ScoreKind::T, Outcome::Quantitative(values), _) => {
                 let values = NullModel::of_mean(values, |_| true).residuals;
                 Self::T { values: Values::new(&values), squares: Values::new(&mapped(&values, |value| value * value)) }
@@ -105,8 +100,8 @@ impl Score {
                 let rates = share_in(positive, &high).zip(share_in(negative, &low));
                 ScoreValue::Number(rates.map(|(sensitivity, specificity)| (sensitivity + specificity) / 2.0))
             }
-            Self::LogRank(groups) => {
-                ScoreValue::Number(Some(dispatch!(isa.level(), _ => survival::log_rank(groups, members, &high))))
+            Self::LogRank(timeline) => {
+                ScoreValue::Number(Some(dispatch!(isa.level(), _ => survival::log_rank(timeline, members, &high))))
             }
             Self::T { values, squares } => {
                 let total = |group: &[u64]| GroupTotal {

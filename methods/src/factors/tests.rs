@@ -16,7 +16,7 @@ fn cells_of(samples: &[Sample], order: usize) -> Cells {
 fn outcomes_of(samples: &[Sample]) -> [Outcome; 2] {
     let values: Vec<f64> = samples.iter().map(|(codes, noise)| noise + f64::from(codes[0] * codes[1]) / 4.0).collect();
     let cases = values.iter().map(|&value| value > 0.4).collect();
-    [Outcome::Binary(cases), Outcome::Quantitative(values)]
+    [Outcome::binary(cases), Outcome::Quantitative(values)]
 }
 
 /// Near 1, a p-value moves with the root of the likelihood's rounding, so those nearest to it count as equal.

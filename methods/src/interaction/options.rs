@@ -99,7 +99,7 @@ impl InteractionOptions {
     /// The trait as it is regressed. On the risk scale a case is 1 and a control 0, in a linear model.
     pub fn on_scale(&self, outcome: &Outcome) -> Outcome {
         match outcome {
-            Outcome::Binary(cases) if self.is_on_risk_scale() => {
+            Outcome::Binary { cases, .. } if self.is_on_risk_scale() => {
                 Outcome::Quantitative(cases.iter().map(|&is_case| f64::from(is_case)).collect())
             }
             _ => outcome.clone(),

@@ -30,7 +30,7 @@ pub struct InteractionTester {
 impl InteractionTester {
     pub fn new(isa: Isa, options: &InteractionOptions, phenotypes: Phenotypes) -> Result<Self, PerfectFit> {
         let status = match phenotypes.outcome {
-            Outcome::Binary(cases) if options.is_on_risk_scale() => Some(CaseStatus::new(cases)),
+            Outcome::Binary { cases, .. } if options.is_on_risk_scale() => Some(CaseStatus::new(cases)),
             _ => None,
         };
         let factors = FactorTests::new(isa, &options.on_scale(phenotypes.outcome), phenotypes.covariates)?;

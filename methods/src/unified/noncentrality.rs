@@ -15,6 +15,7 @@ use stats::{
     outcome::Outcome,
     regression::{LANES, ModelTerms, PerfectFit, Precision},
     select,
+    survival::Lifetimes,
 };
 
 use super::{analysis::Unified, definition::Definition, options::UnifiedOptions};
@@ -60,8 +61,8 @@ type Statistics = Vec<Vec<Option<f64>>>;
 fn events(outcome: &Outcome) -> usize {
     let count = |status: &[bool]| status.iter().filter(|&&status| status).count();
     match outcome {
-        Outcome::Survival { events, .. } => count(events),
-        Outcome::Binary(cases) => count(cases).min(cases.len() - count(cases)),
+        Outcome::Survival(Lifetimes { events, .. }) => count(events),
+        Outcome::Binary { cases, .. } => count(cases).min(cases.len() - count(cases)),
         Outcome::Quantitative(values) => values.len(),
     }
 }

@@ -43,12 +43,12 @@ impl Counts {
 
     pub fn of(study: &Study) -> Self {
         let affected = study.outcome.status().map(|status| status.iter().filter(|&&status| status).count());
-        let is_binary = matches!(*study.outcome, Outcome::Binary(_));
+        let is_binary = matches!(*study.outcome, Outcome::Binary { .. });
         Self {
             samples: study.samples.len(),
             cases: affected.filter(|_| is_binary),
             events: affected.filter(|_| !is_binary),
-            variants: study.variants.len(),
+            variants: study.variant_count(),
             excluded_samples: study.excluded_samples.len(),
             excluded_variants: study.excluded_variants.len(),
         }

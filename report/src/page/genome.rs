@@ -47,7 +47,9 @@ impl<'a> Layout<'a> {
         let total: f64 = extents.values().map(|extent| extent.length() + 2.0 * gap).sum();
         let mut end = 0.0;
         for (chromosome, extent) in extents {
-            let name = fitted(study.variants[extent.first_variant].chromosome.trim_start_matches("chr"), 4);
+            let first = &study.variants[extent.first_variant];
+            let name =
+                fitted(if first.levels.is_some() { &first.id } else { first.chromosome.trim_start_matches("chr") }, 4);
             layout.add_tick(end + gap + extent.length() / 2.0, name, total);
             layout.shifts.insert(chromosome, end + gap - extent.low);
             end += extent.length() + 2.0 * gap;

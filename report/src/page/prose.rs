@@ -20,7 +20,7 @@ fn on_filters(findings: &Findings, manifest: &Manifest) -> Vec<String> {
         "We analysed {} and {} variants, after leaving out variants with over {}% of calls missing or a minor allele \
          frequency under {}.",
         manifest.counts.samples(),
-        count(findings.study.variants.len() as u64),
+        count(findings.study.variant_count() as u64),
         as_percent("geno").unwrap_or_default(),
         as_given("maf").unwrap_or_default()
     )];
@@ -29,6 +29,24 @@ fn on_filters(findings: &Findings, manifest: &Manifest) -> Vec<String> {
     }
     if let Some(p) = as_given("hwe") {
         sentences.push(format!("Variants out of Hardy-Weinberg equilibrium at p < {p} were left out."));
+    }
+    sentences
+}
+
+fn on_design(manifest: &Manifest) -> Vec<String> {
+    let options = &manifest.identity.options;
+    let mut sentences = Vec::new();
+    for (option, before, after) in [
+        ("env", "Every model also had the exposure", " as one more locus"),
+        ("entry", "Each sample was at risk only after its", " (delayed entry)"),
+        ("baseline-strata", "Each level of", " had its own baseline hazard"),
+        ("offset", "Every regression had", " as an offset"),
+    ] {
+        sentences
+            .extend(options.get(option).and_then(Value::as_str).map(|column| format!("{before} {column}{after}.")));
+    }
+    if options.contains_key("polygenic") {
+        sentences.push("A polygenic term, predicted from the genotypes by ridge regression, was an offset.".into());
     }
     sentences
 }
@@ -57,6 +75,7 @@ fn on_method(findings: &Findings, manifest: &Manifest) -> Vec<String> {
         job.method.title,
         if job.method.is_interaction() { "" } else { ", a form of multifactor dimensionality reduction [2]" }
     )];
+    sentences.extend(on_design(manifest));
     if job.options.adjustment.normal_scores {
         sentences.push("The trait was replaced by its normal scores.".into());
     }

@@ -47,7 +47,7 @@ fn bed_bytes(low: u64, high: u64) -> [[u8; 8]; 2] {
 }
 
 pub fn write_bim(variants: impl Iterator<Item = Variant>, to: &mut dyn Write) -> io::Result<()> {
-    for Variant { id, chromosome, position, alleles: [counted, other] } in variants {
+    for Variant { id, chromosome, position, alleles: [counted, other], .. } in variants {
         writeln!(to, "{chromosome}\t{id}\t0\t{position}\t{counted}\t{other}")?;
     }
     to.flush()

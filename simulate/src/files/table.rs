@@ -37,6 +37,9 @@ pub fn write_table(people: &People, to: &mut dyn Write) -> io::Result<()> {
         Column::of_numbers(YEARS, &people.times),
         Column::of_flags(DIED, &people.events),
         Column::of_numbers(LEVEL, &people.quantities),
+        Column::of_numbers("entry", &people.entries),
+        Column { name: "centre", values: people.centres.iter().map(|centre| format!("c{}", centre + 1)).collect() },
+        Column::of_flags("exposed", &people.are_exposed),
     ];
     // A trait that was not simulated has no values.
     columns.retain(|column| !column.values.is_empty());

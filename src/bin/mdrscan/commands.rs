@@ -4,26 +4,21 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use clap::CommandFactory;
 use indicatif::{DecimalBytes, HumanDuration};
-use mdrscan::{Error, ErrorKind, Estimate, Findings, Input, Part, Resources, Status};
+use mdrscan::{Error, Estimate, Findings, Input, Part, Resources, Specification, Status, TraitResults, Traits};
 use report::{
     compare::{self, Comparison},
     names,
-    text::{count, number, printable},
+    text::{count, number},
+    traits::TraitsRecord,
 };
-use serde_json::json;
 
 use crate::{
     cli::{Analysis, Cli, Command, CompareOptions},
-    logging::{self, Terminal},
+    logging::Terminal,
+    reply::{Reply, shown},
     signals::Signals,
-    synthetic,
+    status, synthetic,
 };
-
-pub struct Reply {
-    /// For standard output.
-    pub text: String,
-    pub exit_status: u8,
-}
 
 pub fn execute(command: Command) -> Result<Reply, Error> {
     let signals = Signals::new().map_err(Error::System)?;
@@ -31,16 +26,18 @@ pub fn execute(command: Command) -> Result<Reply, Error> {
     if !matches!(command, Command::Worker { .. }) {
         signals.exit_at_stop().map_err(Error::System)?;
     }
-    let mut exit_status = 0;
+    if let Some(reply) = of_many_traits(&command)? {
+        return Ok(reply);
+    }
     let text = match command {
-        Command::Run { analysis, part } if analysis.dry_run => dry_run(&analysis, part)?,
-        Command::Coordinator { analysis, .. } if analysis.dry_run => dry_run(&analysis, None)?,
+        Command::Run { analysis, part } if analysis.dry_run => dry_run(&analysis, &analysis.specification, part)?,
+        Command::Coordinator { analysis, .. } if analysis.dry_run => dry_run(&analysis, &analysis.specification, None)?,
         Command::Run { analysis: Analysis { genotypes, specification, output, resources, .. }, part } => {
             let input = Input::files(&genotypes)?;
             let resources = observed(resources);
             if let Some(part) = part {
                 mdrscan::scan_part(&input, &specification, &output, &resources, part)?;
-                format!("Part {part} is done. When all are, run: mdrscan merge {}\n", shown(&output.out))
+                part_done(part, &output.out)
             } else {
                 results(&mdrscan::scan(&input, &specification, Some(&output), &resources)?, &output.out)
             }
@@ -60,7 +57,7 @@ pub fn execute(command: Command) -> Result<Reply, Error> {
         }
         Command::Merge { run, resources } => match mdrscan::merge(&run, &observed(resources))? {
             Some(findings) => results(&findings, &run),
-            None => status_text(&Status::read(&run)?, &run),
+            None => status::text(&Status::read(&run)?, &run),
         },
         Command::Report { run, resources } => {
             let findings = mdrscan::rewrite_report(&run, &observed(resources))?;
@@ -71,13 +68,7 @@ pub fn execute(command: Command) -> Result<Reply, Error> {
             let table = options.out.unwrap_or_default().join(names::MODELS);
             format!("{}All applied models: {}\n", report::applied::summary(&replication), shown(&table))
         }
-        Command::Status { run, json } => {
-            let status = Status::read(&run)?;
-            if !status.is_complete {
-                exit_status = logging::exit_status(ErrorKind::Incomplete);
-            }
-            if json { status_json(&status) } else { status_text(&status, &run) }
-        }
+        Command::Status { run, json } => return status::of_run(&run, json),
         Command::Simulate(options) => synthetic::simulate(&options)?,
         Command::Power(options) => synthetic::power(&options)?,
         Command::Completions { shell } => {
@@ -87,15 +78,61 @@ pub fn execute(command: Command) -> Result<Reply, Error> {
         }
         Command::Compare(options) => compare(&options)?,
     };
-    Ok(Reply { text, exit_status })
+    Ok(Reply { text, exit_status: 0 })
+}
+
+/// Carries out a command if it concerns many traits.
+fn of_many_traits(command: &Command) -> Result<Option<Reply>, Error> {
+    let text = match command {
+        Command::Run { analysis, .. } | Command::Coordinator { analysis, .. } => {
+            let Analysis { genotypes, specification, output, resources, .. } = analysis;
+            let Some(traits) = Traits::of(&Input::files(genotypes)?, specification)? else { return Ok(None) };
+            let resources = observed(resources.clone());
+            match command {
+                _ if analysis.dry_run => {
+                    let first = traits.specification_of(&traits.names()[0]);
+                    let part = if let Command::Run { part, .. } = command { *part } else { None };
+                    format!(
+                        "For the first of {} traits, which are scanned in turn:\n{}",
+                        traits.names().len(),
+                        dry_run(analysis, &first, part)?
+                    )
+                }
+                Command::Coordinator { network, .. } => {
+                    trait_results(&traits.coordinate(output, &resources, network)?, &output.out)
+                }
+                Command::Run { part: Some(part), .. } => {
+                    traits.scan_part(output, &resources, *part)?;
+                    part_done(*part, &output.out)
+                }
+                _ => trait_results(&traits.scan(output, &resources)?, &output.out),
+            }
+        }
+        Command::Merge { run, resources } if TraitsRecord::read(run).is_some() => {
+            trait_results(&Traits::merge(run, &observed(resources.clone()))?, run)
+        }
+        Command::Report { run, resources } if TraitsRecord::read(run).is_some() => {
+            trait_results(&Traits::rewrite_report(run, &observed(resources.clone()))?, run)
+        }
+        Command::Status { run, json } if let Some(record) = TraitsRecord::read(run) => {
+            return status::of_traits(&record, run, *json).map(Some);
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(Reply { text, exit_status: 0 }))
+}
+
+fn trait_results(results: &TraitResults, directory: &Path) -> String {
+    let [table, page] = [names::TRAITS, names::PAGE].map(|name| shown(&directory.join(name)));
+    format!("{}The best models of all traits: {table}\nReport: {page}\n", results.summary())
+}
+
+fn part_done(part: Part, directory: &Path) -> String {
+    format!("Part {part} is done. When all are, run: mdrscan merge {}\n", shown(directory))
 }
 
 fn observed(resources: Resources) -> Resources {
     Resources { observer: Some(Arc::new(Terminal)), ..resources }
-}
-
-fn shown(path: &Path) -> String {
-    printable(&path.display().to_string())
 }
 
 fn results(findings: &Findings, directory: &Path) -> String {
@@ -109,9 +146,9 @@ fn results(findings: &Findings, directory: &Path) -> String {
     text + &format!("Report: {}\n", shown(&directory.join(names::PAGE)))
 }
 
-fn dry_run(analysis: &Analysis, part: Option<Part>) -> Result<String, Error> {
+fn dry_run(analysis: &Analysis, specification: &Specification, part: Option<Part>) -> Result<String, Error> {
     let input = Input::files(&analysis.genotypes)?;
-    let estimate = mdrscan::estimate(&input, &analysis.specification, &analysis.resources, part)?;
+    let estimate = mdrscan::estimate(&input, specification, &analysis.resources, part)?;
     let Estimate { models, shards, run_bytes, coordinator_bytes, worker_bytes, thread_seconds, threads, .. } = estimate;
     let size = |bytes: usize| DecimalBytes(bytes as u64);
     let memory = match part {
@@ -138,44 +175,6 @@ fn dry_run(analysis: &Analysis, part: Option<Part>) -> Result<String, Error> {
         time(estimate.finish_seconds),
         time(thread_seconds)
     ))
-}
-
-fn status_text(status: &Status, directory: &Path) -> String {
-    let name = shown(directory);
-    let method = printable(&status.manifest.method);
-    if status.is_complete {
-        let models = count(status.manifest.models_scanned.unwrap_or(0));
-        let permuted = match status.permutations {
-            0 => String::new(),
-            permutations => format!(" and {} permutations", count(permutations.into())),
-        };
-        return format!("{name}: complete. {method} scanned {models} models{permuted}.\n");
-    }
-    let mut text = format!("{name}: incomplete {method} run: {}.\n", status.shortfall());
-    if let Some(idle) = status.idle {
-        text += &format!("The journal was last written {} ago.\n", HumanDuration(idle));
-    }
-    text
-}
-
-fn status_json(status: &Status) -> String {
-    let state = match (status.is_complete, status.is_scanned()) {
-        (true, _) => "complete",
-        (false, true) => "scanned",
-        (false, false) => "incomplete",
-    };
-    let object = json!({
-        "state": state,
-        "method": status.manifest.method,
-        "permutations": status.permutations,
-        "share": status.share(),
-        "shards_done": status.done.shards,
-        "shards": status.total.shards,
-        "parts": status.parts.as_ref().map(|parts| parts.count),
-        "missing_parts": status.parts.as_ref().map(|parts| &parts.unfinished),
-        "idle_seconds": status.idle.map(|idle| idle.as_secs()),
-    });
-    format!("{object}\n")
 }
 
 fn compare(options: &CompareOptions) -> Result<String, Error> {

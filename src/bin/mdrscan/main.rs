@@ -4,7 +4,9 @@ mod cli;
 mod commands;
 mod logging;
 mod power_output;
+mod reply;
 mod signals;
+mod status;
 mod synthetic;
 
 use std::{
@@ -15,7 +17,7 @@ use std::{
 use clap::Parser;
 use mdrscan::Error;
 
-use crate::{cli::Cli, commands::Reply};
+use crate::{cli::Cli, reply::Reply};
 
 fn main() -> ExitCode {
     let Cli { command, log_format } = Cli::parse();

@@ -17,6 +17,14 @@ pub type Block = [Lanes; BLOCK];
 
 pub const ZEROS: Block = [Lanes::ZERO; BLOCK];
 
+/// A value for each sample, with the last block filled up.
+pub fn in_blocks<T: Copy + Default>(values: &[T]) -> Vec<[T; BLOCK]> {
+    values
+        .chunks(BLOCK)
+        .map(|block| std::array::from_fn(|index| block.get(index).copied().unwrap_or_default()))
+        .collect()
+}
+
 pub trait Column {
     fn at<S: Simd>(&self, simd: S, sample: usize) -> f64x8<S>;
 }
@@ -119,15 +127,16 @@ pub fn add_products<S: Simd>(
 }
 
 /// Carries each column's running sum of weighted values on through a block. `running` holds the sums at each sample of
-/// the block before, and gets those of this one.
+/// the block before, and gets those of this one. They start afresh at the samples whose bits are set in `restarts`.
 #[inline(always)]
-pub fn accumulate<S: Simd>(simd: S, weights: &Block, columns: &[impl Column], running: &mut [Block]) {
+pub fn accumulate<S: Simd>(simd: S, weights: &Block, restarts: u32, columns: &[impl Column], running: &mut [Block]) {
     #[inline(always)]
     fn add<S: Simd, const N: usize>(
         first: usize,
         columns: [&impl Column; N],
         simd: S,
         weights: &Block,
+        restarts: u32,
         running: &mut [Block],
     ) {
         let running = &mut running[first..][..N];
@@ -137,13 +146,17 @@ pub fn accumulate<S: Simd>(simd: S, weights: &Block, columns: &[impl Column], ru
         }
         for (sample, weight) in weights.iter().enumerate() {
             let weight = weight.load(simd);
+            if restarts >> sample & 1 == 1 {
+                std::hint::cold_path();
+                sums = [f64x8::splat(simd, 0.0); N];
+            }
             for k in 0..N {
                 sums[k] += weight * columns[k].at(simd, sample);
                 running[k][sample].store(sums[k]);
             }
         }
     }
-    in_groups!(columns, add(simd, weights, running));
+    in_groups!(columns, add(simd, weights, restarts, running));
 }
 
 #[inline(always)]

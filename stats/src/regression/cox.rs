@@ -14,7 +14,7 @@ use super::{
     lanes::{self, Lanes, LogSum},
     pass::Pass,
 };
-use crate::survival::Efron;
+use crate::survival::{Efron, EventGroup};
 
 /// Buffers that one evaluation leaves to the next.
 #[derive(Debug, Default)]
@@ -32,14 +32,18 @@ pub fn evaluate(pass: &mut Pass, events: &Events, scratch: &mut Scratch) {
     scratch.hazards.clear();
     dispatch!(pass.isa.level(), simd => {
         find_hazards(simd, pass, events, scratch);
-        accumulate_hazards(simd, &events.groups, &mut scratch.hazards);
+        accumulate_hazards(simd, &events.timeline.groups, &mut scratch.hazards);
         let zero = f64x8::splat(simd, 0.0);
         let mut residuals = ZEROS;
         let mut weights = ZEROS;
         for (block, risks) in scratch.risks.iter().enumerate() {
             for (index, &place) in events.hazard_places[block].iter().enumerate() {
                 let risk = risks.at(simd, index);
-                let expected = risk * scratch.hazards[place as usize].load(simd);
+                let mut hazard = scratch.hazards[place as usize].load(simd);
+            if let Some(at_entry) = events.entry_places.get(block) {
+                hazard -= scratch.hazards[at_entry[index] as usize].load(simd);
+            }
+            let expected = risk * hazard;
                 let observed = risk.simd_gt(zero).select(events.flags[block].at(simd, index), zero);
                 residuals[index].store(observed - expected);
                 weights[index].store(expected);
@@ -50,7 +54,7 @@ pub fn evaluate(pass: &mut Pass, events: &Events, scratch: &mut Scratch) {
     });
 }
 
-/// Sums over the first samples, who are a risk set.
+/// Sums over the first samples of a stratum, who are a risk set but for those who have departed.
 struct RiskSet<'a> {
     events: &'a Events,
     risks: &'a mut [Block],
@@ -58,6 +62,8 @@ struct RiskSet<'a> {
     blocks: usize,
     /// Up to each sample of the last of them, the sum of each term times the risk, and lastly that of the risk.
     sums: Vec<Block>,
+    /// The same sums over the departed.
+    departed: Vec<Lanes>,
     /// The sum of the linear predictors of those blocks' events.
     event_predictors: Lanes,
     predictors: Block,
@@ -73,13 +79,35 @@ impl RiskSet<'_> {
         (samples + BLOCK - 1) % BLOCK
     }
 
+    /// The samples before the group must have been reached.
+    #[inline(always)]
+    fn take_departures<S: Simd>(&mut self, simd: S, pass: &Pass, group: &EventGroup) {
+        if group.is_first {
+            self.departed.fill(Lanes::ZERO);
+        }
+        for &sample in &group.departures {
+            pass.add_sample(simd, sample as usize, self.risk(simd, sample as usize), &mut self.departed);
+        }
+    }
+
+    #[inline(always)]
+    fn risk<S: Simd>(&self, simd: S, sample: usize) -> f64x8<S> {
+        self.risks[sample / BLOCK].at(simd, sample % BLOCK)
+    }
+
+    /// A term's sum over the risk set, where `place` is what [`Self::reach`] last gave.
+    #[inline(always)]
+    fn sum<S: Simd>(&self, simd: S, term: usize, place: usize) -> f64x8<S> {
+        self.sums[term].at(simd, place) - self.departed[term].load(simd)
+    }
+
     #[inline(never)]
     fn enter_block(&mut self, pass: &mut Pass) {
         let block = self.blocks;
         pass.visit(block);
         pass.predict(&mut self.predictors);
         pass.exponentiate(&self.predictors, &mut self.risks[block]);
-        pass.accumulate(&self.risks[block], &mut self.sums);
+        pass.accumulate(&self.risks[block], self.events.restarts[block], &mut self.sums);
         dispatch!(pass.isa.level(), simd => {
             let mut sum = self.event_predictors.load(simd);
             for (index, &is_event) in self.events.flags[block].iter().enumerate() {
@@ -132,33 +160,39 @@ fn find_hazards<S: Simd>(simd: S, pass: &mut Pass, events: &Events, scratch: &mu
         risks: &mut scratch.risks,
         blocks: 0,
         sums: vec![ZEROS; terms + 1],
+        departed: vec![Lanes::ZERO; terms + 1],
         event_predictors: Lanes::ZERO,
         predictors: ZEROS,
     };
     let mut means = OuterProducts { waiting: 0, weights: ZEROS, columns: vec![ZEROS; terms] };
     let mut denominators = LogSum::new(simd);
     let mut survivors = vec![Lanes::ZERO; terms + 1];
-    for group in &events.groups {
+    for event_group in &events.timeline.groups {
+        let group = &event_group.samples;
         if group.len() == 1 {
             let place = at_risk.reach(pass, group.end);
+            at_risk.take_departures(simd, pass, event_group);
             let included = pass.included(simd, group.start);
-            let denominator = included.select(at_risk.sums[terms].at(simd, place), one);
+            // Whatever rounding the departures leave, the sample that dies is at risk.
+            let total_risk = at_risk.sum(simd, terms, place).max(at_risk.risk(simd, group.start));
+            let denominator = included.select(total_risk, one);
             let hazard = included.select(one / denominator, zero);
             denominators.add(denominator);
-            let sums = &at_risk.sums[..terms];
             means.push(
                 pass,
                 -(hazard * hazard),
                 #[inline(always)]
-                |term| sums[term].at(simd, place),
+                |term| at_risk.sum(simd, term, place),
             );
             scratch.hazards.push(Lanes::of(hazard));
             continue;
         }
 
         let place = at_risk.reach(pass, group.start);
-        for (survivors, sums) in survivors.iter_mut().zip(&at_risk.sums) {
-            *survivors = sums[place];
+        at_risk.take_departures(simd, pass, event_group);
+        let has_survivors = group.start > event_group.stratum_start;
+        for (term, survivors) in survivors.iter_mut().enumerate() {
+            survivors.store(if has_survivors { at_risk.sum(simd, term, place) } else { zero });
         }
         let place = at_risk.reach(pass, group.end);
         let of_survivors = {
@@ -167,9 +201,9 @@ fn find_hazards<S: Simd>(simd: S, pass: &mut Pass, events: &Events, scratch: &mu
         };
         let of_tied = {
             #[inline(always)]
-            |term: usize| at_risk.sums[term].at(simd, place) - of_survivors(term)
+            |term: usize| at_risk.sum(simd, term, place) - of_survivors(term)
         };
-        let tie = Tie::new(simd, pass, group.clone(), of_survivors(terms), of_tied(terms), &mut denominators);
+        let tie = Tie::new(simd, pass, group.clone(), of_survivors(terms).max(zero), of_tied(terms), &mut denominators);
         // Completing the square turns the d outer products into two.
         let Tie { squares, squares_by_share, squares_by_squared_share, .. } = tie;
         let mean_share = squares.simd_gt(zero).select(squares_by_share / squares, zero);
@@ -240,19 +274,22 @@ impl<S: Simd> Tie<S> {
     }
 }
 
-/// Goes back from the earliest time, and adds to each hazard those of the times before it.
+/// Goes back from the earliest time, and adds to each hazard those of the times before it in its stratum.
 #[inline(always)]
-fn accumulate_hazards<S: Simd>(simd: S, groups: &[Range<usize>], hazards: &mut Vec<Lanes>) {
+fn accumulate_hazards<S: Simd>(simd: S, groups: &[EventGroup], hazards: &mut Vec<Lanes>) {
     let mut cumulative = f64x8::splat(simd, 0.0);
     let mut place = hazards.len();
     for group in groups.iter().rev() {
-        if group.len() > 1 {
+        if group.samples.len() > 1 {
             place -= 1;
             hazards[place] = Lanes::of(cumulative + hazards[place].load(simd));
         }
         place -= 1;
         cumulative += hazards[place].load(simd);
         hazards[place].store(cumulative);
+        if group.is_first {
+            cumulative = f64x8::splat(simd, 0.0);
+        }
     }
     hazards.push(Lanes::ZERO);
 }

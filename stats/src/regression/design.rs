@@ -1,10 +1,8 @@
 //! A regression's response and the terms that all models share, scaled and laid out for fitting.
 
-use std::ops::Range;
-
 use super::{
     batch::ModelTerms,
-    block::{BLOCK, Shared},
+    block::{BLOCK, Shared, in_blocks},
     events::Events,
 };
 use crate::{
@@ -53,6 +51,8 @@ pub struct Regression {
     /// The terms that all models share, block by block: the intercept where there is one, then the covariates.
     pub(super) shared: Vec<Shared>,
     pub(super) shared_terms: usize,
+    /// The known part of the linear predictor, block by block. It is empty where there is none.
+    pub(super) offsets: Vec<Shared>,
     /// This many of each model's first terms are also multiplied by each covariate.
     pub(super) crossed_terms: usize,
     /// Information at or below this is rounding error.
@@ -103,20 +103,24 @@ impl Regression {
     ) -> Self {
         let samples = outcome.samples();
         let intercept = vec![1.0; samples];
-        let unfitted = |response, leading_terms| Self::unfitted(isa, samples, response, leading_terms, covariates);
+        let unfitted = |response, leading_terms| Self {
+            offsets: in_blocks(outcome.offsets()),
+            ..Self::unfitted(isa, samples, response, leading_terms, covariates)
+        };
         match (outcome, survival_model) {
-            (Outcome::Binary(cases), _) => unfitted(Response::Logistic(cases.clone()), vec![intercept]),
+            (Outcome::Binary { cases, .. }, _) => unfitted(Response::Logistic(cases.clone()), vec![intercept]),
             (Outcome::Quantitative(values), _) => {
                 let Standardised { values, unit } = Standardised::new(values);
                 Self { unit, ..unfitted(Response::Linear(values), vec![intercept]) }
             }
-            (Outcome::Survival { times, events }, SurvivalModel::Cox) => {
-                unfitted(Response::Cox(Events::new(times, events)), Vec::new())
+            (Outcome::Survival(lifetimes), SurvivalModel::Cox) => {
+                unfitted(Response::Cox(Events::new(lifetimes)), Vec::new())
             }
-            (Outcome::Survival { times, events }, SurvivalModel::LogNormal) => {
-                let log_times: Vec<f64> = times.iter().map(|&time| libm::log(time)).collect();
+            (Outcome::Survival(lifetimes), SurvivalModel::LogNormal) => {
+                let log_times: Vec<f64> = lifetimes.times.iter().map(|&time| libm::log(time)).collect();
                 let Standardised { values: log_times, unit } = Standardised::new(&log_times);
-                let mut regression = unfitted(Response::LogNormal(events.clone()), vec![intercept, log_times]);
+                let mut regression =
+                    unfitted(Response::LogNormal(lifetimes.events.clone()), vec![intercept, log_times]);
                 regression.start[LOG_TIME] = 1.0;
                 Self { unit, ..regression }
             }
@@ -138,7 +142,7 @@ impl Regression {
     ) -> Self {
         columns.extend(covariates.iter().map(|column| rescaled(column)));
         let informative = match &response {
-            Response::Cox(events) => events.groups.iter().map(Range::len).sum(),
+            Response::Cox(events) => events.timeline.events().count(),
             _ => samples,
         };
         let mut shared = Vec::new();
@@ -154,6 +158,7 @@ impl Regression {
             unit: 1.0,
             shared,
             shared_terms: columns.len(),
+            offsets: Vec::new(),
             crossed_terms: 0,
             tolerance: 1e-11 * informative as f64,
             start: vec![0.0; columns.len()],

@@ -4,7 +4,10 @@ use super::{
     design::{Regression, Response, Standardised},
     pass::Contribution,
 };
-use crate::{bits, survival::RiskSets};
+use crate::{
+    bits,
+    survival::{Lifetimes, RiskSets, Timeline},
+};
 
 /// The step of a central difference. Its error goes with the square of this, and its rounding with 1e-16 over it.
 const STEP: f64 = 1e-4;
@@ -52,10 +55,11 @@ impl NullModel {
     }
 
     /// For the log-rank test on a set of samples.
-    pub fn of_log_rank(times: &[f64], events: &[bool], members: &[u64]) -> Self {
-        let risk_sets = RiskSets::new(times, events, members.to_vec());
+    pub fn of_log_rank(lifetimes: &Lifetimes, members: &[u64]) -> Self {
+        let timeline = Timeline::new(lifetimes);
+        let risk_sets = RiskSets::new(&timeline, members.to_vec());
         let weights = risk_sets.log_rank_variances();
-        let loadings = risk_sets.baseline_loadings(&vec![1.0; times.len()], &weights);
+        let loadings = risk_sets.baseline_loadings(&vec![1.0; weights.len()], &weights);
         Self {
             residuals: risk_sets.residuals(),
             weights,
@@ -98,7 +102,7 @@ impl Regression {
         let likelihood = match &self.response {
             Response::Cox(events) => {
                 let risks: Vec<f64> = self.predictors().into_iter().map(libm::exp).collect();
-                let risk_sets = RiskSets::of_groups(self.samples, &events.groups, bits::all(self.samples));
+                let risk_sets = RiskSets::new(&events.timeline, bits::all(self.samples));
                 loadings.extend(risk_sets.baseline_loadings(&risks, &weights));
                 Likelihood::Cox
             }

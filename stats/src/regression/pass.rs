@@ -6,7 +6,7 @@ use super::{
     batch::Batch,
     block::{self, BLOCK, Block, Ones, Shared, ZEROS},
     design::Regression,
-    lanes::{self, Lanes},
+    lanes::{self, LANES, Lanes},
 };
 use crate::{isa::Isa, ldl::Ldl};
 
@@ -127,8 +127,11 @@ impl<'a> Pass<'a> {
     /// The linear predictors of the block in hand.
     pub fn predict(&self, predictors: &mut Block) {
         let (for_shared, for_model) = self.coefficients.split_at(self.shared.len());
+        match self.regression.offsets.get(self.block) {
+            Some(offsets) => *predictors = offsets.map(|offset| Lanes([offset; LANES])),
+            None => predictors.fill(Lanes::ZERO),
+        }
         dispatch!(self.isa.level(), simd => {
-            predictors.fill(Lanes::ZERO);
             block::add_multiples(simd, self.shared, for_shared, predictors);
             block::add_multiples(simd, &self.model_columns, for_model, predictors);
         });
@@ -146,12 +149,39 @@ impl<'a> Pass<'a> {
     }
 
     /// Carries the running sums of each term times the risk, and lastly of the risk itself, through the block in hand.
-    pub fn accumulate(&self, risks: &Block, running: &mut [Block]) {
+    pub fn accumulate(&self, risks: &Block, restarts: u32, running: &mut [Block]) {
         dispatch!(self.isa.level(), simd => {
-            block::accumulate(simd, risks, self.shared, running);
-            block::accumulate(simd, risks, &self.model_columns, &mut running[self.shared.len()..]);
-            block::accumulate(simd, risks, &[Ones], &mut running[self.coefficients.len()..]);
+            block::accumulate(simd, risks, restarts, self.shared, running);
+            block::accumulate(simd, risks, restarts, &self.model_columns, &mut running[self.shared.len()..]);
+            block::accumulate(simd, risks, restarts, &[Ones], &mut running[self.coefficients.len()..]);
         });
+    }
+
+    /// Adds one sample of any block to sums such as [`Self::accumulate`] makes.
+    #[inline(always)]
+    pub fn add_sample<S: Simd>(&self, simd: S, sample: usize, risk: f64x8<S>, sums: &mut [Lanes]) {
+        let block = sample / BLOCK;
+        let index = sample % BLOCK;
+        let zero = f64x8::splat(simd, 0.0);
+        let shared = &self.regression.shared[block * self.regression.shared_terms..][..self.regression.shared_terms];
+        let covariates = &shared[self.regression.first_covariate()..];
+        let (of_shared, rest) = sums.split_at_mut(shared.len());
+        let (of_products, of_own) = rest.split_at_mut(self.regression.products());
+        for (sum, column) in of_shared.iter_mut().zip(shared) {
+            sum.store(sum.load(simd) + risk * column[index]);
+        }
+        for (number, (sum, term)) in of_own.iter_mut().zip(&self.batch.terms).enumerate() {
+            let mut value = mask64x8::from_bitmask(simd, term.low[block][index].into()).select(risk, zero);
+            if let Some(high) = &term.high {
+                value += mask64x8::from_bitmask(simd, high[block][index].into()).select(risk + risk, zero);
+            }
+            sum.store(sum.load(simd) + value);
+            for (sum, column) in of_products.iter_mut().skip(number * covariates.len()).zip(covariates) {
+                sum.store(sum.load(simd) + value * column[index]);
+            }
+        }
+        let of_risk = &mut of_own[self.batch.terms.len()];
+        of_risk.store(of_risk.load(simd) + risk);
     }
 
     /// Adds the block in hand to the score and the information. Where a lane leaves a sample out, its values must be 0.

@@ -1,25 +1,12 @@
-//! The samples that share an event time, and how many of a set are at risk then.
+//! How many of a set of samples die at each time with events, and how many are at risk then.
 
-use std::ops::Range;
-
+use super::timeline::EventGroup;
 use crate::bits;
-
-/// For each time with events, latest first, the samples with an event then. The risk set ends where they do.
-pub fn event_groups(times: &[f64], events: &[bool]) -> Vec<Range<usize>> {
-    let mut groups: Vec<Range<usize>> = Vec::new();
-    for sample in (0..times.len()).filter(|&sample| events[sample]) {
-        match groups.last_mut() {
-            Some(group) if times[group.start] == times[sample] => group.end = sample + 1,
-            _ => groups.push(sample..sample + 1),
-        }
-    }
-    groups
-}
 
 /// One time with events, among some of the samples.
 #[derive(Clone, Copy, Debug)]
 pub struct EventTime {
-    /// The first sample that is not at risk.
+    /// The first sample whose time is earlier.
     pub end: u32,
     pub deaths: f64,
     pub at_risk: f64,
@@ -28,7 +15,7 @@ pub struct EventTime {
 impl EventTime {
     /// The Nelson-Aalen increment.
     pub fn hazard(&self) -> f64 {
-        self.deaths / self.at_risk
+        self.deaths / self.at_risk.max(1.0)
     }
 
     /// The share of this time's log-rank variance that tied events leave.
@@ -42,6 +29,8 @@ impl EventTime {
 pub struct Prefix<'a> {
     set: &'a [u64],
     before_word: Vec<u32>,
+    /// The members up to the last group who are not at risk: those of other strata, and those who have departed.
+    absent: u32,
 }
 
 impl<'a> Prefix<'a> {
@@ -52,7 +41,7 @@ impl<'a> Prefix<'a> {
             before_word.push(members);
             members += word.count_ones();
         }
-        Self { set, before_word }
+        Self { set, before_word, absent: 0 }
     }
 
     /// The members up to and including `sample`.
@@ -61,12 +50,19 @@ impl<'a> Prefix<'a> {
         self.before_word[sample / 64] + (self.set[sample / 64] << (63 - sample % 64)).count_ones()
     }
 
-    /// The members' part in one of the groups that [`event_groups`] gives.
+    /// The members' part in a group. Each of a timeline's groups must be given in turn.
     #[inline(always)]
-    pub fn at(&self, group: &Range<usize>) -> EventTime {
-        let at_risk = self.through(group.end - 1);
-        let after_first = if group.len() > 1 { at_risk - self.through(group.start) } else { 0 };
-        let deaths = after_first + u32::from(bits::contains(self.set, group.start));
-        EventTime { end: group.end as u32, deaths: f64::from(deaths), at_risk: f64::from(at_risk) }
+    pub fn next(&mut self, group: &EventGroup) -> EventTime {
+        if group.is_first && group.stratum_start > 0 {
+            self.absent = self.through(group.stratum_start - 1);
+        }
+        for &sample in &group.departures {
+            self.absent += u32::from(bits::contains(self.set, sample as usize));
+        }
+        let samples = &group.samples;
+        let through_last = self.through(samples.end - 1);
+        let after_first = if samples.len() > 1 { through_last - self.through(samples.start) } else { 0 };
+        let deaths = after_first + u32::from(bits::contains(self.set, samples.start));
+        EventTime { end: samples.end as u32, deaths: f64::from(deaths), at_risk: f64::from(through_last - self.absent) }
     }
 }

@@ -1,7 +1,5 @@
 //! Kaplan and Meier's product-limit estimate of survival.
 
-use std::ops::Range;
-
 /// A Kaplan-Meier estimate at or below this has reached the median.
 pub const HALF: f64 = 0.5 + 1e-9;
 
@@ -24,15 +22,4 @@ impl KaplanMeier {
     pub fn has_reached_median(self) -> bool {
         self.surviving <= HALF
     }
-}
-
-/// The estimate for all samples just before the time of each of their event groups, which are latest first.
-pub fn survival_before(groups: &[Range<usize>]) -> Vec<f64> {
-    let mut estimate = KaplanMeier::START;
-    let mut before = vec![0.0; groups.len()];
-    for (group, surviving) in groups.iter().zip(&mut before).rev() {
-        *surviving = estimate.surviving;
-        estimate.record(group.len() as f64, group.end as f64);
-    }
-    before
 }

@@ -1,21 +1,19 @@
 //! The log-rank test of two groups.
 
-use std::ops::Range;
-
-use super::groups::Prefix;
+use super::{groups::Prefix, timeline::Timeline};
 use crate::bits;
 
 /// The log-rank chi-square of `high` against the rest of `members`; 0 with one group or no variance.
 #[inline(always)]
-pub fn log_rank(groups: &[Range<usize>], members: &[u64], high: &[u64]) -> f64 {
+pub fn log_rank(timeline: &Timeline, members: &[u64], high: &[u64]) -> f64 {
     let high = bits::intersection(high, members);
-    let all = Prefix::new(members);
-    let high = Prefix::new(&high);
+    let mut all = Prefix::new(members);
+    let mut high = Prefix::new(&high);
     let mut excess = 0.0;
     let mut variance = 0.0;
-    for group in groups {
-        let of_all = all.at(group);
-        let of_high = high.at(group);
+    for group in &timeline.groups {
+        let of_all = all.next(group);
+        let of_high = high.next(group);
         let share = of_high.at_risk / of_all.at_risk.max(1.0);
         excess += of_high.deaths - of_all.deaths * share;
         variance += of_all.deaths * share * (1.0 - share) * of_all.tie_correction();
@@ -26,7 +24,7 @@ pub fn log_rank(groups: &[Range<usize>], members: &[u64], high: &[u64]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::survival::event_groups;
+    use crate::survival::Lifetimes;
 
     const TIMES: [f64; 6] = [9.0, 8.0, 6.0, 6.0, 1.0, 1.0];
     const EVENTS: [bool; 6] = [true, false, true, true, false, true];
@@ -34,8 +32,8 @@ mod tests {
     #[test]
     fn log_rank_matches_a_case_worked_by_hand() {
         // Observed less expected is 1/2 at time 1 and 1/2 at time 6; the variances are 1/4 and 1/4.
-        let groups = event_groups(&TIMES, &EVENTS);
-        assert!((log_rank(&groups, &[0b111111], &[0b111000]) - 2.0).abs() < 1e-14);
-        assert_eq!(log_rank(&groups, &[0b111111], &[0b111111]), 0.0);
+        let timeline = Timeline::new(&Lifetimes::new(TIMES.into(), EVENTS.into()));
+        assert!((log_rank(&timeline, &[0b111111], &[0b111000]) - 2.0).abs() < 1e-14);
+        assert_eq!(log_rank(&timeline, &[0b111111], &[0b111111]), 0.0);
     }
 }

@@ -16,7 +16,7 @@ use crate::pull::{self, Coordinator};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const FAREWELL: Duration = Duration::from_secs(1);
-const OUT_OF_DATE: &str = "by one machine's clock, the certificates are not yet valid or have expired";
+const NOT_ACCEPTED: &str = "it refused this worker's certificate, which by its clock may be not yet valid";
 
 #[derive(Clone)]
 pub struct Link {
@@ -45,12 +45,10 @@ impl Link {
             .keep_alive_timeout(timeout);
         let channel = endpoint.connect().await.map_err(|error| connection_failure(&error))?;
         let mut client = CoordinatorClient::new(channel).max_decoding_message_size(proto::LARGEST_MESSAGE);
-        // In TLS 1.3 a client learns that its certificate was refused only when the connection then breaks.
-        let refused = |status: Status| match status.source().map(root_cause) {
-            None => status,
-            Some(cause) if is_out_of_date(&cause) => Status::unavailable(OUT_OF_DATE),
-            Some(_) => Status::unauthenticated("it refused this worker's certificate"),
-        };
+        // In TLS 1.3 a client learns that its certificate was refused only when the connection then breaks. By then the
+        // file has vouched for this coordinator, so the likely cause is its clock, and the worker tries again.
+        let refused =
+            |status: Status| if status.source().is_some() { Status::unavailable(NOT_ACCEPTED) } else { status };
         let wire::Welcome { worker, jobs } = client.get_job(hello).await.map_err(refused)?.into_inner();
         Ok(Self { client, worker, jobs: (0..jobs).map(|_| OnceCell::new()).collect() })
     }
@@ -77,20 +75,15 @@ fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     causes(error).last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// Whether one end found the other's certificate out of date. That is no refusal for good: a certificate that has just
-/// been made is not yet valid on a machine whose clock is behind. TLS has only the alert "expired" for both cases.
-fn is_out_of_date(cause: &str) -> bool {
-    cause.contains("not valid yet") || cause.contains("CertificateExpired")
-}
-
 /// rustls reports a coordinator's certificate that the file does not vouch for as invalid data.
 fn connection_failure(error: &(dyn std::error::Error + 'static)) -> Status {
     let refused = causes(error)
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|io| io.kind() == io::ErrorKind::InvalidData);
     let cause = root_cause(error);
-    if is_out_of_date(&cause) {
-        return Status::unavailable(OUT_OF_DATE);
+    // A certificate that has just been made is not yet valid on a machine whose clock is behind.
+    if cause.contains("not valid yet") {
+        return Status::unavailable("by this machine's clock, the coordinator's certificate is not yet valid");
     }
     Status::new(if refused { Code::Unauthenticated } else { Code::Unavailable }, cause)
 }

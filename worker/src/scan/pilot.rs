@@ -60,7 +60,8 @@ pub fn run_pilot(isa: Isa, job: &Job, chunk: Option<Arc<Chunk>>) -> PilotResult 
         };
     };
     let analysis = Analysis::new(isa, job);
-    let space = ModelSpace::all(chunk.variants().len() as u32, job.space.order());
+    let space_of = if job.space.is_pinned() { ModelSpace::with_exposure } else { ModelSpace::all };
+    let space = space_of(chunk.variants().len() as u32, job.space.order());
     let own_job = &Job { space, loci: Vec::new(), ..job.clone() };
     let chunks = &Chunks([(0, Arc::new(CachedChunk::new(chunk)))].into());
     let (allowances, floor) = match (Screen::new(job, &analysis), &analysis) {

@@ -175,6 +175,15 @@ struct TraitsOptions {
     /// Skew a quantitative trait, by writing exp(SKEW y) in place of each value y. The default is no skew
     #[arg(long, value_parser = effect)]
     skew: Option<f64>,
+    /// The share of the samples that come under observation late. The column entry says when
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    late_entry: Option<f64>,
+    /// The number of centres, whose baseline hazards differ. The column centre names each sample's
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..=10_000))]
+    centres: Option<u32>,
+    /// The share of the samples that have an exposure, in the column exposed. The model acts only on those
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    exposed: Option<f64>,
 }
 
 #[derive(Debug, Args)]
@@ -252,6 +261,19 @@ impl TraitsOptions {
             self.alpha.is_some() && kinds == [TraitKind::Binary],
             "--alpha needs --trait survival or quantitative; the model's penetrances set the risk of a case",
         )?;
+        let has_risk_sets = self.late_entry.is_some() || self.centres.is_some();
+        refuse_if(has_risk_sets && lacks(TraitKind::Survival), "--late-entry and --centres need --trait survival")?;
+        refuse_if(
+            self.exposed.is_some() && !lacks(TraitKind::Binary),
+            "--exposed needs --trait survival or quantitative",
+        )?;
+        let is_taken = |(name, is_used): (&str, bool)| is_used && self.covariates.iter().any(|own| own == name);
+        let columns = [
+            ("entry", self.late_entry.is_some()),
+            ("centre", self.centres.is_some()),
+            ("exposed", self.exposed.is_some()),
+        ];
+        refuse_if(columns.into_iter().any(is_taken), "--covariates names a column that another option writes")?;
         refuse_if(has_repeats(kinds), "--trait names a trait twice")?;
         refuse_if(self.covariates.len() > MAX_COVARIATE_TERMS, "--covariates is past the limit of 200")?;
         refuse_if(has_repeats(&self.covariates), "--covariates names a covariate twice")
@@ -267,6 +289,9 @@ impl TraitsOptions {
             case_share: self.case_share.unwrap_or(default.case_share),
             censoring: self.censoring.unwrap_or(default.censoring),
             skew: self.skew.unwrap_or(default.skew),
+            late_entry: self.late_entry.unwrap_or(default.late_entry),
+            centres: self.centres.unwrap_or(default.centres),
+            exposed: self.exposed,
         }
     }
 }
