@@ -18,6 +18,9 @@ const SEARCHED_VARIANTS: usize = 4096;
 /// The number of each job's permuted shards that are looked at.
 const SEARCHED_SHARDS: usize = 100;
 
+/// The needs that keep a run under `--memory` are the worst that were measured, and about this many times the usual.
+const WORST_OVER_USUAL: usize = 2;
+
 pub struct Bytes {
     pub run: usize,
     pub coordinator: usize,
@@ -49,14 +52,17 @@ pub fn needed(
     // The process now holds all that a run would have loaded, and with it any genotypes that a part would not.
     let after_loading = memory::taken().saturating_sub(variant_bytes * (study.rows.len() - held)).max(BASE_BYTES);
     let reported: usize = loaded.jobs.iter().map(|job| memory::reported(job).models).sum();
-    let coordinator = after_loading + if is_part { 0 } else { reported * MODEL_BYTES };
+    let coordinator = after_loading + if is_part { 0 } else { reported * MODEL_BYTES / WORST_OVER_USUAL };
 
     // A worker holds the chunks of one job and of the next, and a transposed copy with a third plane for missing calls.
     let largest_job = loaded.jobs.iter().map(|job| job.study.rows.len()).max().unwrap_or(0);
     let cached = held.min(2 * largest_job);
     let lacks_a_call = |&row: &Row| (genotypes.calls(row).counts().iter().sum::<u32>() as usize) < samples;
     let has_missing_calls = study.rows.iter().take(SEARCHED_VARIANTS).any(lacks_a_call);
-    let needs = Needs::of(&loaded.jobs[0].job);
+    let mut needs = Needs::of(&loaded.jobs[0].job);
+    needs.shared /= WORST_OVER_USUAL;
+    needs.thread /= WORST_OVER_USUAL;
+    needs.plane = needs.plane / CHUNK * largest_job.min(CHUNK);
     let transposed = (2 + usize::from(has_missing_calls)) * needs.plane;
     // Loading and transposing each leave a thread with buffers of about a chunk's size.
     let permuted = permuted_chunks(&loaded.jobs, schedule.plans()) * (2 * needs.plane + transposed);

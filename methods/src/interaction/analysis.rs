@@ -48,7 +48,7 @@ impl Interaction {
     }
 
     pub(crate) fn score_test(&self) -> ScoreTest {
-        ScoreTest::of_interactions(self.isa, self.tester.factors().regression().null_model())
+        ScoreTest::of_interactions(self.isa, self.tester.factors().regression().null_model_of_cells())
     }
 
     /// A pair whose cells allow no interaction has no score.

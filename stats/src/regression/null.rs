@@ -116,6 +116,27 @@ impl Regression {
         NullModel { residuals, weight_growth: self.weight_growth(), weights, loadings, likelihood }
     }
 
+    /// The same, for statistics in which one sample may have a cell to itself.
+    ///
+    /// An event with nobody else at risk adds nothing to Cox's likelihood. A cell of the last survivor therefore has
+    /// the deviance of a censored sample, which is far more than Poisson's likelihood gives one event. So that event is
+    /// taken out of both the observed and the expected number, and the residual stays as it is.
+    pub fn null_model_of_cells(&self) -> NullModel {
+        // The others at risk may lack a call. With 3% missing, three do so for under 1 in 1,000 pairs.
+        const FEW_AT_RISK: f64 = 3.0;
+        let mut null = self.null_model();
+        let Response::Cox(events) = &self.response else { return null };
+        for (group, at_risk) in events.timeline.groups.iter().zip(events.timeline.risk_set_sums(|_| 1.0)) {
+            for sample in group.samples.clone() {
+                // With fewer events expected, taking one away would leave next to no weight.
+                if at_risk <= FEW_AT_RISK && null.weights[sample] >= 2.0 {
+                    null.weights[sample] -= 1.0;
+                }
+            }
+        }
+        null
+    }
+
     fn weight_growth(&self) -> f64 {
         // A group's expected events grow with its hazard. The other models have an intercept, as their first term.
         if let Response::Cox(_) = self.response {

@@ -72,7 +72,7 @@ impl Kinds<'_> {
         let deviance = match self.null.likelihood {
             Likelihood::Linear | Likelihood::LogNormal => residual * residual,
             Likelihood::Logistic => -2.0 * libm::log1p(-residual.abs()),
-            Likelihood::Cox | Likelihood::LogRank if self.status[sample] => -2.0 * (libm::log(weight) + residual),
+            Likelihood::Cox | Likelihood::LogRank if residual + weight > 0.5 => -2.0 * (libm::log(weight) + residual),
             Likelihood::Cox | Likelihood::LogRank => 2.0 * weight,
         };
         (deviance / DEVIANCE_BAND) as u32
