@@ -16,7 +16,7 @@ use rangemap::RangeSet;
 use shared::{
     margin::{Allowances, Margin, PerStep, Widening},
     partial::Partial,
-    shard::{Lease, ShardId},
+    shard::{Lease, Shard, ShardId},
 };
 
 use self::key::{Key, key_of, keys_of, shard_of};
@@ -81,6 +81,8 @@ struct Repeats {
     count: u32,
     /// The widening of the scan's latest pass.
     widening: Widening,
+    /// Where the top list ended in an earlier pass. Wider allowances lower no score, so it will end at least as high.
+    cutoff: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -184,11 +186,12 @@ impl Schedule {
         let is_short = plan.floor(shard).is_some_and(|floor| merged.top.cutoff().is_none_or(|cutoff| cutoff < floor));
         let for_margin = shard.widening().after(round.used_shares(merged, plan.sharding.least_score));
         let Some(widening) = for_margin.or(is_short.then_some(Widening::LEAST)) else { return };
-        round.forget(&mut self.merged[job]);
         self.repeats[job].count += 1;
         if round.permutations.is_none() {
             self.repeats[job].widening = widening;
+            self.repeats[job].cutoff = merged.top.cutoff();
         }
+        round.forget(&mut self.merged[job]);
         let next_pass = pass_keys(shard.job, &round, widening);
         self.fresh.insert(next_pass.clone());
         self.total += self.workload(next_pass);
@@ -325,7 +328,14 @@ impl Schedule {
     fn hand_out(&mut self, key: Key, worker: WorkerId, now: Duration) -> Lease {
         self.leased.entry(key).or_insert(Leased { since: now, holders: Vec::new() }).holders.push(worker);
         let id = shard_of(key);
-        self.plans[id.job as usize].lease(id, &self.merged[id.job as usize])
+        let job = id.job as usize;
+        let mut lease = self.plans[job].lease(id, &self.merged[job]);
+        if let Some(earlier) = self.repeats.get(job).and_then(|repeats| repeats.cutoff)
+            && matches!(lease.shard, Shard::Scan(..))
+        {
+            lease.cutoffs.top = Some(lease.cutoffs.top.map_or(earlier, |cutoff| cutoff.max(earlier)));
+        }
+        lease
     }
 
     /// Merges a shard's result, unless the shard already counts.

@@ -85,6 +85,25 @@ impl NullModel {
     }
 }
 
+/// What is left of an event's weight in [`Regression::null_model_of_cells`]. Its sample was one of `at_risk`, and had
+/// been at risk for `outlived` other events.
+fn share_of_weight(weight: f64, at_risk: f64, outlived: f64) -> f64 {
+    // The others at risk may lack a call. With 3% missing, three do so for under 1 in 1,000 pairs.
+    const FEW_AT_RISK: f64 = 3.0;
+    // An event with more weight has a deviance of under 4, and a cell of it alone decides nothing.
+    const SURPRISING: f64 = 0.05;
+    if at_risk <= FEW_AT_RISK && weight >= 2.0 {
+        // An event with nobody else at risk adds nothing to the partial likelihood, so the last survivor counts as
+        // censored: one event is taken from both the observed and the expected number.
+        (weight - 1.0) / weight
+    } else if weight < SURPRISING {
+        // With k outlived events, a sample's own term gains -ln E - k ln(1 + 1 / k), where Poisson's gains -ln E - 1.
+        libm::exp(outlived * libm::log1p(outlived.max(1.0).recip()) - 1.0)
+    } else {
+        1.0
+    }
+}
+
 impl Regression {
     /// Martingale or response residuals; a quantitative trait's are in units of its standard deviation. For the
     /// log-normal model they are the standardised residuals of log time, censored or not.
@@ -116,21 +135,24 @@ impl Regression {
         NullModel { residuals, weight_growth: self.weight_growth(), weights, loadings, likelihood }
     }
 
-    /// The same, for statistics in which one sample may have a cell to itself.
-    ///
-    /// An event with nobody else at risk adds nothing to Cox's likelihood. A cell of the last survivor therefore has
-    /// the deviance of a censored sample, which is far more than Poisson's likelihood gives one event. So that event is
-    /// taken out of both the observed and the expected number, and the residual stays as it is.
+    /// The same, for Poisson's deviance of cells that may hold only one sample. Under Cox's model, the weights of some
+    /// events are lowered, so that such a cell gets the deviance of the partial likelihood.
     pub fn null_model_of_cells(&self) -> NullModel {
-        // The others at risk may lack a call. With 3% missing, three do so for under 1 in 1,000 pairs.
-        const FEW_AT_RISK: f64 = 3.0;
         let mut null = self.null_model();
         let Response::Cox(events) = &self.response else { return null };
-        for (group, at_risk) in events.timeline.groups.iter().zip(events.timeline.risk_set_sums(|_| 1.0)) {
+        let timeline = &events.timeline;
+        let mut events_before = vec![0];
+        for group in &timeline.groups {
+            events_before.push(events_before[events_before.len() - 1] + group.samples.len());
+        }
+        for (group, at_risk) in timeline.groups.iter().zip(timeline.risk_set_sums(|_| 1.0)) {
             for sample in group.samples.clone() {
-                // With fewer events expected, taking one away would leave next to no weight.
-                if at_risk <= FEW_AT_RISK && null.weights[sample] >= 2.0 {
-                    null.weights[sample] -= 1.0;
+                let span = &timeline.spans[sample];
+                let outlived = events_before[span.end as usize] - events_before[span.start as usize] - 1;
+                let share = share_of_weight(null.weights[sample], at_risk, outlived as f64);
+                null.weights[sample] *= share;
+                for column in &mut null.loadings {
+                    column[sample] *= share;
                 }
             }
         }
@@ -173,5 +195,27 @@ impl Regression {
         let below = self.shifted(term, -STEP);
         let above = self.shifted(term, STEP);
         below.iter().zip(above).map(|(below, above)| (below.residual - above.residual) / (2.0 * STEP)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{isa::Isa, outcome::Outcome, regression::ModelTerms};
+
+    #[test]
+    fn a_cell_of_the_first_events_or_of_the_last_survivor_gets_the_partial_likelihoods_deviance() {
+        let samples = 1000;
+        let lifetimes = Lifetimes::new((1..=samples).rev().map(|time| time as f64).collect(), vec![true; samples]);
+        let regression = Regression::new(Isa::best(), &Outcome::Survival(lifetimes), &[]).unwrap();
+        let null = regression.null_model_of_cells();
+        for sample in [0, samples - 2, samples - 1] {
+            let terms = vec![ModelTerms::indicator(bits::set_of(samples, |other| other == sample))];
+            let model = ModelTerms { included: bits::all(samples), terms };
+            let exact = regression.test(&[model], true, crate::regression::Precision::Full)[0].unwrap().lr.unwrap();
+            let observed = (null.residuals[sample] + null.weights[sample]).max(1e-300);
+            let poisson = 2.0 * (observed * libm::log(observed / null.weights[sample]) - null.residuals[sample]);
+            assert!((poisson / exact - 1.0).abs() < 0.07, "{sample}: {poisson} against {exact}");
+        }
     }
 }
