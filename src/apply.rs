@@ -216,7 +216,7 @@ fn record(run: &Path, manifest: &Manifest, study: &Study, options: &ApplyOptions
         "run": formats::anchored(run).to_string_lossy(),
         "analysis": manifest.identity.digest(),
         "inputs": Identity::new(Default::default(), study).inputs,
-        "covariates": study.covariate_names.clone(),
+        "covariates": study.covariate_names,
         "same_strand": options.same_strand,
         "keep_shared": options.keep_shared,
         "counts": Counts::of(study),

@@ -13,7 +13,7 @@ use crate::{
     id_matching::{Entry, Key, MatchBy, check_families, entries_of},
     scrutiny::Scrutiny,
     table::{Column, Table},
-    traits::TraitRequest,
+    trait_request::TraitRequest,
 };
 
 pub use self::id_column::choose_id_column;

@@ -34,6 +34,7 @@ mod status;
 mod strata;
 mod table;
 mod text;
+mod trait_request;
 mod traits;
 mod unpack;
 mod variant_filter;

@@ -12,6 +12,7 @@ use crate::{
     scrutiny::Scrutiny,
     status::{self, CASE_CODINGS, Labels},
     table::Column,
+    trait_request::TraitRequest,
 };
 
 pub use self::survival::{SAME_TIME, with_exact_ties};
@@ -20,34 +21,6 @@ pub use self::survival::{SAME_TIME, with_exact_ties};
 const FEW_VALUES: usize = 5;
 /// Fewer samples of one outcome than this may all lack a value by chance.
 const FEWEST_TO_JUDGE: usize = 5;
-
-#[derive(Clone, Debug)]
-pub enum TraitRequest {
-    /// A case-control status or a quantitative trait.
-    Column {
-        name: Option<String>,
-        case_value: Option<String>,
-        control_value: Option<String>,
-        quantitative: bool,
-    },
-    Survival {
-        time: String,
-        event: String,
-        event_value: Option<String>,
-        censored_values: Vec<String>,
-    },
-}
-
-impl TraitRequest {
-    /// The columns that the user named.
-    pub(crate) fn columns(&self) -> Vec<&str> {
-        match self {
-            Self::Column { name: None, .. } => Vec::new(),
-            Self::Column { name: Some(name), .. } => vec![name],
-            Self::Survival { time, event, .. } => vec![time, event],
-        }
-    }
-}
 
 /// The trait of each sample of the genotype file.
 #[derive(Debug)]

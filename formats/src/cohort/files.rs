@@ -32,7 +32,7 @@ struct TableReader<'a> {
 
 impl TableReader<'_> {
     fn expected<'a>(&'a self, names: &'a [&'a str]) -> Expected<'a> {
-        Expected { names, id_column: self.request.traits.id_column.as_deref(), sample_list: self.sample_list }
+        Expected { names, id_column: self.request.traits.id_column.as_deref(), samples: &self.sample_list.samples }
     }
 
     /// The columns that any table may have to give.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use shared::options::{OptionError, excludes, needs, refuse_if};
 
-use crate::{no_answer::Codes, scrutiny::Scrutiny, status, traits::TraitRequest};
+use crate::{no_answer::Codes, scrutiny::Scrutiny, status, trait_request::TraitRequest};
 
 /// A run records its tables under the roles `covar`, `covar:2` and so on, which sort rightly up to this.
 const MAX_COVAR_TABLES: usize = 9;

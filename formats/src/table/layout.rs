@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use shared::study::SampleId;
+
 use super::{
     column::is_missing,
     header::Header,
@@ -10,7 +12,6 @@ use super::{
 };
 use crate::{
     error::{Error, Location, quoted},
-    genotypes::SampleList,
     text,
 };
 
@@ -24,7 +25,7 @@ pub struct Expected<'a> {
     pub names: &'a [&'a str],
     /// The column of IDs, where the user has named one.
     pub id_column: Option<&'a str>,
-    pub sample_list: &'a SampleList,
+    pub samples: &'a [SampleId],
 }
 
 pub struct Layout {
@@ -123,7 +124,7 @@ impl Layout {
         let (line, first_row) = text::lines(head).next().ok_or_else(|| location.error("is empty"))?;
         let fits = |separator: &Separator| match &separator.split(first_row)[..] {
             [_, individual, value, ..] => {
-                let is_sample = expected.sample_list.samples.iter().any(|id| id.individual == individual);
+                let is_sample = expected.samples.iter().any(|id| id.individual == individual);
                 value.parse::<f64>().is_ok() || is_missing(value) || is_sample
             }
             _ => false,
