@@ -8,6 +8,8 @@ use worker::memory::{Needs, Shortfall};
 const RESERVE: usize = 8 << 20;
 /// A reported model and its variants take this much, not counting the variants' calls.
 pub const MODEL_BYTES: usize = 1500;
+/// The most models of one list that the report shows in detail.
+const LEADING_MODELS: usize = 11;
 /// The most that a coordinator spends on chunks that are on their way to workers.
 const SENDING_BYTES: usize = 1 << 30;
 /// A loading thread is allowed this much for its records. It is fixed, because what the files hold is not known before
@@ -60,7 +62,10 @@ pub fn reported(PreparedJob { job, study, .. }: &PreparedJob) -> Reported {
 /// The bytes that a job's reported models take, with their variants' calls.
 fn reported_bytes(prepared: &PreparedJob, needs: Needs) -> usize {
     let reported = reported(prepared);
-    reported.models * MODEL_BYTES + reported.variants * 2 * needs.plane / CHUNK
+    // Each leading model keeps its two risk groups, which take as much as a variant.
+    reported.models * MODEL_BYTES
+        + reported.models.min(LEADING_MODELS) * 2 * needs.plane / CHUNK
+        + reported.variants * 2 * needs.plane / CHUNK
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -24,9 +24,14 @@ pub struct SampleSet {
 
 impl SampleSet {
     /// Each line has an FID and an IID, or an IID alone. A table with a header is accepted too.
-    pub fn read(role: &str, path: &Path, expected: Expected, scrutiny: Scrutiny) -> Result<Self, Error> {
+    pub fn read(
+        role: &str,
+        path: &Path,
+        sample_list: &SampleList,
+        expected: Expected,
+        scrutiny: Scrutiny,
+    ) -> Result<Self, Error> {
         let location = Location::file(path);
-        let sample_list = expected.sample_list;
         let unread = Unread::open(path)?;
         let table;
         let text;

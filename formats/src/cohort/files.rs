@@ -108,7 +108,8 @@ impl SampleFiles {
     pub fn read(request: &Request, sample_list: &SampleList) -> Result<Self, Error> {
         let reader = TableReader { request, sample_list };
         let read_set = |role, path: Option<&Path>| {
-            path.map(|path| SampleSet::read(role, path, reader.expected(&[]), request.scrutiny)).transpose()
+            path.map(|path| SampleSet::read(role, path, sample_list, reader.expected(&[]), request.scrutiny))
+                .transpose()
         };
         let files = Self {
             pheno: reader.pheno()?,

@@ -10,8 +10,8 @@ use shared::study::InputFile;
 use tracing::warn;
 
 use super::{
-    Table, Texts,
     column::{Locale, has_decimal_comma},
+    contents::{Table, Texts},
     header::Header,
     layout::{Expected, Layout, TITLE_LINES},
     separator::{Rows, Separator, TableRow},

@@ -1,5 +1,6 @@
 //! The `mdrscan` program. It turns options into calls of the library, and what those return into text.
 
+mod allocator;
 mod cli;
 mod commands;
 mod logging;
@@ -21,6 +22,7 @@ use crate::{cli::Cli, reply::Reply};
 
 fn main() -> ExitCode {
     let Cli { command, log_format } = Cli::parse();
+    allocator::restart_if_limited(&command);
     logging::start(log_format);
     match commands::execute(command).and_then(print) {
         Ok(status) => ExitCode::from(status),
