@@ -41,7 +41,7 @@ fn concerns_the_trait(error: &Error) -> bool {
 }
 
 impl Traits {
-    /// It is `None` where the specification names one trait, which [`scan`](crate::scan) analyses.
+    /// It is `None` where the specification names one trait, which [`scan`](crate::scan()) analyses.
     pub fn of(input: &Input, specification: &Specification) -> Result<Option<Self>, Error> {
         let Some(given) = specification.traits.pheno_name.as_ref().filter(|given| given.contains([',', '-'])) else {
             return Ok(None);

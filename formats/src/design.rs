@@ -5,7 +5,7 @@ use tracing::info;
 
 use crate::{
     error::Error,
-    strata,
+    status, strata,
     table::Column,
     traits::{SAME_TIME, with_exact_ties},
 };
@@ -55,7 +55,7 @@ impl DesignColumns<'_> {
         }
         if let (Some(column), Outcome::Survival(lifetimes)) = (&self.baseline_strata, &mut *outcome) {
             let count;
-            (lifetimes.strata, count) = strata::numbered(column, kept)?;
+            (lifetimes.strata, count) = strata::numbered(column, kept, status::group_label)?;
             info!("{}: each of {count} strata has its own baseline hazard", column.location);
         }
         if let Some(column) = &self.offset {

@@ -26,7 +26,7 @@ pub struct Exposure {
 impl Exposure {
     pub fn new(column: &Column, kept: &[u32], codes: &Codes, cautions: &mut Cautions) -> Result<Self, Error> {
         let cells: Vec<Cell> = kept.iter().filter_map(|&sample| column.cells[sample as usize]).collect();
-        let labels: Vec<String> = cells.iter().map(|cell| status::label(cell.text)).collect();
+        let labels: Vec<String> = cells.iter().map(|cell| status::group_label(cell.text)).collect();
         let mut distinct: Vec<&str> = labels.iter().map(String::as_str).collect();
         distinct.sort_unstable();
         distinct.dedup();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use tracing::info;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     error::{Error, listed, quoted},
@@ -24,6 +25,11 @@ pub fn label(text: &str) -> String {
         Some(number) => (number + 0.0).to_string(),
         None => text.trim().to_lowercase(),
     }
+}
+
+/// The label of a group, which is also the same however its accents, spaces or a final full stop are typed.
+pub fn group_label(text: &str) -> String {
+    label(&text.nfkc().collect::<String>()).trim_end_matches('.').replace(char::is_whitespace, "")
 }
 
 /// A column's values as labels.

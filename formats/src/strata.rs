@@ -8,12 +8,12 @@ use tracing::info;
 use crate::{error::Error, status, table::Column};
 
 /// Each kept sample's stratum, and their number. The strata are numbered in the order in which they first occur.
-pub fn numbered(column: &Column, kept: &[u32]) -> Result<(Vec<u32>, usize), Error> {
+pub fn numbered(column: &Column, kept: &[u32], label: fn(&str) -> String) -> Result<(Vec<u32>, usize), Error> {
     let mut numbers = HashMap::new();
     let mut strata = Vec::with_capacity(kept.len());
     for cell in kept.iter().filter_map(|&sample| column.cells[sample as usize]) {
         let next = numbers.len() as u32;
-        strata.push(*numbers.entry(status::label(cell.text)).or_insert(next));
+        strata.push(*numbers.entry(label(cell.text)).or_insert(next));
     }
     let count = numbers.len();
     if 2 * count > strata.len() {
@@ -28,7 +28,7 @@ pub fn numbered(column: &Column, kept: &[u32]) -> Result<(Vec<u32>, usize), Erro
 
 /// The strata that permutations keep to.
 pub fn given(column: &Column, kept: &[u32], outcome: &Outcome) -> Result<Vec<u32>, Error> {
-    let (strata, count) = numbered(column, kept)?;
+    let (strata, count) = numbered(column, kept, status::label)?;
     if distinct_pairs(&strata, outcome) == count {
         return Err(column.location.error("fixes the trait, so permutations within its strata would change nothing"));
     }

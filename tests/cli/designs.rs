@@ -60,7 +60,10 @@ fn what_cannot_be_analysed_is_refused_by_name() {
 #[test]
 fn a_pair_that_acts_only_on_the_exposed_is_found_and_applied() {
     let bench = simulated("--model velez-26 --trait quantitative --samples 1500 --variants 12 --exposed 0.5 --alpha 4");
-    bench.add_column("arm", |_, row| if row["exposed"] == "1" { "Drug" } else { "Placebo" }.into());
+    bench.add_column("arm", |index, row| {
+        let spellings = if row["exposed"] == "1" { ["Drug", "drug."] } else { ["Placebo", "PLACEBO"] };
+        spellings[usize::from(index == 99)].into()
+    });
     let options = format!("{TABLE} --pheno-name level --env arm");
     bench.run(&format!("{options} --null-permutations 10"));
     let best = &bench.table("out/models.tsv")[0];
