@@ -9,7 +9,7 @@ use shared::chunk::{Calls, MISSING};
 use stats::bits;
 
 /// With fewer variants in common, relatives could pass for one person. Full siblings differ at about a third of common
-/// variants, and are then five standard deviations from [`MOST_DISCORDANCE`].
+/// variants, and are then five standard deviations from `MOST_DISCORDANCE`.
 pub const FEWEST_VARIANTS: usize = 100;
 /// One person's two sets of calls differ at no more than this share of the variants at which strangers would. It is
 /// about a tenth of all, which is far more than genotyping or imputation gets wrong.

@@ -16,7 +16,7 @@ pub type Packed = Vec<u64>;
 #[derive(Clone, Debug, PartialEq)]
 pub struct HardCalls {
     pub packed: Packed,
-    /// How many of the calls were [`DOUBTFUL`].
+    /// How many of the calls were `DOUBTFUL`.
     pub doubtful: u32,
     /// It is `None` unless some dosage is not whole.
     pub imputation: Option<Imputation>,
