@@ -210,6 +210,9 @@ fn a_worker_waits_for_certificates_that_are_not_yet_valid() {
         let coordinator =
             bench.start(&format!("coordinator --bfile data --out out --listen {address} --keys keys/coordinator.json"));
         coordinator.wait_for_log("listening");
-        bench.start("worker --access keys/access.json --wait 0").finish().failed(3, &["not yet valid"]);
+        let worker = bench.start("worker --access keys/access.json");
+        worker.wait_for_log("not yet valid");
+        worker.signal("TERM");
+        assert_eq!(worker.finish().status, Some(3));
     }
 }

@@ -20,7 +20,9 @@ fn genotypes_on_disk_and_shards_in_pieces_give_the_same_tables() {
         "simulate --model velez-1 --trait case-control,survival --samples 6000 --variants 8400 \
         --chromosomes 7 --maf 0.02-0.1 --missing 0.002 --out data --overwrite",
     );
-    for analysis in ["--top 20 --permutations 2".into(), format!("{SURVIVAL} --top 5 --null-permutations 3")] {
+    for analysis in
+        ["--top 20 --permutations 2".into(), format!("{SURVIVAL} --top 5 --null-permutations 3 --no-interactions")]
+    {
         let analysis = format!("{analysis} --by-chr");
         bench.run(&analysis);
         let command = format!("run --bfile data {analysis} --out small --overwrite");

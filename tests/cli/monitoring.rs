@@ -93,5 +93,5 @@ fn a_dry_run_gives_the_size_and_writes_nothing() {
     assert!(estimate["shards"] == bench.status("out")["shards"] && estimate["seconds"].as_f64() > Some(0.0));
     assert!(["load_seconds", "finish_seconds"].iter().all(|stage| estimate[stage].as_f64() > Some(0.0)));
     let unpermuted = bench.does("run --bfile data --out out --dry-run --log-format json").stderr;
-    assert!(estimate["run_bytes"].as_u64() > events(&unpermuted, "estimate")[0]["run_bytes"].as_u64());
+    assert!(estimate["worker_bytes"].as_u64() > events(&unpermuted, "estimate")[0]["worker_bytes"].as_u64());
 }

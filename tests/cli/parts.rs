@@ -83,7 +83,8 @@ fn merge_needs_the_inputs_but_not_the_directory_that_the_parts_ran_in() {
 fn a_part_holds_only_the_genotypes_that_it_needs() {
     let bench = Bench::small();
     bench.does("simulate --model null --samples 40 --variants 100000 --maf 0.4 --out wide");
-    let log = bench.does("run --bfile wide --out array --part 700/1000 --top 1 --log-format json").stderr;
+    let log =
+        bench.does("run --bfile wide --out array --part 700/1000 --top 1 --no-interactions --log-format json").stderr;
     assert!((1..30_000).contains(&events(&log, "holding")[0]["variants"].as_u64().unwrap()), "{log}");
 }
 

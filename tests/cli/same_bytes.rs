@@ -26,11 +26,11 @@ fn threads_vectors_shards_and_the_screen_change_nothing() {
     }
 }
 
-#[test]
-fn the_screen_changes_nothing_for_any_method_on_awkward_cohorts() {
+/// Returns the number of analyses that were compared, and of those in which the screen acted.
+fn compare_on_awkward_cohorts(seeds: std::ops::Range<u64>) -> [usize; 2] {
     let mut compared = 0;
     let mut screened_out = 0;
-    for seed in 0..24 {
+    for seed in seeds {
         let (order, variants) = [(2, 76), (2, 76), (1, 2600), (2, 76), (3, 27), (4, 14)][seed as usize % 6];
         let bench = Bench::new(&Cohort::awkward(1000 + seed, variants));
         let covariates = bench.read("data.pheno.tsv").contains("\tsex");
@@ -54,5 +54,16 @@ fn the_screen_changes_nothing_for_any_method_on_awkward_cohorts() {
             }
         }
     }
+    [compared, screened_out]
+}
+
+#[test]
+fn the_screen_changes_nothing_for_any_method_on_awkward_cohorts() {
+    // Each run is too small to keep two cores busy.
+    let counts = std::thread::scope(|scope| {
+        let threads = [0..8, 8..16, 16..24].map(|seeds| scope.spawn(|| compare_on_awkward_cohorts(seeds)));
+        threads.map(|thread| thread.join().unwrap())
+    });
+    let [compared, screened_out] = [0, 1].map(|index| counts.iter().map(|counts| counts[index]).sum::<usize>());
     assert!(compared > 280 && screened_out > 200, "{compared} compared, and the screen acted in {screened_out}");
 }

@@ -128,8 +128,14 @@ impl Worker<'_> {
                 Miss::Version(detail) => return Err(Error::Version(detail)),
                 // A coordinator that is dying breaks connections too, and its successor writes new keys.
                 Miss::Denied(detail) if !saw_job => {
-                    if denied_since.get_or_insert_with(Instant::now).elapsed() >= grace {
+                    // A clock that is behind takes longer to catch up.
+                    let is_by_clock = detail.contains(link::NOT_ACCEPTED);
+                    let limit = if is_by_clock { self.patience } else { grace };
+                    if denied_since.get_or_insert_with(Instant::now).elapsed() >= limit {
                         return Err(Error::Denied { path: path.into(), detail });
+                    } else if is_by_clock && detail != last_logged {
+                        info!(event = "waiting", "waiting for {detail}");
+                        last_logged = detail;
                     }
                 }
                 Miss::Absent(detail) | Miss::Denied(detail) => {

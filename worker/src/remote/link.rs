@@ -16,7 +16,7 @@ use crate::pull::{self, Coordinator};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const FAREWELL: Duration = Duration::from_secs(1);
-const NOT_ACCEPTED: &str = "it refused this worker's certificate, which by its clock may be not yet valid";
+pub const NOT_ACCEPTED: &str = "it refused this worker's certificate, which by its clock may be not yet valid";
 
 #[derive(Clone)]
 pub struct Link {
@@ -46,9 +46,9 @@ impl Link {
         let channel = endpoint.connect().await.map_err(|error| connection_failure(&error))?;
         let mut client = CoordinatorClient::new(channel).max_decoding_message_size(proto::LARGEST_MESSAGE);
         // In TLS 1.3 a client learns that its certificate was refused only when the connection then breaks. By then the
-        // file has vouched for this coordinator, so the likely cause is its clock, and the worker tries again.
+        // file has vouched for this coordinator, so the likely cause is its clock.
         let refused =
-            |status: Status| if status.source().is_some() { Status::unavailable(NOT_ACCEPTED) } else { status };
+            |status: Status| if status.source().is_some() { Status::unauthenticated(NOT_ACCEPTED) } else { status };
         let wire::Welcome { worker, jobs } = client.get_job(hello).await.map_err(refused)?.into_inner();
         Ok(Self { client, worker, jobs: (0..jobs).map(|_| OnceCell::new()).collect() })
     }
