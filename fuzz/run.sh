@@ -10,7 +10,7 @@ cd "$(dirname "$0")/.."
 seconds=${1:-300}
 targets=("${@:2}")
 if ((${#targets[@]} == 0)); then
-  targets=(bed pgen vcf bcf bgen ped tped table traits)
+  targets=(bed pgen vcf bcf bgen ped tped table traits genes)
 fi
 
 # seed TARGET FILE...: joins the files into one input, decompressing any that are gzip or bgzip.
@@ -41,6 +41,9 @@ seed table small.raw
 seed table letters.csv
 seed traits small.pheno.tsv
 seed traits small.pheno.tsv small.fam small.map
+seed genes genes.gtf
+seed genes genes.gff3
+seed genes genes.bed
 
 # The parsers have no unsafe code, so no sanitizer is needed, and the stable compiler is enough.
 for target in "${targets[@]}"; do

@@ -11,7 +11,7 @@ use std::{
 
 use findings::{AppliedModel, MatchedModel, Replication, StoredModel, Unmatched};
 use formats::{
-    Cohort, GroupColumns, Input, Request, Scrutiny,
+    Cohort, GroupColumns, Input, Request, Scrutiny, TextInput,
     matching::{Matcher, Sought},
     options::{SelectionOptions, TraitOptions},
 };
@@ -55,10 +55,10 @@ pub struct ApplyOptions {
     pub keep_shared: bool,
     /// Use only the samples in this list
     #[arg(long, value_name = "FILE")]
-    pub keep: Option<PathBuf>,
+    pub keep: Option<TextInput>,
     /// Leave out the samples in this list
     #[arg(long, value_name = "FILE")]
-    pub remove: Option<PathBuf>,
+    pub remove: Option<TextInput>,
     /// The second cohort's trait and covariates.
     #[command(flatten)]
     pub traits: TraitOptions,

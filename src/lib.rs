@@ -31,7 +31,7 @@
 //!
 //! Each field of the options is the program's option of the same name, and errors use those names. Logs are
 //! [`tracing`] events. Every function blocks until it is done, so asynchronous code must call it on a thread of its
-//! own.
+//! own. A [`Stop`] ends a call early.
 
 #![warn(missing_docs)]
 
@@ -45,10 +45,13 @@ mod network;
 mod output;
 mod planning;
 pub mod power;
+#[doc(hidden)]
+pub mod program;
 mod progress;
 mod resources;
 mod run;
 mod scan;
+mod serving;
 mod specification;
 mod status;
 mod stored_journal;
@@ -59,7 +62,7 @@ mod traits;
 pub use coordinator::part::Part;
 pub use findings::{Findings, Flag, Replication, Reported, Verdict, model_columns};
 pub use formats::{
-    Arrays, Input,
+    Arrays, Call, Input, TextInput,
     options::{GenotypeFiles, SelectionOptions, TraitOptions},
 };
 pub use methods::{
@@ -75,6 +78,7 @@ pub use report::{
     traits::{TraitResult, TraitResults},
 };
 pub use shared::{
+    caller::Stop,
     column::{Column, Value},
     study::{Study, Variant},
 };
@@ -89,6 +93,6 @@ pub use self::{
     scan::{coordinate, scan, scan_part},
     specification::Specification,
     status::{PartsLeft, Status},
-    stored_run::{merge, rewrite_report},
+    stored_run::{copy_run, merge, rewrite_report},
     traits::Traits,
 };

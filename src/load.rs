@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use coordinator::plan::Plan;
-use formats::{Cohort, Input, Scrutiny, Source};
+use formats::{Cohort, GeneList, Input, Scrutiny, Source};
 use methods::{
     job::Job,
     options::MethodOptions,
@@ -46,7 +46,11 @@ impl Loaded {
         let cohort = Cohort::read(&request)?;
         let options = specification.method_options(cohort.kind())?;
         let method = options.method.expect("a method has been chosen");
+        let genes = specification.genes.as_deref().map(GeneList::read).transpose()?;
         let (mut study, genotypes) = cohort.into_study(options.folds(), in_memory)?;
+        if let Some(genes) = &genes {
+            study.genes = Some(Arc::new(genes.of_study(&study, request.selection.karyotype)?));
+        }
         let preparing = Stage::begin("fitting the covariates");
         options.adjustment.adjust(isa, &mut study, &*genotypes, options.seed)?;
 
@@ -73,9 +77,11 @@ impl Loaded {
             traits: request.traits.clone(),
             selection: request.selection.options.clone(),
             method: MethodOptions { order: specification.method.order, ..options },
+            genes: None,
         };
         let files = input.source().map(Source::options).unwrap_or_default();
         let mut manifest = Manifest::new(resolved.identity(study), files, study, &jobs[0].job);
+        manifest.genes = genes.map(|genes| (&genes.input).into());
         if whole.is_some() {
             manifest.chromosomes = jobs.iter().map(|job| chromosome_folder(job.study.chromosome_label())).collect();
         }

@@ -51,10 +51,7 @@ impl Output {
                     );
                 }
                 Err(report::Error::Occupied { directory, what }) if is_shared => {
-                    return Err(Error::options(format!(
-                        "{} already holds {what}; choose another --out, or remove it first, as a part never overwrites",
-                        directory.display()
-                    )));
+                    return Err(report::Error::OccupiedForPart { directory, what }.into());
                 }
                 claimed => return Ok(claimed?),
             }

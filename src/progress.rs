@@ -113,6 +113,7 @@ impl<'a> ProgressLog<'a> {
         let mut last_line = Instant::now();
         loop {
             tokio::time::sleep(TICK).await;
+            shared::caller::stop_if_requested();
             let now = self.measure();
             let is_shown = observer.is_some_and(|observer| observer.show_progress(now.share(), &now.pace()));
             if !is_shown && last_line.elapsed() >= LINE_EVERY {

@@ -3,16 +3,16 @@
 use coordinator::part::Part;
 use findings::Findings;
 use formats::Input;
-use proto::access::Access;
 use shared::options;
 use tracing::info;
 
 use crate::{
     error::Error,
     network::NetworkOptions,
-    output::{HiddenAccessFile, Output},
+    output::Output,
     resources::Resources,
     run::{Role, Run},
+    serving::Serving,
     specification::Specification,
     threads,
 };
@@ -63,19 +63,8 @@ pub fn coordinate(
     resources: &Resources,
     network: &NetworkOptions,
 ) -> Result<Findings, Error> {
-    let runtime = threads::network_runtime()?;
-    let network = network.open(&runtime, &output.out)?;
-    let writes_access_file = network.keys.is_none();
-    let hidden = writes_access_file.then(|| HiddenAccessFile::new(&output.out)).transpose()?;
-    let (run, schedule) = Run::open(input, specification, Some(output), resources, Role::Coordinator)?;
-    if let Some(hidden) = hidden {
-        hidden.discard();
-    }
-    let (scanned, server) = run.scan_on_workers(&runtime, schedule, network)?;
-    let findings = run.finish(&scanned)?;
-    if writes_access_file {
-        Access::Finished.write(&output.out).map_err(Error::System)?;
-    }
-    runtime.block_on(server.finish());
+    let mut serving = Serving::open(network, &output.out)?;
+    let findings = serving.scan(input, specification, output, resources, true)?;
+    serving.close()?;
     Ok(findings)
 }

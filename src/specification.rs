@@ -1,11 +1,13 @@
 //! The specification of an analysis, and its record in a run's `run.json`.
 
+use std::path::PathBuf;
+
 use formats::{
     GroupColumns, Input, Request, Scrutiny,
     options::{GenotypeFiles, SelectionOptions, TraitOptions},
 };
 use methods::options::{MethodOptions, TraitExtras};
-use report::{Identity, Manifest};
+use report::{Identity, Manifest, UNSTATED_FOR_DOSAGES};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use shared::{
@@ -15,12 +17,8 @@ use shared::{
 };
 use stats::outcome::TraitKind;
 
-/// The options that can differ between processes that work on one analysis. Permutations only add a column.
-const NOT_IDENTIFYING: [&str; 3] = ["permutations", "no-screen", "folds-per-shard"];
-
-/// In version 1 of the run directory, a record that lacks these options stands for these values. They are recorded only
-/// where the genotypes have dosages, as they change nothing elsewhere.
-const UNSTATED_FOR_DOSAGES: [(&str, f64); 2] = [("hard-call-threshold", 0.1), ("min-info", 0.0)];
+/// The options that can differ between processes that work on one analysis. Permutations and genes only add columns.
+const NOT_IDENTIFYING: [&str; 4] = ["permutations", "genes", "no-screen", "folds-per-shard"];
 
 /// Everything that decides the result of an analysis, besides its genotypes.
 ///
@@ -47,6 +45,10 @@ pub struct Specification {
     #[command(flatten)]
     #[serde(flatten)]
     pub method: MethodOptions,
+    /// Name each variant's gene, from a GTF, a GFF3, a BED or PLINK's gene list. Adding it to a finished run reuses the
+    /// scan
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub genes: Option<PathBuf>,
 }
 
 /// An unknown name is refused, as a misspelt option would otherwise be ignored.
@@ -62,6 +64,7 @@ impl TryFrom<Map<String, Value>> for Specification {
             traits: TraitOptions::deserialize(&options)?,
             selection: SelectionOptions::deserialize(&options)?,
             method: MethodOptions::deserialize(&options)?,
+            genes: options.get("genes").map_or(Ok(None), Deserialize::deserialize)?,
         })
     }
 }
@@ -144,6 +147,7 @@ impl Specification {
                 options.insert(role.clone(), json!(file.path));
             }
         }
+        options.insert("genes".into(), json!(manifest.genes.as_ref().map(|file| &file.path)));
         for (name, unstated) in UNSTATED_FOR_DOSAGES {
             options.entry(name).or_insert(json!(unstated));
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use coordinator::schedule::Schedule;
 use findings::Findings;
 use formats::Input;
-use report::Manifest;
+use report::{Manifest, directory, names, traits::TraitsRecord};
 
 use crate::{
     error::Error,
@@ -51,6 +51,18 @@ pub fn rewrite_report(directory: &Path, resources: &Resources) -> Result<Finding
     complete(&run, schedule)
 }
 
+/// Copies a finished run, of one trait or of many, into another directory.
+pub fn copy_run(from: &Path, to: &Path, overwrite: bool) -> Result<(), Error> {
+    let Some(record) = TraitsRecord::read(from) else { return Ok(directory::copy(from, to, overwrite)?) };
+    record.check_vacant(to, overwrite)?;
+    record.write(to)?;
+    for own in record.traits.iter().filter(|own| own.refusal.is_none()) {
+        directory::copy(&from.join(own.folder()), &to.join(own.folder()), overwrite)?;
+    }
+    directory::copy_file(from, to, names::PAGE)?;
+    Ok(directory::copy_file(from, to, names::TRAITS)?)
+}
+
 fn complete(run: &Run, schedule: Schedule) -> Result<Findings, Error> {
     let scanned =
         if schedule.is_done() { schedule.scanned() } else { run.scan_here(&threads::network_runtime()?, schedule)? };
@@ -67,6 +79,13 @@ pub(crate) fn recorded(
     if manifest.genotypes.is_empty() {
         return Err(Error::options(format!(
             "{name} was run on arrays, which it does not keep; scan them into it again"
+        )));
+    }
+    // The path of every file is absolute, and a table in memory has only a name.
+    if let Some(frame) = manifest.identity.inputs.values().find(|file| Path::new(&file.path).is_relative()) {
+        return Err(Error::options(format!(
+            "{name} was run on {}, which it does not keep; scan into it again",
+            frame.path
         )));
     }
     if let Some(gone) = manifest.identity.inputs.values().find(|file| !Path::new(&file.path).exists()) {

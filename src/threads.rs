@@ -38,5 +38,6 @@ impl Pools {
 
 /// A runtime with one thread of its own, so that the network is served while the caller's thread is busy.
 pub fn network_runtime() -> Result<Runtime, Error> {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(Error::System)
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(1).on_thread_start(shared::caller::inheritance()).enable_all().build().map_err(Error::System)
 }

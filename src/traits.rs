@@ -1,7 +1,5 @@
 //! Analyses many traits in turn, each in a run directory of its own.
 
-mod serving;
-
 use std::path::Path;
 
 use coordinator::part::Part;
@@ -14,10 +12,9 @@ use report::{
 };
 use tracing::{info, subscriber::NoSubscriber, warn};
 
-use self::serving::Serving;
 use crate::{
-    error::Error, network::NetworkOptions, output::Output, resources::Resources, scan, specification::Specification,
-    stored_run,
+    error::Error, network::NetworkOptions, output::Output, resources::Resources, scan, serving::Serving,
+    specification::Specification, stored_run,
 };
 
 /// The traits of a specification whose `pheno_name` is a list or a range of columns.

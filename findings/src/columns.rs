@@ -91,6 +91,15 @@ pub fn model_columns(findings: &Findings) -> Vec<Column<'_, Reported>> {
     let shown = if method.is_interaction() { Shown::InSummary } else { Shown::InReport };
     columns.push(Column::new("p_audited", shown, |row: &Reported| row.follow_up.audit.and_then(|audit| audit.p)));
     columns.push(Column::new("interaction", Shown::InReport, |row| findings.is_interaction(row)));
+    if study.genes.is_some() {
+        let gene = move |row: &Reported, index: usize| study.gene(row.model.variants()[index]);
+        for (index, number) in positions() {
+            let name = move |row: &Reported| gene(row, index).map(|gene| gene.name.to_owned());
+            let distance = move |row: &Reported| gene(row, index).map(|gene| gene.distance);
+            columns.push(Column::new(format!("gene{number}"), Shown::InSummary, name));
+            columns.push(Column::new(format!("gene_distance{number}"), Shown::InReport, distance));
+        }
+    }
     columns
 }
 

@@ -8,6 +8,8 @@ use stats::isa::Isa;
 use crate::{
     findings::Findings,
     finish, follow_up,
+    network::Network,
+    quantiles::Quantiles,
     reported::{Reported, ranked},
 };
 
@@ -28,6 +30,7 @@ pub fn combine(
     let interactions = (!lists.is_empty()).then(|| Box::new(combine(isa, genotypes, whole.clone(), lists, &[])));
     let job = chromosomes[0].job.clone();
     let margins = chromosomes.iter().filter_map(|chromosome| chromosome.margin);
+    let quantiles: Vec<&Quantiles> = chromosomes.iter().filter_map(|own| own.quantiles.as_ref()).collect();
     let combined = Findings {
         study: whole,
         models: Vec::new(),
@@ -39,6 +42,8 @@ pub fn combine(
         margin: margins.min_by(|first, second| first.unused_share().total_cmp(&second.unused_share())),
         interactions,
         structure: chromosomes.iter().find_map(|chromosome| chromosome.structure),
+        network: Network::default(),
+        quantiles: (!quantiles.is_empty()).then(|| Quantiles::pooled(&quantiles)),
         job,
         chromosomes,
     };

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use methods::factors::CellEffect;
 use stats::{
     outcome::{Outcome, TraitKind},
     regression::{Estimate, SurvivalModel},
@@ -17,6 +18,15 @@ pub struct Detail {
     pub overall_mean: Option<f64>,
     pub effect: Effect,
     pub survival: Option<SurvivalDetail>,
+    /// A pair of the interaction list has them, and so does an interaction where there is no such list.
+    pub cell_effects: Option<CellEffects>,
+}
+
+/// The effect of each cell against one of them, on the scale on which interaction is tested.
+#[derive(Clone, Debug)]
+pub struct CellEffects {
+    pub reference: usize,
+    pub cells: Vec<CellEffect>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -10,6 +10,8 @@ use crate::{
     audited::AuditStep,
     detail::Detail,
     flag::Flag,
+    network::Network,
+    quantiles::Quantiles,
     reported::{FollowUp, Reported, SingleVariant},
     structure::Structure,
 };
@@ -50,6 +52,9 @@ pub struct Findings {
     pub interactions: Option<Box<Findings>>,
     /// What the genotypes show of ancestry and relatives. It is looked into only where something is significant.
     pub structure: Option<Structure>,
+    pub network: Network,
+    /// Only an interaction list has them.
+    pub quantiles: Option<Quantiles>,
 }
 
 /// The best model of a clump.

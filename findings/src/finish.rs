@@ -23,10 +23,12 @@ use shared::{
     stage::Stage,
     study::Study,
 };
-use stats::{isa::Isa, regression::LANES};
+use stats::{isa::Isa, regression::LANES, tails::PValue};
 
 use crate::{
     findings::Findings,
+    network::Network,
+    quantiles::Quantiles,
     reported::{Reported, ranked},
 };
 
@@ -34,31 +36,37 @@ use crate::{
 const TOGETHER: usize = 4 * LANES;
 
 /// The rows of the variants that [`finish`] reads.
-pub fn rows_needed<'a>(study: &'a Study, merged: &'a Partial) -> impl Iterator<Item = Row> {
+pub fn rows_needed<'a>(study: &'a Study, merged: &'a Partial, sampled: &'a [Model]) -> impl Iterator<Item = Row> {
     let winners = merged.fronts.iter().flat_map(|front| front.iter().map(|(_, model)| model));
-    let models = merged.top.iter().map(|entry| entry.model).chain(winners);
+    let models = merged.top.iter().map(|entry| entry.model).chain(winners).chain(sampled.iter().copied());
     models.flat_map(|model| at_places(&study.rows, model.variants()))
 }
 
-/// The findings of one job, with no follow-up yet.
+/// The findings of one job, with no follow-up yet. The `sampled` pairs are those of [`crate::sample_pairs`].
 pub fn finish(
     isa: Isa,
     prepared: &PreparedJob,
     genotypes: &LoadedGenotypes,
     merged: &Partial,
     margin: Option<Margin>,
+    sampled: &[Model],
 ) -> Findings {
     let job = &prepared.job;
-    let stage = Stage::counting("scoring the reported models", merged.top.iter().count());
+    let stage = Stage::counting("scoring the reported models", merged.top.iter().count() + sampled.len());
     let finisher = Finisher { isa, study: &prepared.study, job, genotypes, merged, stage };
     let mut winners = Vec::new();
+    let mut quantiles = None;
     let models = match Analysis::new(isa, job) {
         Analysis::CrossValidated(analysis) => {
             winners = finisher.winners(&analysis);
             finisher.cross_validated(&analysis, &winners)
         }
         Analysis::Unified(analysis) => finisher.unified(&analysis),
-        Analysis::Interaction(analysis) => finisher.interactions(&analysis),
+        Analysis::Interaction(analysis) => {
+            let pairs = finisher.interactions(&analysis);
+            quantiles = Some(finisher.quantiles(&analysis, &pairs, sampled));
+            pairs
+        }
     };
     Findings {
         study: prepared.study.clone(),
@@ -73,6 +81,8 @@ pub fn finish(
         chromosomes: Vec::new(),
         interactions: None,
         structure: None,
+        network: Network::default(),
+        quantiles,
     }
 }
 
@@ -167,6 +177,17 @@ impl Finisher<'_> {
             rows
         };
         ranked(models.par_chunks(TOGETHER).flat_map_iter(report).collect(), Reported::scored)
+    }
+
+    fn quantiles(&self, analysis: &Interaction, listed: &[Reported], sampled: &[Model]) -> Quantiles {
+        let approximate_p = analysis.approximation();
+        let p_of = |&pair: &Model| {
+            let is_scanned = self.job.separation().allows(self.isa, pair, &self.study.calls(self.genotypes, pair));
+            if is_scanned { approximate_p(self.cells(pair)) } else { None }
+        };
+        let sampled: Vec<PValue> = sampled.par_iter().filter_map(p_of).collect();
+        let listed: Vec<PValue> = listed.iter().filter_map(|pair| pair.p).collect();
+        Quantiles::new(self.job, self.merged.scanned, &listed, &sampled)
     }
 }
 

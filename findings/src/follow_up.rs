@@ -22,6 +22,7 @@ use crate::{
     audit, clump,
     findings::Findings,
     leading,
+    network::Network,
     quality_control::{self, VariantTests},
     reported::{FollowUp, Reported, SingleVariant, places_in},
     structure::{Genome, Structure},
@@ -88,13 +89,14 @@ pub fn test_models(isa: Isa, genotypes: &LoadedGenotypes, findings: &mut Finding
     }
 }
 
-/// Puts the models in clumps, and works out the details of the leading ones.
+/// Puts the models in clumps, and works out their network and the details of the leading ones.
 pub fn with_clumps(isa: Isa, genotypes: &LoadedGenotypes, mut findings: Findings) -> Findings {
     let clumps = clump::best_duplicates(isa, &findings.study, genotypes, &findings.models);
     for (model, index) in findings.models.iter_mut().zip(clumps) {
         model.follow_up.clump = index + 1;
     }
-    Findings { leading: leading::choose(isa, genotypes, &findings), ..findings }
+    let network = Network::of(isa, genotypes, &findings);
+    Findings { network, leading: leading::choose(isa, genotypes, &findings), ..findings }
 }
 
 /// What is known of a model's variants, before any test of their interaction.

@@ -1,10 +1,13 @@
 //! Chooses the models that deserve a closer look, and works out their details.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock},
+};
 
-use methods::{evidence::Evidence, method::Family};
+use methods::{evidence::Evidence, interaction::InteractionTester, method::Family};
 use rayon::prelude::*;
-use shared::source::LoadedGenotypes;
+use shared::{cells::Cells, source::LoadedGenotypes};
 use stats::{
     bits,
     isa::Isa,
@@ -15,7 +18,7 @@ use stats::{
 };
 
 use crate::{
-    detail::{CellSummary, Detail, Effect, EffectMeasure, SurvivalDetail},
+    detail::{CellEffects, CellSummary, Detail, Effect, EffectMeasure, SurvivalDetail},
     findings::{Findings, LeadingModel},
     reported::Reported,
     risk_groups::RiskGroups,
@@ -55,6 +58,15 @@ pub fn choose(isa: Isa, genotypes: &LoadedGenotypes, findings: &Findings) -> Vec
     let study = &findings.study;
     let covariates = &study.covariates;
     let regression = Regression::new(isa, &study.outcome, covariates).ok();
+    let job = &findings.job;
+    let has_cell_effects = |model: &Reported| {
+        job.method.is_interaction() || findings.interactions.is_none() && findings.is_interaction(model)
+    };
+    let tester = LazyLock::new(|| InteractionTester::new(isa, &job.options.interaction, job.phenotypes()).ok());
+    let cell_effects = |cells: &Cells| {
+        let (reference, cells) = tester.as_ref()?.factors().cell_effects(cells)?;
+        Some(CellEffects { reference, cells })
+    };
     let describe = |clump: &Clump| {
         let cells = study.cells(genotypes, clump.best.model);
         let groups = RiskGroups::new(&cells, clump.best.labels);
@@ -67,6 +79,7 @@ pub fn choose(isa: Isa, genotypes: &LoadedGenotypes, findings: &Findings) -> Vec
             overall_mean: summarise(&study.outcome, cells.called()).mean,
             effect: effect(findings, clump.best, estimate),
             survival: survival_detail(&study.outcome, &groups, p_proportional_hazards),
+            cell_effects: if has_cell_effects(clump.best) { cell_effects(&cells) } else { None },
         };
         LeadingModel { reported: clump.best.clone(), clump_size: clump.size, detail }
     };

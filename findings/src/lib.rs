@@ -21,9 +21,12 @@ mod findings;
 mod finish;
 mod flag;
 mod follow_up;
+mod gene_set;
 mod leading;
 pub mod linkage;
+mod network;
 mod quality_control;
+mod quantiles;
 mod replication;
 mod reported;
 mod risk_groups;
@@ -34,11 +37,14 @@ pub use self::{
     audited::{Audit, AuditStep},
     columns::{fold_columns, model_columns},
     combine::combine,
-    detail::{CellSummary, Detail, Effect, EffectMeasure, Interval, SurvivalDetail},
+    detail::{CellEffects, CellSummary, Detail, Effect, EffectMeasure, Interval, SurvivalDetail},
     findings::{Criterion, Findings, LEVEL, LeadingModel},
     finish::{finish, rows_needed},
     flag::Flag,
     follow_up::{follow_up, test_models, with_clumps},
+    gene_set::GeneSet,
+    network::{Link, Network},
+    quantiles::{Inflation, QuantilePoint, Quantiles, sample_pairs},
     replication::{AppliedModel, MatchedModel, Replication, StoredModel, Unmatched},
     reported::{FollowUp, Reported, SingleVariant},
     structure::{Genome, Structure},

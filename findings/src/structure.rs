@@ -19,7 +19,7 @@ use stats::{
 const LEVEL: f64 = 1e-3;
 /// The standard deviation of the inflation factor of one variant: 1 / (2 m f(m)), for the density f of chi-square on
 /// one degree of freedom and its median m.
-const INFLATION_DEVIATION: f64 = 2.33;
+pub(crate) const INFLATION_DEVIATION: f64 = 2.33;
 /// The normal deviate of that level.
 const DEVIATIONS: f64 = 3.09;
 /// An inflation factor up to this is usual for a polygenic trait, and raises a p-value of 5e-8 by under five times.

@@ -187,6 +187,7 @@ impl SampleData {
             chromosomes: Vec::new(),
             not_autosomes: Vec::new(),
             lists: None,
+            genes: None,
             has_dosages: false,
             excluded_samples: self.exclusions.into(),
             excluded_variants: Vec::new(),

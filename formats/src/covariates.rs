@@ -132,10 +132,10 @@ fn check_levels(column: &Column) -> Result<(), Error> {
         let first = *first_cells.entry(simplified).or_insert(cell);
         if level(first.text) != level(cell.text) {
             let problem = format!(
-                "differs only in letter case, spaces or a full stop from {} on line {}; \
+                "differs only in letter case, spaces or a full stop from {} on {}; \
                  spell them alike, or name the column in --covar-factor to keep them apart",
                 quoted(first.text),
-                first.line
+                column.location.name_of_line(first.line)
             );
             return Err(column.refuse(cell, &problem));
         }

@@ -13,22 +13,43 @@ pub struct Error {
 /// What is wrong with part of a file. The caller adds the file's name, and the line or the variant's number.
 pub type Problem = String;
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Origin {
+    File(String),
+    /// A table in memory. Its rows are counted from the one below its header.
+    Frame(String),
+    /// Arrays, whose lines are their samples.
+    Arrays,
+}
+
 /// A file, and perhaps a line and a column in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
-    /// It is `None` for arrays, whose lines are their samples.
-    file: Option<String>,
+    origin: Origin,
     line: Option<u64>,
     column: Option<String>,
 }
 
 impl Location {
     pub fn file(path: &Path) -> Self {
-        Self { file: Some(path.display().to_string()), line: None, column: None }
+        Self { origin: Origin::File(path.display().to_string()), line: None, column: None }
+    }
+
+    pub fn frame(name: &Path) -> Self {
+        Self { origin: Origin::Frame(name.display().to_string()), line: None, column: None }
     }
 
     pub fn arrays() -> Self {
-        Self { file: None, line: None, column: None }
+        Self { origin: Origin::Arrays, line: None, column: None }
+    }
+
+    /// What a message calls one of its lines, as in "line 48".
+    pub fn name_of_line(&self, line: u64) -> String {
+        match self.origin {
+            Origin::File(_) => format!("line {line}"),
+            Origin::Frame(_) => format!("row {}", line - 1),
+            Origin::Arrays => format!("sample {line}"),
+        }
     }
 
     pub fn line(&self, line: u64) -> Self {
@@ -53,10 +74,12 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}", self.file.as_deref().unwrap_or("the input in memory"))?;
+        match &self.origin {
+            Origin::File(name) | Origin::Frame(name) => formatter.write_str(name)?,
+            Origin::Arrays => formatter.write_str("the input in memory")?,
+        }
         if let Some(line) = self.line {
-            let unit = if self.file.is_some() { "line" } else { "sample" };
-            write!(formatter, ", {unit} {line}")?;
+            write!(formatter, ", {}", self.name_of_line(line))?;
         }
         if let Some(column) = &self.column {
             write!(formatter, ", column {}", quoted(column))?;

@@ -1,14 +1,14 @@
 //! Genotype files. Each format has a reader, and every reader gives the same records.
 
 mod alleles;
-mod batches;
+pub(crate) mod batches;
 mod bcf;
 mod bed;
 mod bgen;
 mod bytes;
 pub(crate) mod codes;
 mod dosages;
-mod matrix;
+pub(crate) mod matrix;
 mod ped;
 mod ped_calls;
 mod pgen;
@@ -27,7 +27,6 @@ mod vcf_samples;
 pub use codes::Imputation;
 pub use codes::{HardCalls, Packed, code_of};
 pub use dosages::Rounding;
-pub(crate) use matrix::Matrix;
 pub use reader::{Content, GenotypeFile, Reader, Record, Sink, Wants};
 pub use sample_list::{SampleList, UNKNOWN};
 pub use source::{Format, Source};

@@ -47,7 +47,7 @@ impl Input {
         self.source().map_or_else(|| self.clone(), |source| Self::Retained(Arc::new(Retained::new(source.clone()))))
     }
 
-    pub(crate) fn arrays(&self) -> Option<&Arrays> {
+    pub(crate) fn arrays(&self) -> Option<&Arc<Arrays>> {
         match self {
             Self::Files(_) | Self::Retained(_) => None,
             Self::Arrays(arrays) => Some(arrays),

@@ -116,9 +116,9 @@ fn rows_by_key<'a>(
             warn!("{}: has no ID, and is left out", location.line(entry.line));
         } else if let Some(&earlier) = rows.get(&key) {
             return Err(location.line(entry.line).error(format!(
-                "repeats the ID {} from line {}; keep one row for each sample",
+                "repeats the ID {} from {}; keep one row for each sample",
                 quoted(&key.to_string()),
-                entries[earlier].line
+                location.name_of_line(entries[earlier].line)
             )));
         } else {
             rows.insert(key, row);

@@ -12,3 +12,5 @@ pub const MAX_ROW_BYTES: usize = 4 << 20;
 pub const MAX_SHEET_BYTES: u64 = 128 << 20;
 /// The largest table or list after decompression.
 pub const MAX_TEXT_BYTES: u64 = 8 << 30;
+/// The most genes in the file of `--genes`. A BED of all human transcripts has about a tenth as many lines.
+pub const MAX_GENES: usize = 5_000_000;

@@ -1,6 +1,6 @@
 //! The samples that a `--keep` or a `--remove` file names.
 
-use std::{collections::HashSet, path::Path};
+use std::collections::HashSet;
 
 use shared::study::InputFile;
 use tracing::{info, warn};
@@ -14,6 +14,7 @@ use crate::{
     scrutiny::Scrutiny,
     table::{Expected, Unread},
     text,
+    text_input::TextInput,
 };
 
 pub struct SampleSet {
@@ -26,13 +27,13 @@ impl SampleSet {
     /// Each line has an FID and an IID, or an IID alone. A table with a header is accepted too.
     pub fn read(
         role: &str,
-        path: &Path,
+        source: &TextInput,
         sample_list: &SampleList,
         expected: Expected,
         scrutiny: Scrutiny,
     ) -> Result<Self, Error> {
-        let location = Location::file(path);
-        let unread = Unread::open(path)?;
+        let location = source.location();
+        let unread = Unread::open(source)?;
         let table;
         let text;
         let input;

@@ -14,6 +14,7 @@ use crate::{
     error::{Error, Location},
     limits::{MAX_SHEET_BYTES, MAX_TEXT_BYTES},
     sheet,
+    text_input::TextInput,
     unpack::{self, Stream},
 };
 
@@ -53,7 +54,7 @@ pub fn decoded<'a>(source: Stream<'a>) -> io::Result<Stream<'a>> {
 /// A file that adds what is read from it to a digest. The text and the digest come from one reading, so that the file
 /// may be a pipe.
 #[derive(Clone)]
-struct Digested(Arc<Mutex<(File, blake3::Hasher)>>);
+struct Digested(Arc<Mutex<(Stream<'static>, blake3::Hasher)>>);
 
 impl Read for Digested {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -100,24 +101,28 @@ impl Read for LineFeeds {
 
 /// A file that is decompressed and decoded as it is read.
 pub struct TextFile {
-    path: PathBuf,
+    input: TextInput,
     raw: Digested,
     pub text: BufReader<LineFeeds>,
 }
 
 impl TextFile {
-    pub fn open(path: &Path) -> Result<Self, Error> {
+    pub fn open(input: &TextInput) -> Result<Self, Error> {
         let open = || {
-            let raw = Digested(Arc::new(Mutex::new((File::open(path)?, blake3::Hasher::new()))));
+            let bytes: Stream = match input.text() {
+                Some(text) => Box::new(io::Cursor::new(text.clone())),
+                None => Box::new(File::open(input.path())?),
+            };
+            let raw = Digested(Arc::new(Mutex::new((bytes, blake3::Hasher::new()))));
             let source = decoded(unpack::unpacked(BufReader::with_capacity(1 << 16, raw.clone()))?)?;
             let text = BufReader::new(LineFeeds { source, follows_carriage_return: false, bytes_read: 0 });
-            Ok(Self { path: path.into(), raw, text })
+            Ok(Self { input: input.clone(), raw, text })
         };
-        open().map_err(|error| Location::file(path).unreadable(error))
+        open().map_err(|error| input.location().unreadable(error))
     }
 
     pub fn read_rest(&mut self) -> Result<String, Error> {
-        let location = Location::file(&self.path);
+        let location = self.input.location();
         let mut bytes = Vec::new();
         self.text.read_to_end(&mut bytes).map_err(|error| location.unreadable(error))?;
         checked(bytes, &location)
@@ -125,9 +130,13 @@ impl TextFile {
 
     /// The record of the whole file.
     pub fn record(mut self, role: &str) -> Result<InputFile, Error> {
-        io::copy(&mut self.raw, &mut io::sink()).map_err(|error| Location::file(&self.path).unreadable(error))?;
+        io::copy(&mut self.raw, &mut io::sink()).map_err(|error| self.input.location().unreadable(error))?;
         let (_, digest) = &*self.raw.0.lock().expect("no reader panics");
-        Ok(input(role, &self.path, digest.finalize()))
+        let mut record = input(role, self.input.path(), digest.finalize());
+        if self.input.text().is_some() {
+            record.path = self.input.path().into();
+        }
+        Ok(record)
     }
 }
 
@@ -140,12 +149,12 @@ pub fn checked(bytes: Vec<u8>, location: &Location) -> Result<String, Error> {
 }
 
 pub fn read(path: &Path) -> Result<String, Error> {
-    TextFile::open(path)?.read_rest()
+    TextFile::open(&path.into())?.read_rest()
 }
 
 /// Returns the text and the record of the file.
-pub fn read_input(role: &str, path: &Path) -> Result<(String, InputFile), Error> {
-    let mut file = TextFile::open(path)?;
+pub fn read_input(role: &str, source: &TextInput) -> Result<(String, InputFile), Error> {
+    let mut file = TextFile::open(source)?;
     Ok((file.read_rest()?, file.record(role)?))
 }
 

@@ -1,10 +1,8 @@
 //! The filters that need only a variant's ID and position, and not its calls.
 
-use std::path::Path;
-
 use shared::study::Variant;
 
-use crate::{error::Error, selection::Selection, variant_list::VariantList};
+use crate::{error::Error, selection::Selection, text_input::TextInput, variant_list::VariantList};
 
 /// Whether a variant is in list A, and whether it is in list B. A list that was not given has every variant.
 pub type Membership = [bool; 2];
@@ -19,13 +17,13 @@ pub struct VariantFilter<'a> {
 
 impl<'a> VariantFilter<'a> {
     pub fn new(selection: &'a Selection) -> Result<Self, Error> {
-        let read = |role, path: Option<&Path>| path.map(|path| VariantList::read(role, path)).transpose();
+        let read = |role, list: Option<&TextInput>| list.map(|list| VariantList::read(role, list)).transpose();
         Ok(Self {
             selection,
-            extract: read("extract", selection.options.extract.as_deref())?,
-            exclude: read("exclude", selection.options.exclude.as_deref())?,
-            set_a: read("set-a", selection.options.set_a.as_deref())?,
-            set_b: read("set-b", selection.options.set_b.as_deref())?,
+            extract: read("extract", selection.options.extract.as_ref())?,
+            exclude: read("exclude", selection.options.exclude.as_ref())?,
+            set_a: read("set-a", selection.options.set_a.as_ref())?,
+            set_b: read("set-b", selection.options.set_b.as_ref())?,
         })
     }
 

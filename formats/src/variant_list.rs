@@ -2,7 +2,6 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    path::Path,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
@@ -11,7 +10,9 @@ use tracing::{info, warn};
 
 use crate::{
     error::{Error, Location, listed},
-    text, variant_id,
+    text,
+    text_input::TextInput,
+    variant_id,
 };
 
 pub struct VariantList {
@@ -26,8 +27,8 @@ fn unquoted(id: &str) -> &str {
 }
 
 impl VariantList {
-    pub fn read(role: &str, path: &Path) -> Result<Self, Error> {
-        let (text, input) = text::read_input(role, path)?;
+    pub fn read(role: &str, source: &TextInput) -> Result<Self, Error> {
+        let (text, input) = text::read_input(role, source)?;
         // A comma or a semicolon may separate IDs, but it may also be part of one. Both readings are kept.
         let mut joined = HashSet::new();
         for word in text.split_whitespace() {
@@ -37,7 +38,7 @@ impl VariantList {
         for id in joined.iter().copied().chain(text::ids(&text)) {
             ids.entry(id.into()).or_default();
         }
-        Ok(Self { input, location: Location::file(path), ids })
+        Ok(Self { input, location: source.location(), ids })
     }
 
     /// Whether the list names a variant. The IDs that match are noted for [`Self::check`]. An ID that several variants

@@ -64,8 +64,13 @@ pub fn traits(data: &[u8]) {
     let [pheno, keep, extract] = &paths[..] else { unreachable!("there is a path for each extension") };
     allow_refusal(formats::read_penetrances(pheno));
     let input = Input::bfile(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/formats/small"));
-    let selection = SelectionOptions { keep: unless_empty(keep), extract: unless_empty(extract), ..Default::default() };
-    let traits = TraitOptions { pheno: Some(pheno.clone()), covar_name: vec!["age-sex".into()], ..trait_columns(data) };
+    let selection = SelectionOptions {
+        keep: unless_empty(keep).map(Into::into),
+        extract: unless_empty(extract).map(Into::into),
+        ..Default::default()
+    };
+    let traits =
+        TraitOptions { pheno: Some(pheno.clone().into()), covar_name: vec!["age-sex".into()], ..trait_columns(data) };
     let request = Request::new(&input, &traits, &selection, GroupColumns::default(), Scrutiny::Fresh)
         .expect("the options go together");
     if let Ok(cohort) = Cohort::read(&request) {
@@ -79,6 +84,13 @@ fn trait_columns(data: &[u8]) -> TraitOptions {
         0 => TraitOptions { time: Some("years".into()), event: Some("died".into()), ..Default::default() },
         1 => TraitOptions { pheno_name: Some("disease".into()), ..Default::default() },
         _ => TraitOptions { pheno_name: Some("level".into()), ..Default::default() },
+    }
+}
+
+/// Reads the input as a file of genes, under a name that is a BED's and under one that is not.
+pub fn genes(data: &[u8]) {
+    for extension in ["bed", "txt"] {
+        allow_refusal(formats::GeneList::read(&write_files(&[extension], data)[0]));
     }
 }
 

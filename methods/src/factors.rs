@@ -2,6 +2,7 @@
 //!
 //! All are likelihood-ratio tests of factors that group a model's cells, with the covariates.
 
+mod cell_effects;
 mod design;
 mod ratio_test;
 mod tables;
@@ -24,7 +25,7 @@ use self::{
 };
 use crate::interaction::options::InteractionTest;
 
-pub use self::ratio_test::RatioTest;
+pub use self::{cell_effects::CellEffect, ratio_test::RatioTest};
 
 #[derive(Debug)]
 pub struct FactorTests {

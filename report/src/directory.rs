@@ -1,5 +1,6 @@
 //! The run directory. It never mixes two analyses, and each of its files appears all at once.
 
+mod copying;
 mod figures;
 mod removal;
 mod writing;
@@ -14,6 +15,7 @@ use std::{
 use findings::Findings;
 use shared::{stage::Stage, study::Study};
 
+pub use self::copying::{copy, copy_file};
 use self::{
     removal::clear,
     writing::{manifest_text, write_page, write_results, write_study},
@@ -22,7 +24,7 @@ use crate::{
     error::Error,
     file::{Draft, write},
     manifest::{Manifest, Timings},
-    names::{JOURNAL, LOG, MANIFEST, PART_LOGS, RESULTS},
+    names::{GENE_PAIRS, JOURNAL, LOG, MANIFEST, PART_LOGS, RESULTS},
 };
 
 /// How a process takes a directory.
@@ -46,6 +48,10 @@ pub struct RunDirectory {
 fn occupant(path: &Path, manifest: &Manifest) -> io::Result<Option<String>> {
     // Results are looked for first, because another process writes the manifest before any of them.
     let mut present: Vec<&str> = RESULTS.into_iter().chain([JOURNAL]).filter(|name| path.join(name).exists()).collect();
+    let has_other_gene_pairs = path.join(GENE_PAIRS).exists() && !removal::has_own_gene_pairs(path);
+    if manifest.genes.is_some() && has_other_gene_pairs {
+        present.push(GENE_PAIRS);
+    }
     let what = match fs::read(path.join(MANIFEST)).map(|bytes| Manifest::parse(&bytes)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             return Ok((!present.is_empty()).then(|| format!("{} from something else", present.join(", "))));
@@ -55,7 +61,7 @@ fn occupant(path: &Path, manifest: &Manifest) -> io::Result<Option<String>> {
         Ok(Ok(earlier)) => {
             let differences = manifest.identity.differences(&earlier.identity);
             if differences.is_empty() {
-                return Ok(None);
+                return Ok(present.contains(&GENE_PAIRS).then(|| format!("a {GENE_PAIRS} from something else")));
             }
             present.extend(earlier.chromosomes.first().map(|_| "the same in each chromosome's folder"));
             format!("another analysis ({})", differences.join("; "))
@@ -83,10 +89,10 @@ fn check_vacant(folders: &[PathBuf], manifest: &Manifest) -> Result<(), Error> {
 fn check_inputs(folders: &[PathBuf], manifest: &Manifest) -> Result<(), Error> {
     let mut outputs = Vec::new();
     for folder in folders {
-        let names = RESULTS.iter().chain(&[MANIFEST, LOG]);
+        let names = RESULTS.iter().chain(&[MANIFEST, LOG, GENE_PAIRS]);
         outputs.extend(names.filter_map(|name| folder.join(name).canonicalize().ok()));
     }
-    for input in manifest.identity.inputs.values().map(|input| Path::new(&input.path)) {
+    for input in manifest.identity.inputs.values().chain(&manifest.genes).map(|input| Path::new(&input.path)) {
         if input.canonicalize().is_ok_and(|path| outputs.contains(&path)) {
             return Err(Error::InputInTheWay(input.into()));
         }
@@ -178,7 +184,7 @@ impl RunDirectory {
         open_log(&path).map_err(|source| Error::Write { path, source })
     }
 
-    /// A chromosome's folder in the directory, which this makes if there is none.
+    /// A folder in the directory, which this makes if there is none.
     fn folder(&self, name: &str) -> Result<PathBuf, Error> {
         let path = self.path.join(name);
         fs::create_dir_all(&path).map_err(|source| Error::Write { path: path.clone(), source })?;

@@ -6,6 +6,11 @@ use std::{io, path::PathBuf};
 pub enum Error {
     #[error("{} already holds {what}; choose another --out, or add --overwrite to replace it", directory.display())]
     Occupied { directory: PathBuf, what: String },
+    #[error(
+        "{} already holds {what}; choose another --out, or remove it first, as a part never overwrites",
+        directory.display()
+    )]
+    OccupiedForPart { directory: PathBuf, what: String },
     #[error("this already exists: {}; choose another --out, or add --overwrite to replace it", .0.join(", "))]
     Exists(Vec<String>),
     #[error("{} was removed or given to another job while this one ran, so no results are written", .0.display())]

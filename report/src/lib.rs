@@ -18,4 +18,4 @@ pub mod traits;
 mod verdict;
 
 pub use error::Error;
-pub use manifest::{Counts, Identity, Manifest, Timings};
+pub use manifest::{Counts, Identity, Manifest, Timings, UNSTATED_FOR_DOSAGES};

@@ -11,13 +11,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use shared::{margin::Margin, study::Study};
 
-pub use self::{counts::Counts, identity::Identity};
+pub use self::{
+    counts::Counts,
+    identity::{Identity, RecordedFile},
+};
 use crate::{
     error::Error,
     names::{INTERACTIONS, MANIFEST, MODELS},
+    verdict,
 };
 
 pub const FORMAT_VERSION: u32 = 1;
+
+/// In version 1 of the run directory, a record that lacks these options stands for these values. They are recorded only
+/// where the genotypes have dosages, as they change nothing elsewhere.
+pub const UNSTATED_FOR_DOSAGES: [(&str, f64); 2] = [("hard-call-threshold", 0.1), ("min-info", 0.0)];
 
 /// The time that each stage took, in seconds.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -72,6 +80,9 @@ pub struct Manifest {
     /// In such a folder, the chromosome's label.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chromosome: Option<String>,
+    /// The file of `--genes`, which is no part of the identity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub genes: Option<RecordedFile>,
     pub covariates: Vec<String>,
     pub counts: Counts,
     pub permutations: u32,
@@ -82,6 +93,9 @@ pub struct Manifest {
     /// The same, for an interaction list that was made beside the method's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interaction_screen: Option<ScreenRecord>,
+    /// The sentences of a complete run's verdict. Release 0.2.0 recorded none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdict: Vec<String>,
     pub models_scanned: Option<u64>,
     pub ncp: Option<f64>,
     pub timings: Option<Timings>,
@@ -97,11 +111,13 @@ impl Manifest {
             genotypes,
             chromosomes: Vec::new(),
             chromosome: None,
+            genes: None,
             covariates: study.covariate_names.clone(),
             counts: Counts::of(study),
             permutations: job.options.permutations(),
             screen: None,
             interaction_screen: None,
+            verdict: Vec::new(),
             models_scanned: None,
             ncp: None,
             timings: None,
@@ -111,6 +127,11 @@ impl Manifest {
     /// The table that is written last, and so marks a complete run.
     pub fn main_table(&self) -> &'static str {
         if self.method == Method::INTERACTION.name { INTERACTIONS } else { MODELS }
+    }
+
+    /// The names come from a file, so any that would lead out of the directory is passed over.
+    pub(crate) fn chromosome_folders(&self) -> impl Iterator<Item = &String> {
+        self.chromosomes.iter().filter(|name| name.starts_with("chr") && !name.contains('/'))
     }
 
     /// The manifest in the folder of one of this run's chromosomes.
@@ -128,6 +149,7 @@ impl Manifest {
         Self {
             screen: findings.margin.map(ScreenRecord::from),
             interaction_screen: findings.interactions.as_ref().and_then(|list| list.margin).map(ScreenRecord::from),
+            verdict: [verdict::whole(findings), verdict::cautions(findings)].concat(),
             models_scanned: Some(findings.models_scanned),
             ncp: findings.ncp,
             timings: Some(timings),

@@ -2,6 +2,7 @@
 
 pub const MODELS: &str = "models.tsv";
 pub const INTERACTIONS: &str = "interactions.tsv";
+pub const GENE_PAIRS: &str = "gene_pairs.tsv";
 pub const MANIFEST: &str = "run.json";
 pub const FOLDS: &str = "folds.tsv";
 pub const SAMPLES: &str = "samples.tsv";

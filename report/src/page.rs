@@ -1,24 +1,29 @@
 //! `report.html`: one file that needs no network, and holds nothing about any one sample.
 
+mod cell_effects;
 mod charts;
+mod chromosomes;
 mod figures;
 mod genome;
 mod grid;
+mod map;
 mod model;
+mod network;
 mod prose;
+mod quantiles;
 
 use std::collections::BTreeMap;
 
 use findings::{Findings, Verdict};
 use maud::{DOCTYPE, Html, html};
-use shared::column::Shown;
+use shared::column::{Column, Shown};
 
-use self::figures::{DIGITS, Figures};
+use self::figures::{DIGITS, Figures, LONGEST_NAME};
 use crate::{
     manifest::Manifest,
     names::{INTERACTIONS, MODELS},
     table,
-    text::{self, count, counted, printable},
+    text::{self, count, counted, fitted, printable},
     verdict,
 };
 
@@ -26,6 +31,9 @@ pub use self::figures::FigureFile;
 
 /// The page's table has at most this many rows. The rest are in `models.tsv`.
 const ROWS: usize = 1000;
+/// It has fewer where their names are so long that they would take more bytes than this. Two such tables and the
+/// figures then keep the page under 3 MB.
+const TABLE_BYTES: usize = 600_000;
 /// The page runs its own script, and can load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
@@ -47,8 +55,8 @@ pub struct Page {
 pub fn is_figure(name: &str) -> bool {
     let Some(stem) = name.strip_suffix(".svg") else { return false };
     match stem.strip_prefix("model-").or(stem.strip_prefix("pair-")).and_then(|rest| rest.split_once('-')) {
-        Some((rank, kind)) => rank.parse::<u32>().is_ok() && ["cells", "survival"].contains(&kind),
-        None => ["fronts", "genome", "null"].contains(&stem),
+        Some((rank, kind)) => rank.parse::<u32>().is_ok() && ["cells", "effects", "survival"].contains(&kind),
+        None => ["fronts", "genome", "map", "network", "null", "qq"].contains(&stem),
     }
 }
 
@@ -111,13 +119,33 @@ fn verdict_section(findings: &Findings, manifest: &Manifest) -> Html {
 fn model_table(findings: &Findings) -> Html {
     let mut columns = findings::model_columns(findings);
     columns.retain(|column| column.shown >= Shown::InReport);
+    // A gene is shown beside its variant's position.
+    for number in 1..=findings.job.space.order() {
+        let index_of = |stem: &str| columns.iter().position(|column| column.name == format!("{stem}{number}"));
+        if let Some((position, distance)) = index_of("pos").zip(index_of("gene_distance")) {
+            columns[position + 1..=distance].rotate_right(2);
+        }
+    }
     let models = &findings.models;
     let is_list = findings.job.method.is_interaction();
     let file = if is_list { INTERACTIONS } else { MODELS };
     let is_bold = |row| if is_list { findings.is_interaction(row) } else { findings.is_significant(row) };
+    let mut rows = Vec::new();
+    let mut bytes = 0;
+    for row in models.iter().take(ROWS) {
+        let cell = |column: &Column<_>| fitted(text::uncell(&table::cell(column.value(row), DIGITS)), LONGEST_NAME);
+        let html = html! { tr.significant[is_bold(row)] { @for column in &columns { td { (cell(column)) } } } };
+        bytes += html.clone().into_string().len();
+        if bytes > TABLE_BYTES {
+            break;
+        }
+        rows.push(html);
+    }
     html! {
         p {
-            @if models.len() > ROWS { "The first " (count(ROWS as u64)) " of " (counted(models.len(), "model")) ". " }
+            @if models.len() > rows.len() {
+                "The first " (count(rows.len() as u64)) " of " (counted(models.len(), "model")) ". "
+            }
             "Select a heading to sort. " (file) " has every column, to ten digits."
             @if is_list {
                 " Interactions are in bold."
@@ -127,11 +155,7 @@ fn model_table(findings: &Findings) -> Html {
         }
         div.scroll tabindex="0" { table.sortable id=(if is_list { "interactions" } else { "models" }) {
             thead { tr { @for column in &columns { th scope="col" { button { (column.name) } } } } }
-            tbody { @for row in models.iter().take(ROWS) {
-                tr.significant[is_bold(row)] {
-                    @for column in &columns { td { (text::uncell(&table::cell(column.value(row), DIGITS))) } }
-                }
-            } }
+            tbody { @for row in rows { (row) } }
         } }
     }
 }
@@ -192,6 +216,8 @@ impl Page {
             @if let Some(list) = findings.interaction_list().filter(|list| !list.models.is_empty()) {
                 h2 { "Leading pairs by interaction" }
                 @for leading in &list.leading { (model::card(list, leading, &mut figures)) }
+                h2 { "Which loci pair up" }
+                (charts::of_interaction_list(list, &mut figures))
                 h2 { "All listed pairs" }
                 (model_table(list))
             }
@@ -200,7 +226,7 @@ impl Page {
                 @if findings.interactions.is_some() { p { (JOINT_ASSOCIATION) } }
                 @for leading in &findings.leading { (model::card(findings, leading, &mut figures)) }
                 h2 { "Across the scan" }
-                (charts::all(findings, &mut figures))
+                (charts::of_method(findings, &mut figures))
                 h2 { "All reported models" }
                 (model_table(findings))
             }

@@ -1,5 +1,7 @@
 //! Reads the tables of a finished run.
 
+pub mod typed;
+
 use std::{fs::File, path::Path};
 
 use findings::StoredModel;

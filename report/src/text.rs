@@ -73,6 +73,16 @@ pub fn printable(text: &str) -> String {
     printable
 }
 
+/// Cuts a name that would not fit.
+pub fn fitted(name: &str, characters: usize) -> String {
+    let name = printable(name);
+    if name.chars().count() <= characters {
+        name
+    } else {
+        name.chars().take(characters - 1).chain(['\u{2026}']).collect()
+    }
+}
+
 /// A user's text for a table. A leading apostrophe keeps a spreadsheet from running it as a formula.
 pub fn cell(text: &str) -> String {
     let is_formula = text.starts_with(['=', '+', '-', '@']) && text != "-" && text.parse::<i64>().is_err();

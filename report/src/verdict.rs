@@ -131,6 +131,14 @@ pub fn on_own_list(findings: &Findings) -> Vec<String> {
     sentences
 }
 
+/// What was scanned, and the verdicts on both lists.
+pub fn whole(findings: &Findings) -> Vec<String> {
+    let mut sentences = vec![format!("{} scanned {}.", findings.job.method.name, scanned(findings))];
+    sentences.extend(findings.interactions.iter().flat_map(|list| on_interactions(list)));
+    sentences.extend(on_own_list(findings));
+    sentences
+}
+
 /// The warnings about the input that bear on the result.
 pub fn cautions(findings: &Findings) -> Vec<String> {
     findings.study.cautions.iter().map(|caution| format!("Warning: {}.", text::printable(caution))).collect()

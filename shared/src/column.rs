@@ -21,6 +21,11 @@ pub enum Shown {
     InSummary,
 }
 
+/// A column's name without the number of its variant, as `snp` is for `snp2`.
+pub fn stem(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit())
+}
+
 pub struct Column<'a, Record> {
     pub name: String,
     pub shown: Shown,
@@ -30,6 +35,10 @@ pub struct Column<'a, Record> {
 impl<'a, Record> Column<'a, Record> {
     pub fn new<T: Into<Value>>(name: impl Into<String>, shown: Shown, value: impl Fn(&Record) -> T + 'a) -> Self {
         Self { name: name.into(), shown, value: Box::new(move |record| value(record).into()) }
+    }
+
+    pub fn stem(&self) -> &str {
+        stem(&self.name)
     }
 
     pub fn value(&self, record: &Record) -> Value {

@@ -27,6 +27,8 @@ pub enum Purpose {
     Ancestry = 14,
     /// The vectors that estimate a trace in the polygenic fit.
     Polygenic = 15,
+    /// The pairs that stand for all pairs in the QQ plot.
+    SampledPairs = 16,
 }
 
 pub fn stream(seed: u64, purpose: Purpose, index: u32) -> ChaCha8Rng {

@@ -1,4 +1,4 @@
-//! Logs how a stage of the work is getting on, if it lasts.
+//! Logs how a stage of the work is getting on, if it lasts. These are also the moments at which a call can be stopped.
 
 use std::{
     sync::{
@@ -11,6 +11,8 @@ use std::{
 };
 
 use tracing::info;
+
+use crate::caller;
 
 /// How often progress is logged.
 pub const LINE_EVERY: Duration = Duration::from_secs(5);
@@ -33,14 +35,18 @@ impl Stage {
     }
 
     pub fn advance(&self, steps: usize) {
+        caller::stop_if_requested();
         self.done.fetch_add(steps, Ordering::Relaxed);
     }
 
     fn watched(stage: &'static str, total: Option<usize>) -> Self {
+        caller::stop_if_requested();
+        let inherit = caller::inheritance();
         let done = Arc::new(AtomicUsize::new(0));
         let (running, ended) = mpsc::channel();
         let counter = done.clone();
         let watch = move || {
+            inherit();
             let started = Instant::now();
             while ended.recv_timeout(LINE_EVERY) == Err(RecvTimeoutError::Timeout) {
                 let done = counter.load(Ordering::Relaxed);

@@ -8,6 +8,7 @@ use crate::{
     cautions::Cautions,
     cells::{Cells, genotypes_of},
     chunk::Calls,
+    genes::{Genes, NearestGene},
     index::{Place, Row, at_places},
     model::Model,
     quality::Reason,
@@ -128,6 +129,8 @@ pub struct Study {
     pub not_autosomes: Vec<u32>,
     /// For a scan between two lists, whether each variant is in list A and in list B.
     pub lists: Option<Vec<[bool; 2]>>,
+    /// They are known only where the user has given a file of them.
+    pub genes: Option<Arc<Genes>>,
     /// Whether any variant that was read has a dosage that is not whole.
     pub has_dosages: bool,
     pub excluded_samples: Arc<[Exclusion<SampleId>]>,
@@ -207,6 +210,10 @@ impl Study {
         Locus { chromosome: self.chromosomes[place.index()], position: self.variant(place).position }
     }
 
+    pub fn gene(&self, place: Place) -> Option<NearestGene<'_>> {
+        self.genes.as_ref()?.nearest(self.locus(place))
+    }
+
     pub fn is_on_autosome(&self, place: Place) -> bool {
         !self.not_autosomes.contains(&self.chromosomes[place.index()])
     }
@@ -236,6 +243,7 @@ impl Study {
             chromosomes: at_places(&self.chromosomes, places),
             not_autosomes: self.not_autosomes.clone(),
             lists: self.lists.as_ref().map(|lists| at_places(lists, places)),
+            genes: self.genes.clone(),
             has_dosages: self.has_dosages,
             excluded_samples: self.excluded_samples.clone(),
             excluded_variants,

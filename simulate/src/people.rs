@@ -71,6 +71,7 @@ impl People {
             variants,
             not_autosomes: Vec::new(),
             lists: None,
+            genes: None,
             has_dosages: false,
             excluded_samples: Arc::default(),
             excluded_variants: Vec::new(),

@@ -63,7 +63,7 @@ impl Finishing<'_> {
         }
         let merged = Partial { top, null: merged.null, fronts: merged.fronts.clone(), ..job.job.empty_result() };
         let started = Instant::now();
-        let mut findings = findings::finish(self.isa, job, self.genotypes, &merged, None);
+        let mut findings = findings::finish(self.isa, job, self.genotypes, &merged, None, &[]);
         findings::test_models(self.isa, self.genotypes, &mut findings);
         report::table::write(&findings::model_columns(&findings), &findings.models, &mut io::sink()).ok();
         (findings, started.elapsed())

@@ -92,7 +92,7 @@ impl Trial {
                 top.insert(Scored { score: f64::MIN, model });
             }
         }
-        findings::finish(self.isa, &self.prepared, &self.genotypes, &Partial { top, ..merged }, None)
+        findings::finish(self.isa, &self.prepared, &self.genotypes, &Partial { top, ..merged }, None, &[])
     }
 
     /// Follows up the findings, and audits their interactions.

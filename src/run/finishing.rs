@@ -33,9 +33,10 @@ impl Run<'_> {
         let scan_time = self.opened.elapsed();
 
         let started = Instant::now();
+        let sampled: Vec<_> = loaded.jobs.iter().map(|job| findings::sample_pairs(job, loaded.models())).collect();
         let mut rows = Vec::new();
-        for (prepared, merged) in loaded.jobs.iter().zip(&scanned.merged) {
-            rows.extend(findings::rows_needed(&prepared.study, merged));
+        for (job, prepared) in loaded.jobs.iter().enumerate() {
+            rows.extend(findings::rows_needed(&prepared.study, &scanned.merged[job], &sampled[job]));
         }
         rows.sort_unstable();
         rows.dedup();
@@ -43,7 +44,14 @@ impl Run<'_> {
         let stage =
             loaded.whole.as_ref().map(|_| Stage::counting("finishing the chromosomes", loaded.own_jobs().len()));
         let finish = |job: usize| {
-            findings::finish(isa, &loaded.jobs[job], &genotypes, &scanned.merged[job], scanned.margins[job])
+            findings::finish(
+                isa,
+                &loaded.jobs[job],
+                &genotypes,
+                &scanned.merged[job],
+                scanned.margins[job],
+                &sampled[job],
+            )
         };
         let mut of_jobs: Vec<Findings> = (0..loaded.jobs.len()).map(finish).collect();
         let finish_time = started.elapsed();

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::json;
 use simulate::fixture::Design;
 
 use crate::harness::{Bench, Row, TABLE, has_flag, model, number, rows};
@@ -139,4 +140,34 @@ fn the_tests_of_the_risk_groups_match_r_in_the_report_and_in_a_replication() {
 #[test]
 fn entries_strata_offsets_and_exposures_match_r() {
     assert_eq!(compare(include_str!("../r/design_tests.tsv")).0, 10);
+}
+
+#[test]
+fn the_cells_effects_and_what_the_main_effects_predict_are_those_of_r() {
+    let bench = bench();
+    let expected = rows(include_str!("../r/cell_effects.tsv"));
+    assert_eq!(expected.len(), 32);
+    for cells in expected.chunk_by(|a, b| a["trait"] == b["trait"]) {
+        let mut specification: mdrscan::Specification = serde_json::from_value(match cells[0]["trait"].as_str() {
+            "survival" => json!({"time": "months", "event": "died"}),
+            "risk" => json!({"pheno-name": "disease", "scale": "risk"}),
+            name => json!({"pheno-name": name}),
+        })
+        .unwrap();
+        specification.traits.pheno = Some(bench.path("data.pheno.tsv").into());
+        specification.traits.covar_name = vec!["age".into(), "site".into()];
+        specification.selection.extract = Some(mdrscan::TextInput::in_memory("the pair", "snp1 snp2"));
+        let input = mdrscan::Input::bfile(bench.path("data"));
+        let findings = mdrscan::scan(&input, &specification, None, &Default::default()).unwrap();
+        let effects = findings.interaction_list().unwrap().leading[0].detail.cell_effects.clone().unwrap();
+        assert_eq!(effects.reference, number(&cells[0], "reference") as usize);
+        for row in cells {
+            let cell = effects.cells[number(row, "cell") as usize];
+            assert_eq!(cell.observed.is_none(), row["effect"] == "NA");
+            let observed = cell.observed.iter().flat_map(|estimate| [("effect", estimate.effect), ("se", estimate.se)]);
+            for (column, value) in observed.chain([("predicted", cell.by_main_effects.unwrap())]) {
+                assert!((value - number(row, column)).abs() < TOLERANCE * (1.0 + value.abs()), "{cell:?} and {row:?}");
+            }
+        }
+    }
 }

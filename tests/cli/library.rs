@@ -33,7 +33,7 @@ fn arrays(cohort: &Cohort, bench: &Bench) -> Arrays {
             levels: None,
         }
     };
-    let mut arrays = Arrays::new((0..cohort.cases.len()).map(sample)).unwrap();
+    let mut arrays = Arrays::new(&(0..cohort.cases.len()).map(sample).collect::<Vec<_>>()).unwrap();
     arrays = arrays.with_variants(bench.read("data.bim").lines().map(variant).collect()).unwrap();
     let table = bench.table("data.pheno.tsv");
     arrays = arrays.with_column("sex", table.iter().map(|row| &row["sex"])).unwrap();
@@ -79,7 +79,7 @@ fn other_arrays_are_another_analysis() {
 fn arrays_get_the_checks_that_files_do() {
     let genotypes = [[0, 1], [1, 2], [2, 0], [1, 1]];
     let refusal = |times: [f64; 4]| {
-        let arrays = Arrays::new(genotypes)?.with_column("years", times)?.with_column("died", [1, 0, 1, 1])?;
+        let arrays = Arrays::new(&genotypes)?.with_column("years", times)?.with_column("died", [1, 0, 1, 1])?;
         let specification = specification(json!({"time": "years", "event": "died"}));
         mdrscan::scan(&arrays.into(), &specification, None, &Resources::default())
     };
@@ -91,9 +91,9 @@ fn arrays_get_the_checks_that_files_do() {
     );
 
     let problem = |arrays: Result<Arrays, formats::Error>| arrays.unwrap_err().to_string();
-    assert!(problem(Arrays::new([[0, 1], [1, 3]])).contains("sample 2: variant 2 has the call 3"));
-    assert!(problem(Arrays::new([vec![0, 1], vec![1]])).contains("sample 2 has 1 values"));
-    assert!(problem(Arrays::new(genotypes).unwrap().with_column("age", [1, 2])).contains("\"age\" has 2 values"));
+    assert!(problem(Arrays::new(&[[0, 1], [1, 3]])).contains("sample 2: variant 2 has the call 3"));
+    assert!(problem(Arrays::new(&[vec![0, 1], vec![1]])).contains("sample 2 has 1 values"));
+    assert!(problem(Arrays::new(&genotypes).unwrap().with_column("age", [1, 2])).contains("\"age\" has 2 values"));
 }
 
 #[test]

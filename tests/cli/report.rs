@@ -25,6 +25,15 @@ fn bench() -> Bench {
     bench
 }
 
+/// Each variant is within a gene that has a hostile name.
+fn write_genes(bench: &Bench) {
+    let line = |(number, line): (usize, &str)| {
+        let cells: Vec<&str> = line.split('\t').collect();
+        format!("{0}\t{1}\t{1}\t<b>{number}<img src=x>\n", cells[0], cells[3])
+    };
+    bench.write("genes.txt", (1..).zip(bench.read("data.bim").lines()).map(line).collect::<String>());
+}
+
 fn figures(bench: &Bench) -> Vec<String> {
     let files = fs::read_dir(bench.path("out/figures")).unwrap();
     let mut names: Vec<_> = files.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
@@ -119,8 +128,15 @@ addEventListener("load", () => {
 #[ignore = "needs Chromium"]
 fn in_a_browser_hostile_ids_stay_text_and_the_table_sorts() {
     let bench = bench();
-    for (options, ids) in [(String::new(), &HOSTILE[..2]), (format!("{SURVIVAL} --permutations 19"), &HOSTILE[2..4])] {
+    // The variants are too far apart to be local, so that there is a network.
+    bench.edit("data.bim", |line, cells| cells[3] = (5_000_000 * line).to_string());
+    write_genes(&bench);
+    let with_genes = [format!("{} (<b>3<img src=x>)", HOSTILE[0]), format!("{} (<b>9<img src=x>)", HOSTILE[1])];
+    let without = [HOSTILE[2].to_owned(), HOSTILE[3].to_owned()];
+    for (options, ids) in [("--genes genes.txt".into(), with_genes), (format!("{SURVIVAL} --permutations 19"), without)]
+    {
         bench.run(&options);
+        assert!(figures(&bench).contains(&"network.svg".into()));
         bench.write("probed.html", bench.read("out/report.html").replace("</body>", &format!("{PROBE}</body>")));
         let output = Command::new("chromium")
             .args(["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"])

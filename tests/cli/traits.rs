@@ -56,3 +56,11 @@ fn other_analyses_are_safe_and_a_name_with_a_hyphen_is_one_trait() {
     bench.run(&format!("{TABLE} --pheno-name y1-y2 --null-permutations 5"));
     assert!(bench.path("out/models.tsv").exists());
 }
+
+#[test]
+fn a_folder_that_a_part_cannot_use_stops_the_run_and_is_no_refusal_of_its_trait() {
+    let bench = Bench::small();
+    bench.does("run --bfile data --out out/level");
+    let part = bench.start("run --bfile data --pheno data.pheno.tsv --pheno-name disease,level --out out --part 1/2");
+    part.finish().failed(2, &["out/level already holds", "a part never overwrites"]);
+}

@@ -60,3 +60,30 @@ for (trait in names(options)) {
   }
 }
 writeLines(lines, "interactions.tsv")
+
+# Makes cell_effects.tsv: each cell against the largest, from a term for each
+# cell and from the variants as factors.
+cell_effects <- function(trait, pair) {
+  rows <- cohort[complete.cases(cohort[pair]), ]
+  rows$a <- factor(rows[[pair[1]]])
+  rows$b <- factor(rows[[pair[2]]])
+  number <- 3 * rows[[pair[1]]] + rows[[pair[2]]]
+  largest <- names(which.max(table(number)))
+  rows$cell <- relevel(factor(number), largest)
+  full <- fit(trait, "cell", rows)
+  main <- coef(fit(trait, c("a", "b"), rows))
+  predicted <- function(cell) sum(main[paste0(c("a", "b"), c(cell %/% 3, cell %% 3))], na.rm = TRUE)
+  cells <- as.numeric(levels(rows$cell)[-1])
+  terms <- paste0("cell", cells)
+  se <- sqrt(diag(vcov(full)))[terms]
+  # A cell with no cases has no finite effect.
+  finite <- function(values) ifelse(se < 100, sprintf("%.7g", values), "NA")
+  data.frame(
+    trait = trait, model = paste(pair, collapse = "+"), reference = largest, cell = cells,
+    effect = finite(coef(full)[terms]), se = finite(se),
+    predicted = sprintf("%.7g", sapply(cells, predicted) - predicted(as.numeric(largest)))
+  )
+}
+
+effects <- do.call(rbind, lapply(names(options), cell_effects, c("snp1", "snp2")))
+write.table(effects, "cell_effects.tsv", sep = "\t", quote = FALSE, row.names = FALSE)

@@ -6,8 +6,10 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::oneshot;
 
 pub fn new(threads: usize) -> io::Result<ThreadPool> {
+    let inherit = shared::caller::inheritance();
+    let builder = ThreadPoolBuilder::new().num_threads(threads).start_handler(move |_| inherit());
     // A panic has already been printed, and whoever waits for that work reports it.
-    ThreadPoolBuilder::new().num_threads(threads).panic_handler(drop).build().map_err(io::Error::other)
+    builder.panic_handler(drop).build().map_err(io::Error::other)
 }
 
 /// The pool, or a smaller one if it has more than `most` threads. The allocator keeps freed memory for each thread that

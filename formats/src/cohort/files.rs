@@ -1,7 +1,5 @@
 //! The tables and lists that describe the samples, matched to the genotype file.
 
-use std::path::{Path, PathBuf};
-
 use shared::{
     cautions::Cautions,
     study::{InputFile, option_of},
@@ -15,6 +13,7 @@ use crate::{
     limits::MAX_COVARIATE_TERMS,
     sample_set::SampleSet,
     table::{Expected, Unread},
+    text_input::TextInput,
 };
 
 pub struct SampleFiles {
@@ -43,10 +42,16 @@ impl TableReader<'_> {
     }
 
     /// `own_names` help to find the header. Where there are none, up to `most_unnamed` of the columns are used.
-    fn read(&self, role: &str, path: &Path, own_names: &[&str], most_unnamed: usize) -> Result<JoinedTable, Error> {
-        let is_eigenvec = path.extension().is_some_and(|extension| extension == "eigenvec");
+    fn read(
+        &self,
+        role: &str,
+        source: &TextInput,
+        own_names: &[&str],
+        most_unnamed: usize,
+    ) -> Result<JoinedTable, Error> {
+        let is_eigenvec = source.path().extension().is_some_and(|extension| extension == "eigenvec");
         let prefix = if is_eigenvec { "PC".into() } else { option_of(role).to_uppercase() };
-        let unread = Unread::open(path)?;
+        let unread = Unread::open(source)?;
         let layout = unread.layout(&prefix, self.expected(own_names))?;
         let header = &layout.header;
         let names = own_names.iter().copied().chain(self.shared_names());
@@ -65,15 +70,15 @@ impl TableReader<'_> {
             let (table, input) = arrays.table();
             return JoinedTable::new(table, input, self.sample_list, *scrutiny).map(Some);
         }
-        traits.pheno.as_ref().map(|path| self.read("pheno", path, &traits.target().columns(), 1)).transpose()
+        traits.pheno.as_ref().map(|source| self.read("pheno", source, &traits.target().columns(), 1)).transpose()
     }
 
     fn covars(&self) -> Result<Vec<JoinedTable>, Error> {
         let traits = &self.request.traits;
         let names: Vec<&str> = traits.covar_name.iter().map(String::as_str).collect();
-        let read = |(number, path): (usize, &PathBuf)| {
+        let read = |(number, source): (usize, &TextInput)| {
             let role = if number == 1 { "covar".into() } else { format!("covar:{number}") };
-            self.read(&role, path, &names, MAX_COVARIATE_TERMS)
+            self.read(&role, source, &names, MAX_COVARIATE_TERMS)
         };
         (1..).zip(&traits.covar).map(read).collect()
     }
@@ -83,8 +88,8 @@ pub fn trait_names(request: &Request, sample_list: &SampleList) -> Result<Vec<St
     let Some(given) = &request.traits.pheno_name else { return Ok(Vec::new()) };
     let listed: Vec<&str> = given.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
     let header = match (&request.traits.pheno, request.input.arrays()) {
-        (Some(path), _) => {
-            Unread::open(path)?.layout("PHENO", TableReader { request, sample_list }.expected(&listed))?.header
+        (Some(source), _) => {
+            Unread::open(source)?.layout("PHENO", TableReader { request, sample_list }.expected(&listed))?.header
         }
         (None, Some(arrays)) => arrays.table().0.header,
         (None, None) => return Ok(Vec::new()),
@@ -107,15 +112,15 @@ pub fn trait_names(request: &Request, sample_list: &SampleList) -> Result<Vec<St
 impl SampleFiles {
     pub fn read(request: &Request, sample_list: &SampleList) -> Result<Self, Error> {
         let reader = TableReader { request, sample_list };
-        let read_set = |role, path: Option<&Path>| {
-            path.map(|path| SampleSet::read(role, path, sample_list, reader.expected(&[]), request.scrutiny))
+        let read_set = |role, list: Option<&TextInput>| {
+            list.map(|list| SampleSet::read(role, list, sample_list, reader.expected(&[]), request.scrutiny))
                 .transpose()
         };
         let files = Self {
             pheno: reader.pheno()?,
             covars: reader.covars()?,
-            keep: read_set("keep", request.selection.options.keep.as_deref())?,
-            remove: read_set("remove", request.selection.options.remove.as_deref())?,
+            keep: read_set("keep", request.selection.options.keep.as_ref())?,
+            remove: read_set("remove", request.selection.options.remove.as_ref())?,
         };
         if let Some(name) = &request.traits.id_column
             && let Some(first) = files.tables().next()

@@ -42,6 +42,17 @@ fn transpose(block: &mut [u64; 32]) {
     }
 }
 
+/// Appends the codes of up to 32 samples to each variant's. The variants start at one word of the samples' rows.
+pub fn extend_columns(columns: &mut [Packed], rows: &[Packed], first_word: usize) {
+    for (word, columns) in (first_word..).zip(columns.chunks_mut(32)) {
+        let mut block = std::array::from_fn(|sample| rows.get(sample).map_or(u64::MAX, |row| row[word]));
+        transpose(&mut block);
+        for (column, codes) in columns.iter_mut().zip(block) {
+            column.push(codes);
+        }
+    }
+}
+
 impl Matrix {
     /// Adds the next samples' rows.
     pub fn add(&mut self, mut rows: Vec<SampleRow>) {
@@ -60,13 +71,7 @@ impl Matrix {
         let count = STRIPE.min(self.variants.len() - first);
         let mut columns: Vec<Packed> = (0..count).map(|_| Vec::with_capacity(self.rows.len().div_ceil(32))).collect();
         for rows in self.rows.chunks(32) {
-            for (word, columns) in (first / 32..).zip(columns.chunks_mut(32)) {
-                let mut block = std::array::from_fn(|sample| rows.get(sample).map_or(u64::MAX, |row| row[word]));
-                transpose(&mut block);
-                for (column, codes) in columns.iter_mut().zip(block) {
-                    column.push(codes);
-                }
-            }
+            extend_columns(&mut columns, rows, first / 32);
         }
         columns
     }

@@ -32,7 +32,7 @@ pub struct Record {
 
 impl Record {
     /// Decodes the calls only if they are needed.
-    pub(super) fn new(
+    pub(crate) fn new(
         variant: Variant,
         is_wanted: bool,
         allele_count: usize,

@@ -1,14 +1,12 @@
 //! The options that choose the samples and the variants.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 use shared::{
     options::{self, OptionError},
     quality::Filters,
 };
 
-use crate::genotypes::Rounding;
+use crate::{genotypes::Rounding, text_input::TextInput};
 
 /// The usual limit below which an imputed variant is not trusted.
 const DEFAULT_MIN_INFO: f64 = 0.3;
@@ -30,16 +28,16 @@ pub struct SelectionOptions {
     pub autosomes: Option<u32>,
     /// Analyse only the samples in this list
     #[arg(long, value_name = "FILE")]
-    pub keep: Option<PathBuf>,
+    pub keep: Option<TextInput>,
     /// Leave out the samples in this list
     #[arg(long, value_name = "FILE")]
-    pub remove: Option<PathBuf>,
+    pub remove: Option<TextInput>,
     /// Scan only the variants in this list of IDs
     #[arg(long, value_name = "FILE")]
-    pub extract: Option<PathBuf>,
+    pub extract: Option<TextInput>,
     /// Leave out the variants in this list of IDs
     #[arg(long, value_name = "FILE")]
-    pub exclude: Option<PathBuf>,
+    pub exclude: Option<TextInput>,
     /// Leave out the samples that have more than this share of their calls missing. Without a value, it is 0.1
     #[arg(long, value_name = "SHARE", num_args = 0..=1, default_missing_value = "0.1")]
     pub mind: Option<f64>,
@@ -62,10 +60,10 @@ pub struct SelectionOptions {
     pub min_info: Option<f64>,
     /// Scan only the pairs that have a variant from this list of IDs
     #[arg(long, value_name = "FILE")]
-    pub set_a: Option<PathBuf>,
+    pub set_a: Option<TextInput>,
     /// With --set-a, scan only the pairs whose other variant is from this list
     #[arg(long, value_name = "FILE")]
-    pub set_b: Option<PathBuf>,
+    pub set_b: Option<TextInput>,
 }
 
 impl Default for SelectionOptions {

@@ -1,11 +1,9 @@
 //! The options that name the trait and the covariates.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 use shared::options::{OptionError, excludes, needs, refuse_if};
 
-use crate::{no_answer::Codes, scrutiny::Scrutiny, status, trait_request::TraitRequest};
+use crate::{no_answer::Codes, scrutiny::Scrutiny, status, text_input::TextInput, trait_request::TraitRequest};
 
 /// A run records its tables under the roles `covar`, `covar:2` and so on, which sort rightly up to this.
 const MAX_COVAR_TABLES: usize = 9;
@@ -18,7 +16,7 @@ pub struct TraitOptions {
     /// A table of phenotypes and covariates, which is joined to the samples by their IDs. By default the trait is the
     /// one in the genotype files
     #[arg(long, value_name = "FILE")]
-    pub pheno: Option<PathBuf>,
+    pub pheno: Option<TextInput>,
     /// The column of that table that holds the case status, or a quantitative trait. Several columns, or a range of
     /// them, are each analysed in a folder of their own
     #[arg(long, value_name = "COLUMN")]
@@ -70,7 +68,7 @@ pub struct TraitOptions {
     /// A table of covariates, which may be given more than once. All its columns are used, unless --covar-name chooses
     /// some. That option also finds columns in the --pheno table
     #[arg(long, value_name = "FILE")]
-    pub covar: Vec<PathBuf>,
+    pub covar: Vec<TextInput>,
     /// The covariates' columns, or ranges of them such as PC1-PC10. A column of text is taken as a factor
     #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 1..)]
     pub covar_name: Vec<String>,

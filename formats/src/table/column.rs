@@ -134,8 +134,8 @@ impl<'a> Column<'a> {
             && let Some(point) = self.cells_with('.').next()
         {
             let problem = format!(
-                "has a comma, but line {} has {}; use one decimal mark, and no thousands separator",
-                point.line,
+                "has a comma, but {} has {}; use one decimal mark, and no thousands separator",
+                self.location.name_of_line(point.line),
                 quoted(point.text)
             );
             return Err(self.refuse(comma, &problem));

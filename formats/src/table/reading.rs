@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeSet, HashSet},
     io::{BufRead, Read},
-    path::Path,
 };
 
 use shared::study::InputFile;
@@ -20,6 +19,7 @@ use crate::{
     error::{Error, Location},
     limits::{MAX_ROW_BYTES, MAX_SAMPLES},
     text::{self, TextFile},
+    text_input::TextInput,
 };
 
 /// A table of which only the first lines have been read.
@@ -30,9 +30,9 @@ pub struct Unread {
 }
 
 impl Unread {
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        let location = Location::file(path);
-        let mut file = TextFile::open(path)?;
+    pub fn open(source: &TextInput) -> Result<Self, Error> {
+        let location = source.location();
+        let mut file = TextFile::open(source)?;
         let mut head = Vec::new();
         let mut lines = 0;
         // A line that is cut short here is still read whole with the rest, and refused.

@@ -9,7 +9,7 @@ use crate::{
     judgement::Judgement,
     null_fit::{NullFits, Phenotypes},
     rule::{Residuals, Rule, RuleKind},
-    score_test::ScoreTest,
+    score_test::{PairScores, ScoreTest},
 };
 
 /// No test rests on a pair's labels. They serve its figures, and `apply`.
@@ -54,6 +54,21 @@ impl Interaction {
     /// A pair whose cells allow no interaction has no score.
     pub fn scores(&self, pairs: &[Cells]) -> Vec<Option<f64>> {
         self.tester.test(pairs).into_iter().map(|test| Some(score(test?.p()))).collect()
+    }
+
+    /// Returns a function that gives a pair's p-value from its cells' sums, as the screen's last step does. That is
+    /// exact for a disease without covariates, and otherwise close. It takes a small part of a fit's time.
+    pub fn approximation(&self) -> impl Fn(Cells) -> Option<PValue> + Sync {
+        let score_test = self.score_test();
+        move |cells| {
+            let scores = PairScores::new(&score_test, self.tester.kind(), &cells);
+            match scores.adjusted_deviance() {
+                Some(deviance) if scores.table.free_cells() > 0 => {
+                    Some(PValue::chi_square(deviance * scores.table.scale(1.0), scores.table.freedom()))
+                }
+                _ => self.tester.test(&[cells])[0].map(RatioTest::p),
+            }
+        }
     }
 
     pub fn judge(&self, pairs: &[Cells]) -> Vec<Option<Judgement<Evidence>>> {

@@ -105,12 +105,13 @@ impl CellTable {
         Self { test, sums, chances: (link != Link::Linear).then_some(chances), saturated }
     }
 
-    /// The degrees of freedom, or 1 where there are none. Each cell that links a row with a column that were not yet
-    /// linked is a main effect, and each other one is free.
+    /// The degrees of freedom, or 1 where there are none.
     pub fn freedom(&self) -> u32 {
-        if self.test == InteractionTest::Product {
-            return 1;
-        }
+        if self.test == InteractionTest::Product { 1 } else { self.free_cells().max(1) }
+    }
+
+    /// Each cell that links a row with a column that were not yet linked is a main effect, and each other one is free.
+    pub fn free_cells(&self) -> u32 {
         // The three rows come first, and then the three columns.
         let mut groups = [0, 1, 2, 3, 4, 5];
         let mut freedom = 0;
@@ -120,7 +121,7 @@ impl CellTable {
             freedom += u32::from(of_row == of_column);
             groups = groups.map(|group| if group == of_column { of_row } else { group });
         }
-        freedom.max(1)
+        freedom
     }
 
     fn shifted(&self, shifts: [f64; CELLS]) -> CellFit {

@@ -50,6 +50,10 @@ impl InteractionTester {
         self.factors.kind() == TraitKind::Quantitative
     }
 
+    pub fn kind(&self) -> InteractionTest {
+        self.test
+    }
+
     pub fn basis(&self) -> Basis {
         Basis::of(self.test)
     }

@@ -6,15 +6,15 @@ use std::{
     time::Instant,
 };
 
-use findings::Findings;
+use findings::{Findings, GeneSet};
 use shared::study::Study;
 
-use super::figures;
+use super::{figures, removal};
 use crate::{
     error::Error,
     file::{Draft, remove, write},
     manifest::{Manifest, Timings},
-    names::{EXCLUDED, FIGURES, FOLDS, INTERACTIONS, MANIFEST, PAGE, SAMPLES},
+    names::{EXCLUDED, FIGURES, FOLDS, GENE_PAIRS, INTERACTIONS, MANIFEST, PAGE, SAMPLES},
     page, study_tables, table,
 };
 
@@ -51,9 +51,15 @@ pub fn write_results(folder: &Path, manifest: &Manifest, findings: &Findings, ti
     if let Some(list) = &findings.interactions {
         drafts.push(draft_table(folder, INTERACTIONS, list)?);
     }
+    if findings.study.genes.is_some() {
+        let list = findings.interaction_list().unwrap_or(findings);
+        let fill = |to: &mut dyn Write| table::write(&GeneSet::columns(list), &GeneSet::all_of(list), to);
+        drafts.push(Draft::new(folder.join(GENE_PAIRS), fill)?);
+    }
     drafts.push(draft_table(folder, manifest.main_table(), findings)?);
     let main_table = folder.join(manifest.main_table());
     remove(&main_table).map_err(|source| Error::Write { path: main_table.clone(), source })?;
+    removal::remove_gene_pairs(folder).map_err(|source| Error::Write { path: folder.join(GENE_PAIRS), source })?;
     drafts.into_iter().try_for_each(Draft::persist)
 }
 

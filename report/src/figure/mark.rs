@@ -13,6 +13,8 @@ pub enum Mark {
     Series(Style, Vec<[f64; 2]>),
     /// Vertical strokes, each an x and its two ends.
     Strokes(Style, Vec<[f64; 3]>),
+    /// Faint lines right across the panel, each at a y.
+    Rules(Style, Vec<f64>),
     Bars(Style, Vec<Bar>),
     /// Words beside a point, on the side that has more room.
     Note([f64; 2], String),
@@ -58,6 +60,9 @@ impl Mark {
                 @for &[x, low, high] in strokes {
                     (segment([frame.x(x), frame.y(low)], [frame.x(x), frame.y(high)], style.colour))
                 }
+            },
+            Self::Rules(style, levels) => html! {
+                @for &y in levels { (segment([0.0, frame.y(y)], [frame.size[0], frame.y(y)], style.colour)) }
             },
             Self::Bars(style, bars) => html! {
                 @for &Bar { left, right, top } in bars {

@@ -16,6 +16,8 @@ pub struct Panel {
     pub x: Axis,
     pub y: Axis,
     pub marks: Vec<Mark>,
+    /// Whether each tick of the y axis has a line across the panel.
+    pub has_grid: bool,
     /// Rows under the x axis, each with a name and a cell for each tick.
     pub rows: Vec<(String, Vec<String>)>,
 }
@@ -36,7 +38,7 @@ impl Margins {
 
 impl Panel {
     pub fn new(title: &str, x: Axis, y: Axis, marks: Vec<Mark>) -> Self {
-        Self { title: title.into(), x, y, marks, rows: Vec::new() }
+        Self { title: title.into(), x, y, marks, has_grid: true, rows: Vec::new() }
     }
 
     /// Whether the x axis has labels too long to stand side by side.
@@ -64,7 +66,7 @@ impl Panel {
         html! {
             g font-weight="bold" { (label(0.0, -11.0, "start", &self.title)) }
             @for (value, words) in &self.y.ticks {
-                (segment([0.0, frame.y(*value)], [width, frame.y(*value)], GRID))
+                @if self.has_grid { (segment([0.0, frame.y(*value)], [width, frame.y(*value)], GRID)) }
                 (segment([-4.0, frame.y(*value)], [0.0, frame.y(*value)], INK))
                 (label(-7.0, frame.y(*value) + 4.0, "end", words))
             }

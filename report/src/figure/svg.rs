@@ -7,6 +7,7 @@ use crate::text;
 pub const INK: &str = "#1a1a1a";
 /// The layout takes a character to be about this wide.
 pub const CHARACTER: f64 = 6.8;
+const LONGEST_DESCRIPTION: usize = 300;
 
 /// A coordinate, to a tenth of a pixel.
 pub fn px(value: f64) -> f64 {
@@ -38,7 +39,7 @@ pub fn document([width, height]: [f64; 2], description: &str, body: Html) -> Htm
     html! {
         svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) }
             role="img" font-family="Helvetica, Arial, sans-serif" font-size="12" fill=(INK) {
-            title { (text::printable(description)) }
+            title { (text::fitted(description, LONGEST_DESCRIPTION)) }
             rect width=(width) height=(height) fill="white" {}
             (body)
         }

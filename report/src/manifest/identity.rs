@@ -23,11 +23,15 @@ pub struct RecordedFile {
     pub blake3: String,
 }
 
+impl From<&InputFile> for RecordedFile {
+    fn from(input: &InputFile) -> Self {
+        Self { path: input.path.display().to_string(), blake3: input.digest.clone() }
+    }
+}
+
 impl Identity {
     pub fn new(options: Map<String, Value>, study: &Study) -> Self {
-        let file =
-            |input: &InputFile| RecordedFile { path: input.path.display().to_string(), blake3: input.digest.clone() };
-        Self { options, inputs: study.inputs.iter().map(|input| (input.role.clone(), file(input))).collect() }
+        Self { options, inputs: study.inputs.iter().map(|input| (input.role.clone(), input.into())).collect() }
     }
 
     pub fn digest(&self) -> String {

@@ -1,4 +1,4 @@
-//! The figures of a whole scan: its hits across the genome, its folds' winners, and its permutations.
+//! The figures of a whole scan: its pairs, its hits across the genome, its folds' winners, and its permutations.
 
 use std::collections::BTreeMap;
 
@@ -8,11 +8,11 @@ use methods::{cross_validated::Winner, method::Family, score_kind::ScoreKind};
 
 use super::{
     figures::{DIGITS, Figures},
-    genome,
+    genome, map, network, quantiles,
 };
 use crate::{
     figure::{Axis, Bar, Figure, Mark, Panel, Style},
-    text::{self, counted},
+    text::{self, count, counted},
 };
 
 const SIZE: [f64; 2] = [380.0, 230.0];
@@ -84,9 +84,33 @@ fn null_distribution(findings: &Findings) -> Figure {
     Figure::single("The best score against those of the permuted scans", Vec::new(), Panel::new("", x, y, marks), SIZE)
 }
 
-pub fn all(findings: &Findings, figures: &mut Figures) -> Html {
-    let caption = "Each variant that is in a reported model, at the best of those models.";
-    let mut drawings = vec![figures.add("genome", genome::figure(findings).svg(), caption)];
+fn side_by_side(drawings: Vec<Html>) -> Html {
+    html! { div.figures { @for drawing in drawings { (drawing) } } }
+}
+
+/// Which loci pair up, in the interaction list or, where there is none, in the method's own.
+fn pairings(findings: &Findings, figures: &mut Figures) -> Vec<Html> {
+    let variants = findings.job.space.order() - usize::from(findings.study.exposure().is_some());
+    let mut drawings = Vec::from_iter((variants > 1).then(|| map::draw(findings, figures)));
+    drawings.extend(findings.quantiles.as_ref().and_then(|quantiles| quantiles::draw(quantiles, figures)));
+    drawings.extend(network::draw(findings, figures));
+    drawings
+}
+
+pub fn of_interaction_list(list: &Findings, figures: &mut Figures) -> Html {
+    side_by_side(pairings(list, figures))
+}
+
+pub fn of_method(findings: &Findings, figures: &mut Figures) -> Html {
+    let models = match findings.models.len() {
+        ..=genome::MOST_MODELS => "reported models".to_owned(),
+        _ => format!("first {} models", count(genome::MOST_MODELS as u64)),
+    };
+    let caption = format!("Each variant that is in the {models}, at the best of those.");
+    let mut drawings = vec![figures.add("genome", genome::figure(findings).svg(), &caption)];
+    if findings.interactions.is_none() {
+        drawings.extend(pairings(findings, figures));
+    }
     if let Family::CrossValidated(definition) = findings.job.method.family
         && !findings.winners.is_empty()
     {
@@ -98,5 +122,5 @@ pub fn all(findings: &Findings, figures: &mut Figures) -> Html {
         let caption = format!("The scan's best score, against the best of each of {scans}.");
         drawings.push(figures.add("null", null_distribution(findings).svg(), &caption));
     }
-    html! { div.figures { @for drawing in drawings { (drawing) } } }
+    side_by_side(drawings)
 }

@@ -7,6 +7,9 @@ use crate::text::printable;
 /// The number of significant digits on a page.
 pub const DIGITS: usize = 3;
 
+/// A longer name is cut, as an ID can spell out a whole insertion. The tables have it in full.
+pub const LONGEST_NAME: usize = 60;
+
 pub struct FigureFile {
     pub name: String,
     pub svg: String,

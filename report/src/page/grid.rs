@@ -10,7 +10,7 @@ use stats::outcome::TraitKind;
 
 use crate::{
     figure::{self, INK, label, px, segment, upright},
-    text::{self, count},
+    text::{self, count, fitted},
 };
 
 const CELL_WIDTH: f64 = 92.0;
@@ -21,16 +21,6 @@ const LEGEND_HEIGHT: f64 = 26.0;
 /// The shading of a high-risk cell, which stays distinct from white in grey.
 const SHADE: &str = "#fbdcc0";
 const BARS: [&str; 2] = ["#1f3b57", "#8fc3e4"];
-
-/// Cuts a name that would not fit.
-pub fn fitted(name: &str, characters: usize) -> String {
-    let name = text::printable(name);
-    if name.chars().count() <= characters {
-        name
-    } else {
-        name.chars().take(characters - 1).chain(['\u{2026}']).collect()
-    }
-}
 
 fn bar(x: f64, [top, bottom]: [f64; 2], width: f64, fill: &str) -> Html {
     html! {
@@ -90,7 +80,7 @@ fn legend(kind: TraitKind) -> Html {
     html! { @for entry in entries { (entry) } }
 }
 
-fn genotype_name(variant: &Variant, genotype: usize) -> String {
+pub fn genotype_name(variant: &Variant, genotype: usize) -> String {
     fitted(&variant.genotype_name(genotype), 11)
 }
 

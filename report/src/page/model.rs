@@ -2,15 +2,17 @@
 
 use findings::{Effect, EffectMeasure, Findings, Interval, LEVEL, LeadingModel, Reported, SurvivalDetail};
 use maud::{Html, html};
+use shared::{genes::NearestGene, index::Place, study::Study};
 use stats::{survival::Curve, tails::PValue};
 
 use super::{
-    figures::{DIGITS, Figures},
+    cell_effects,
+    figures::{DIGITS, Figures, LONGEST_NAME},
     grid,
 };
 use crate::{
     figure::{Axis, Figure, Mark, Panel, Style},
-    text::{self, count, counted, printable},
+    text::{self, count, counted, fitted, printable},
     verdict,
 };
 
@@ -108,7 +110,7 @@ fn single_variants(findings: &Findings, model: &Reported) -> Fact {
             1.. => format!(" ({}:{})", variant.chromosome, count(variant.position as u64)),
             _ => String::new(),
         };
-        accounts.push(format!("{}{locus}, p = {}", variant.id, shown(tests.p)));
+        accounts.push(format!("{}{locus}, p = {}", fitted(&variant.id, LONGEST_NAME), shown(tests.p)));
     }
     let name = if accounts.len() > 1 { "Each variant alone" } else { "As a factor" };
     Fact { name, value: accounts.join("; ") }
@@ -164,6 +166,18 @@ fn facts(findings: &Findings, leading: &LeadingModel) -> Vec<Fact> {
     facts
 }
 
+/// A variant's ID, with its gene where that is known.
+fn with_gene(study: &Study, place: Place) -> String {
+    let id = fitted(&study.variant(place).id, LONGEST_NAME);
+    match study.gene(place) {
+        None => id,
+        Some(NearestGene { name, distance: 0 }) => format!("{id} ({})", fitted(name, LONGEST_NAME)),
+        Some(NearestGene { name, distance }) => {
+            format!("{id} ({} kb from {})", text::number(distance as f64 / 1e3, DIGITS), fitted(name, LONGEST_NAME))
+        }
+    }
+}
+
 /// The best model and the notable ones start open.
 pub fn card(findings: &Findings, leading: &LeadingModel, figures: &mut Figures) -> Html {
     let model = &leading.reported;
@@ -173,13 +187,16 @@ pub fn card(findings: &Findings, leading: &LeadingModel, figures: &mut Figures) 
     let caption = "Each combination of genotypes, labelled on all samples.";
     let mut drawings =
         vec![figures.add(&format!("{noun}-{rank}-cells"), grid::draw(&findings.study, leading), caption)];
+    if let Some(effects) = &leading.detail.cell_effects {
+        let (figure, caption) = cell_effects::figure(findings, model.model, effects);
+        drawings.push(figures.add(&format!("{noun}-{rank}-effects"), figure.svg(), &caption));
+    }
     if let Some(survival) = &leading.detail.survival {
         let svg = curves(survival, &findings.study.name_of(model.model)).svg();
         let caption = "Kaplan-Meier curves of the two risk groups.";
         drawings.push(figures.add(&format!("{noun}-{rank}-survival"), svg, caption));
     }
-    let ids: Vec<String> =
-        findings.study.variants_of(model.model).iter().map(|variant| printable(&variant.id)).collect();
+    let ids: Vec<String> = model.model.variants().iter().map(|&place| with_gene(&findings.study, place)).collect();
     let is_significant = !is_list && findings.is_significant(model);
     let is_interaction = findings.is_interaction(model);
     html! {

@@ -1,55 +1,19 @@
 //! A methods paragraph for a paper, with its references.
 
+mod cohort;
+
 use findings::{Criterion, Findings};
 use maud::{Html, html};
-use methods::{citation, interaction::InteractionTest, job::Job, method::Family};
+use methods::{citation, interaction::InteractionTest, job::Job, method::Family, unified::Noncentrality};
 use serde_json::Value;
 use stats::{outcome::TraitKind, regression::SurvivalModel};
 
+use super::quantiles::inflation_in_words;
 use crate::{
     manifest::Manifest,
     text::{self, count, printable},
     verdict,
 };
-
-fn on_filters(findings: &Findings, manifest: &Manifest) -> Vec<String> {
-    let option = |name: &str| manifest.identity.options.get(name);
-    let as_given = |name| option(name).map(Value::to_string);
-    let as_percent = |name| option(name).and_then(Value::as_f64).map(|share| text::number(100.0 * share, 6));
-    let mut sentences = vec![format!(
-        "We analysed {} and {} variants, after leaving out variants with over {}% of calls missing or a minor allele \
-         frequency under {}.",
-        manifest.counts.samples(),
-        count(findings.study.variant_count() as u64),
-        as_percent("geno").unwrap_or_default(),
-        as_given("maf").unwrap_or_default()
-    )];
-    if let Some(percent) = as_percent("mind") {
-        sentences.push(format!("Samples with over {percent}% of calls missing were left out."));
-    }
-    if let Some(p) = as_given("hwe") {
-        sentences.push(format!("Variants out of Hardy-Weinberg equilibrium at p < {p} were left out."));
-    }
-    sentences
-}
-
-fn on_design(manifest: &Manifest) -> Vec<String> {
-    let options = &manifest.identity.options;
-    let mut sentences = Vec::new();
-    for (option, before, after) in [
-        ("env", "Every model also had the exposure", " as one more locus"),
-        ("entry", "Each sample was at risk only after its", " (delayed entry)"),
-        ("baseline-strata", "Each level of", " had its own baseline hazard"),
-        ("offset", "Every regression had", " as an offset"),
-    ] {
-        sentences
-            .extend(options.get(option).and_then(Value::as_str).map(|column| format!("{before} {column}{after}.")));
-    }
-    if options.contains_key("polygenic") {
-        sentences.push("A polygenic term, predicted from the genotypes by ridge regression, was an offset.".into());
-    }
-    sentences
-}
 
 fn on_regression(job: &Job) -> String {
     let options = &job.options.unified;
@@ -61,6 +25,15 @@ fn on_regression(job: &Job) -> String {
     };
     let main_effects = if options.adjust_main { ", and included each variant's allele count" } else { "" };
     format!("The regression was {regression}{main_effects}.")
+}
+
+fn on_noncentrality(job: &Job) -> Option<String> {
+    let ways = [(Noncentrality::Pooled, "for all models together"), (Noncentrality::PerModel, "for each model")];
+    ways.into_iter().find_map(|(way, words)| {
+        let permutations = Some(job.options.unified.permutations_for(way)).filter(|&count| count > 0)?;
+        let permutations = count(permutations.into());
+        Some(format!("The statistic's non-centrality was estimated {words}, from {permutations} permutations."))
+    })
 }
 
 fn on_method(findings: &Findings, manifest: &Manifest) -> Vec<String> {
@@ -75,10 +48,7 @@ fn on_method(findings: &Findings, manifest: &Manifest) -> Vec<String> {
         job.method.title,
         if job.method.is_interaction() { "" } else { ", a form of multifactor dimensionality reduction [2]" }
     )];
-    sentences.extend(on_design(manifest));
-    if job.options.adjustment.normal_scores {
-        sentences.push("The trait was replaced by its normal scores.".into());
-    }
+    sentences.extend(cohort::on_design(manifest));
     if !job.method.is_interaction() {
         sentences.push(format!(
             "Each combination of genotypes was labelled high risk if {}, and each model was scored by {}.",
@@ -95,14 +65,17 @@ fn on_method(findings: &Findings, manifest: &Manifest) -> Vec<String> {
     match job.method.family {
         Family::CrossValidated(_) => {
             let folds = job.fold_count();
-            sentences.push(format!("Models were ranked by their consistency in {folds}-fold cross-validation."));
+            let given = job.options.cross_validation.fold_name.as_ref().map(|name| format!(", on the folds in {name}"));
+            let given = given.unwrap_or_default();
+            sentences.push(format!("Models were ranked by their consistency in {folds}-fold cross-validation{given}."));
         }
         Family::Interaction => {}
         Family::Unified(_) => {
-            if let Some(p) = job.options.unified.marginal_p {
+            sentences.extend(on_noncentrality(job));
+            if let Some((p, components)) = job.options.unified.marginal_p.zip(job.options.unified.marginal_pcs) {
                 sentences.push(format!(
-                    "Variants with an effect of their own at p \u{2264} {} left the scan, and their principal \
-                     components joined the covariates.",
+                    "Variants with an effect of their own at p \u{2264} {} left the scan, and {components} of their \
+                     principal components joined the covariates.",
                     Value::from(p)
                 ));
             }
@@ -174,15 +147,34 @@ fn on_interaction(findings: &Findings) -> Vec<String> {
     ]
 }
 
+fn on_listing(findings: &Findings, manifest: &Manifest) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if let Some(list) = findings.interaction_list() {
+        if let Some(p) = list.job.options.interaction.p_threshold {
+            sentences.push(format!("Every pair with p \u{2264} {} for interaction was listed.", Value::from(p)));
+        }
+        if let Some(inflation) = list.quantiles.as_ref().and_then(|quantiles| quantiles.inflation()) {
+            sentences
+                .push(format!("The test's inflation factor over all pairs was {}.", inflation_in_words(inflation)));
+        }
+    }
+    if let Some(genes) = &manifest.genes {
+        sentences.push(format!("Each variant was assigned to the nearest gene in {}.", cohort::file_name(&genes.path)));
+    }
+    sentences
+}
+
 pub fn methods(findings: &Findings, manifest: &Manifest) -> Html {
     let job = &findings.job;
-    let mut sentences = on_filters(findings, manifest);
+    let mut sentences = cohort::on_selection(findings, manifest);
     sentences.extend(on_method(findings, manifest));
     sentences.extend(on_significance(findings));
     sentences.extend(on_interaction(findings));
+    sentences.extend(on_listing(findings, manifest));
     html! {
         p #methods { (printable(&sentences.join(" "))) }
         ol { li { (job.method.citation) } @if !job.method.is_interaction() { li { (citation::RITCHIE_2001) } } }
-        p { "run.json records every option, the seed (" (job.options.seed) "), and a digest of each input." }
+        p #options { "The options were " code { (printable(&cohort::all_options(manifest))) } "." }
+        p { "run.json records those, and a digest of each input." }
     }
 }

@@ -45,11 +45,7 @@ impl TraitResult {
     /// A trait that was refused has no findings.
     pub fn new(record: TraitRecord, findings: Option<&Findings>) -> Self {
         let mut verdict = Vec::from_iter(record.refusal.iter().map(|cause| format!("It was not analysed: {cause}")));
-        if let Some(findings) = findings {
-            verdict.push(format!("{} scanned {}.", findings.job.method.name, crate::verdict::scanned(findings)));
-            verdict.extend(findings.interactions.iter().flat_map(|list| crate::verdict::on_interactions(list)));
-            verdict.extend(crate::verdict::on_own_list(findings));
-        }
+        verdict.extend(findings.into_iter().flat_map(crate::verdict::whole));
         Self { record, leaders: findings.map(Leader::all_of).unwrap_or_default(), verdict }
     }
 }
@@ -91,7 +87,8 @@ impl TraitResults {
         ]
     }
 
-    fn verdict(&self) -> String {
+    /// The verdict on all the traits together.
+    pub fn verdict(&self) -> String {
         let traits = self.analysed();
         let holding = |claim| {
             let leaders = self.0.iter().flat_map(|own| &own.leaders);
