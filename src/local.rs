@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use coordinator::{
-    dispatcher::{self, Dispatcher},
+    dispatcher::{self, Dispatcher, Reach},
     schedule::WorkerId,
 };
 use methods::job::Job;
@@ -40,7 +40,7 @@ impl Coordinator for Local {
     type Channel = LocalChannel;
 
     async fn channel(&self) -> Result<LocalChannel, Error> {
-        Ok(LocalChannel(self.dispatcher.channel(self.worker).expect("this worker has joined")))
+        Ok(LocalChannel(self.dispatcher.channel(self.worker, Reach::Local).expect("this worker has joined")))
     }
 
     async fn job(&self, job: u32) -> Result<Arc<Job>, Error> {

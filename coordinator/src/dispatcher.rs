@@ -4,6 +4,6 @@ mod channel;
 mod running;
 
 pub use self::{
-    channel::Channel,
+    channel::{Channel, Reach},
     running::{Dispatcher, Halt, Progress},
 };

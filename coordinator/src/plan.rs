@@ -98,6 +98,15 @@ impl Plan {
         Lease { id, shard, cutoffs, allowances: self.allowances().widened(id.widening()) }
     }
 
+    /// Whether each shard of the scan is best scanned together with the list's of the same number.
+    pub fn counts_for(&self, list: &Self) -> bool {
+        let [own, of_list] = [&self.sharding, &list.sharding];
+        own.counts_for_list
+            && of_list.ranks_interactions
+            && self.scan_shards() == list.scan_shards()
+            && own.leaders == of_list.leaders
+    }
+
     /// The least cutoff that a shard is given. Only the scan's first pass has one.
     pub fn floor(&self, id: ShardId) -> Option<f64> {
         self.sharding.floor.filter(|_| !id.is_widened() && id.number < self.scan_shards())

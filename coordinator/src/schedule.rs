@@ -2,12 +2,13 @@
 //!
 //! The schedule does no I/O: it is told of events, and answers with decisions.
 
+mod cursors;
 mod key;
 #[cfg(test)]
 mod tests;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     ops::Range,
     time::Duration,
 };
@@ -19,7 +20,10 @@ use shared::{
     shard::{Lease, Shard, ShardId},
 };
 
-use self::key::{Key, key_of, keys_of, shard_of};
+use self::{
+    cursors::Cursors,
+    key::{Key, key_of, keys_of, shard_of},
+};
 use crate::{
     part::Part,
     plan::{Plan, Round, ShardRun, Sharding},
@@ -97,14 +101,19 @@ pub struct Schedule {
     merged: Vec<Partial>,
     /// There is one for each job. A part never sees a whole round, so it checks no margin and has none.
     repeats: Vec<Repeats>,
+    /// For each job, the job of the interaction list that it counts for, if there is one.
+    lists: Vec<Option<u32>>,
     /// The shards that have never been leased.
     fresh: RangeSet<Key>,
     /// The shards that were given back unfinished.
     returned: BTreeSet<Key>,
     leased: BTreeMap<Key, Leased>,
+    /// The same shards, by the time since which they have been leased.
+    by_age: BTreeSet<(Duration, Key)>,
     losses: HashMap<Key, u32>,
-    /// The shard after each worker's last fresh one. Neighbours share chunks, so each worker goes on from there.
-    cursors: HashMap<WorkerId, Key>,
+    cursors: Cursors,
+    /// The number of shards that are no longer fresh.
+    issued: u64,
     /// A running mean of the time that a shard takes.
     typical_time: Duration,
     pub total: Workload,
@@ -116,6 +125,13 @@ pub struct Schedule {
 fn pass_keys(job: u32, round: &Round, widening: Widening) -> Range<Key> {
     let key = |number| key_of(ShardId { job, number }.widened(widening));
     key(round.numbers.start)..key(round.numbers.end)
+}
+
+/// The lists come after the other jobs, and in the same order.
+fn lists_of(plans: &[Plan]) -> Vec<Option<u32>> {
+    let first_list = plans.partition_point(|plan| !plan.sharding.ranks_interactions);
+    let list_of = |(plan, list): (&Plan, usize)| plan.counts_for(plans.get(list)?).then_some(list as u32);
+    plans.iter().zip(first_list..).map(list_of).collect()
 }
 
 impl Schedule {
@@ -140,13 +156,16 @@ impl Schedule {
         let merged = plans.iter().map(empty_result).collect();
         let mut schedule = Self {
             repeats: Vec::new(),
+            lists: lists_of(&plans),
             plans,
             merged,
             fresh,
             returned: BTreeSet::new(),
             leased: BTreeMap::new(),
+            by_age: BTreeSet::new(),
             losses: HashMap::new(),
-            cursors: HashMap::new(),
+            cursors: Cursors::default(),
+            issued: 0,
             typical_time: Duration::ZERO,
             total: Workload::default(),
             done: Workload::default(),
@@ -223,7 +242,7 @@ impl Schedule {
     }
 
     pub fn fresh_count(&self) -> u64 {
-        self.fresh.iter().map(|run| (run.end - run.start) as u64).sum()
+        self.total.shards - self.issued
     }
 
     pub fn plans(&self) -> &[Plan] {
@@ -263,11 +282,16 @@ impl Schedule {
     pub fn restore(&mut self, shard: ShardId, result: Partial) {
         if self.is_fresh(shard) {
             let key = key_of(shard);
-            self.fresh.remove(key..key + 1);
+            self.issue(key);
             self.merged[shard.job as usize].merge(result);
             self.done += self.workload(key..key + 1);
             self.check_round(shard);
         }
+    }
+
+    fn issue(&mut self, key: Key) {
+        self.fresh.remove(key..key + 1);
+        self.issued += 1;
     }
 
     fn is_suspect(&self, key: &Key) -> bool {
@@ -284,31 +308,33 @@ impl Schedule {
         self.returned.take(&key)
     }
 
-    /// Where a worker begins anew: at the start of a run that nobody is on, or else in the middle of the longest.
+    /// Where a worker begins anew: at the start of a run that nobody is on, or else in the middle of the longest. The
+    /// shards of a list that another job counts for come last, as most of them go with that job's.
     fn starting_point(&self) -> Option<Key> {
-        let longest = self.fresh.iter().max_by_key(|run| run.end - run.start)?;
-        let taken: HashSet<&Key> = self.cursors.values().collect();
-        let free_start = self.fresh.iter().map(|run| run.start).find(|start| !taken.contains(start));
+        let first_list = self.lists.iter().flatten().next().map(|&job| key_of(ShardId { job, number: 0 }));
+        let end = first_list.filter(|&list| self.fresh.overlaps(&(0..list))).unwrap_or(Key::MAX);
+        let runs = || self.fresh.overlapping(0..end);
+        let longest = runs().max_by_key(|run| run.end - run.start)?;
+        let free_start = runs().map(|run| run.start).find(|start| !self.cursors.is_taken(*start));
         Some(free_start.unwrap_or(longest.start.midpoint(longest.end)))
     }
 
     fn take_fresh(&mut self, worker: WorkerId) -> Option<Key> {
-        let key = match self.cursors.get(&worker) {
-            Some(&next) if self.fresh.contains(&next) => next,
+        let key = match self.cursors.get(worker) {
+            Some(next) if self.fresh.contains(&next) => next,
             _ => self.starting_point()?,
         };
-        self.fresh.remove(key..key + 1);
-        self.cursors.insert(worker, key + 1);
+        self.issue(key);
+        self.cursors.set(worker, key + 1);
         Some(key)
     }
 
     /// The shard that one other worker has held for longest, if that is too long.
     fn straggler(&self, worker: WorkerId, now: Duration) -> Option<Key> {
-        let is_late = |leased: &Leased| now.saturating_sub(leased.since) >= PATIENCE.max(3 * self.typical_time);
-        let late = self.leased.iter().filter(|(key, leased)| {
-            is_late(leased) && leased.holders.len() == 1 && leased.holders[0] != worker && !self.is_suspect(key)
-        });
-        late.min_by_key(|(_, leased)| leased.since).map(|(&key, _)| key)
+        let patience = PATIENCE.max(3 * self.typical_time);
+        let late = self.by_age.iter().take_while(|(since, _)| now.saturating_sub(*since) >= patience);
+        late.map(|&(_, key)| key)
+            .find(|key| matches!(self.leased[key].holders[..], [holder] if holder != worker) && !self.is_suspect(key))
     }
 
     /// A shard for one of a worker's threads. `None` means to ask again later.
@@ -325,8 +351,18 @@ impl Schedule {
         Some(self.hand_out(key, worker, now))
     }
 
+    /// The shard of an interaction list that is best scanned together with one that a thread has just been given.
+    pub fn lease_companion(&mut self, shard: ShardId, worker: WorkerId, now: Duration) -> Option<Lease> {
+        let companion = ShardId { job: self.lists[shard.job as usize]?, ..shard };
+        let key = Some(key_of(companion)).filter(|key| self.fresh.contains(key))?;
+        self.issue(key);
+        Some(self.hand_out(key, worker, now))
+    }
+
     fn hand_out(&mut self, key: Key, worker: WorkerId, now: Duration) -> Lease {
-        self.leased.entry(key).or_insert(Leased { since: now, holders: Vec::new() }).holders.push(worker);
+        let leased = self.leased.entry(key).or_insert(Leased { since: now, holders: Vec::new() });
+        leased.holders.push(worker);
+        self.by_age.insert((leased.since, key));
         let id = shard_of(key);
         let job = id.job as usize;
         let mut lease = self.plans[job].lease(id, &self.merged[job]);
@@ -338,10 +374,16 @@ impl Schedule {
         lease
     }
 
+    fn end_lease(&mut self, key: Key) -> Option<Leased> {
+        let leased = self.leased.remove(&key)?;
+        self.by_age.remove(&(leased.since, key));
+        Some(leased)
+    }
+
     /// Merges a shard's result, unless the shard already counts.
     pub fn complete(&mut self, shard: ShardId, result: Partial, now: Duration) -> Option<Completed> {
         let key = key_of(shard);
-        if let Some(leased) = self.leased.remove(&key) {
+        if let Some(leased) = self.end_lease(key) {
             self.typical_time = (7 * self.typical_time + now.saturating_sub(leased.since)) / 8;
         } else if !self.returned.remove(&key) {
             return None;
@@ -359,10 +401,10 @@ impl Schedule {
         let holders = &mut self.leased.get_mut(&key)?.holders;
         holders.swap_remove(holders.iter().position(|&holder| holder == worker)?);
         if holders.is_empty() {
-            self.leased.remove(&key);
+            self.end_lease(key);
             self.returned.insert(key);
         }
-        self.cursors.remove(&worker);
+        self.cursors.remove(worker);
         let losses = self.losses.entry(key).or_default();
         *losses += u32::from(is_loss);
         Some(*losses)

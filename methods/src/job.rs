@@ -22,6 +22,10 @@ use crate::{
     unified::{Noncentrality, NullDesign, UnifiedOptions},
 };
 
+/// So many permutations of a case-control trait share one count. Each one more doubles the lists that the kernel must
+/// end, and at a few thousand samples a fourth saves no more than that costs.
+pub const PERMUTATIONS_TOGETHER: u32 = 3;
+
 /// Variants set aside for the permutations behind the pooled non-centrality. Their chunks follow the study's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Panel {
@@ -84,6 +88,13 @@ impl Job {
             Family::Interaction => interaction::fit_null(isa, &self.options.interaction, self.phenotypes())?,
         };
         Ok(Self { null_fits, ..self })
+    }
+
+    /// Whether its screen needs only the counts of cases and controls. Those can serve its interaction list too, and
+    /// several permutations at once.
+    pub fn counts_cases(&self) -> bool {
+        !self.options.no_screen
+            && matches!(self.method.family, Family::CrossValidated(definition) if definition.is_case_control())
     }
 
     /// Whether a second job is to rank the same pairs by interaction.

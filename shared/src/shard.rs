@@ -126,6 +126,14 @@ pub struct Lease {
     pub allowances: Allowances,
 }
 
+impl Lease {
+    /// Whether this is a screened scan of the same tile as another job's.
+    pub fn goes_with(&self, other: &Self) -> bool {
+        let (Shard::Scan(tile, _), Shard::Scan(other_tile, _)) = (&self.shard, &other.shard) else { return false };
+        tile == other_tile && self.id.job != other.id.job && self.allowances.are_limited()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};

@@ -46,7 +46,10 @@ impl Cache {
 
     /// Drops up to `count` of the entries that no thread is using.
     fn drop_oldest(&mut self, count: usize) {
-        let idle = self.entries.iter().filter(|(_, stamped)| Arc::strong_count(&stamped.entry) == 1);
+        let is_idle = |entry: &Entry| {
+            Arc::strong_count(entry) == 1 && entry.get().is_none_or(|chunk| Arc::strong_count(chunk) == 1)
+        };
+        let idle = self.entries.iter().filter(|(_, stamped)| is_idle(&stamped.entry));
         let mut idle: Vec<_> = idle.map(|(&key, stamped)| (stamped.last_used, key)).collect();
         idle.sort_unstable();
         for (_, key) in idle.iter().take(count) {

@@ -12,23 +12,31 @@ use shared::{
     model::Model,
     space::ModelSpace,
 };
+use stats::isa::Isa;
 
 use crate::{
-    kernel::Tails,
+    kernel::{Block, Tails, Weights},
     screen::{Inflations, RoughScreen},
 };
 
-/// A chunk with the forms that are made from it. Those depend on the job's screen, so no two jobs share one.
+/// A chunk with the forms that are made from it. Those depend on the job's screens, so each job has its own.
 #[derive(Debug)]
 pub struct CachedChunk {
     pub(crate) chunk: Arc<Chunk>,
-    pub(crate) tails: OnceLock<Tails>,
+    block: Arc<OnceLock<Arc<Block>>>,
+    tails: OnceLock<Tails>,
     inflations: OnceLock<Box<Inflations>>,
 }
 
 impl CachedChunk {
     pub fn new(chunk: Arc<Chunk>) -> Self {
-        Self { chunk, tails: OnceLock::new(), inflations: OnceLock::new() }
+        Self { chunk, block: Arc::default(), tails: OnceLock::new(), inflations: OnceLock::new() }
+    }
+
+    /// It must always be asked for with the same weights.
+    pub(crate) fn tails(&self, isa: Isa, weights: &Weights) -> &Tails {
+        let block = || self.block.get_or_init(|| Arc::new(Block::new(&self.chunk))).clone();
+        self.tails.get_or_init(|| Tails::new(isa, weights, block()))
     }
 
     pub(crate) fn inflations(&self, screen: &RoughScreen) -> &Inflations {
@@ -63,6 +71,14 @@ impl Chunks {
         let slots = model.variants().iter().map(|&place| space.slot_of(place));
         let of_slot = |slot: Slot| self.get(slot.chunk()).inflations(screen).variants[slot.lane()];
         slots.map(of_slot).fold(Inflation::default(), Inflation::plus)
+    }
+
+    /// The same chunks, to be counted with other weights. They are not transposed again.
+    pub(crate) fn for_other_weights(&self) -> Self {
+        let renewed = |cached: &CachedChunk| {
+            Arc::new(CachedChunk { block: cached.block.clone(), ..CachedChunk::new(cached.chunk.clone()) })
+        };
+        Self(self.0.iter().map(|(&number, cached)| (number, renewed(cached))).collect())
     }
 
     /// The same chunks, in which sample `k` has the calls of sample `sources[k]`.

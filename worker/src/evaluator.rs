@@ -35,7 +35,10 @@ pub struct Genotyped<'a> {
 impl<'a> Genotyped<'a> {
     /// `None` where the job keeps the model's variants apart.
     pub fn new(isa: Isa, job: &Job, chunks: &'a Chunks, model: Model) -> Option<Self> {
-        let variants = chunks.calls_of(&job.space, model);
+        Self::of_calls(isa, job, model, chunks.calls_of(&job.space, model))
+    }
+
+    pub fn of_calls(isa: Isa, job: &Job, model: Model, variants: Vec<Calls<'a>>) -> Option<Self> {
         if !job.separation().allows(isa, model, &variants) {
             return None;
         }

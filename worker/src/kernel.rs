@@ -17,10 +17,11 @@ mod tables;
 mod tests;
 mod weights;
 
-pub use amounts::Amounts;
+pub use amounts::{Amounts, ByStatus};
+pub use block::Block;
 pub use count::{Sums, Tails, count};
-pub use counters::{Strip, Tallies, VECTORS};
+pub use counters::{Strip, Tallies, VECTORS, total_by_bit};
 pub use head::Head;
-pub use pairs::{PairGrid, PairTable};
+pub use pairs::{PairGrid, PairSource, PairTable, dot};
 pub use tables::{Counted, Shape, Table, TableBuffer};
 pub use weights::Weights;

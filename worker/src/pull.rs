@@ -1,7 +1,7 @@
 //! The worker's loop: each thread takes shards, gets the chunks that it lacks, scans, and hands in the results.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     sync::{
         Arc, Weak,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -101,45 +101,89 @@ impl<C: Coordinator> Worker<C> {
         Ok(scanner)
     }
 
-    async fn scan(&self, scanner: &Arc<Scanner>, mut lease: Lease) -> Result<Partial, Error> {
-        let job = lease.id.job;
-        let mut result = scanner.job().empty_result();
-        for shard in lease.shard.pieces(&scanner.job().space, self.capacity.chunks / self.capacity.threads) {
-            let entries = self.cache.lock().await.take(job, scanner.job().chunks_of(&shard), self.capacity.chunks);
-            let mut chunks = Chunks::default();
-            for (number, entry) in &entries {
-                let fetch = async || self.coordinator.chunk(job, *number).await.map(CachedChunk::new).map(Arc::new);
-                chunks.0.insert(*number, entry.get_or_try_init(fetch).await?.clone());
+    /// Fetches together those of a shard's chunks that are not in the cache.
+    async fn chunks(self: &Arc<Self>, job: u32, numbers: BTreeSet<u32>) -> Result<Chunks, Error> {
+        let mut chunks = Chunks::default();
+        let mut fetches = JoinSet::new();
+        for (number, entry) in self.cache.lock().await.take(job, numbers, self.capacity.chunks) {
+            if let Some(chunk) = entry.get() {
+                chunks.0.insert(number, chunk.clone());
+                continue;
             }
-            let piece = Lease { shard, ..lease.clone() };
-            let scanner = scanner.clone();
-            result.merge(self.threads.compute(move || scanner.work(piece, &chunks)).await.ok_or(Error::Panicked)?);
-            lease.cutoffs.raise_by(&result);
+            let worker = self.clone();
+            fetches.spawn(async move {
+                let fetch = async || worker.coordinator.chunk(job, number).await.map(CachedChunk::new).map(Arc::new);
+                Ok::<_, Error>((number, entry.get_or_try_init(fetch).await?.clone()))
+            });
         }
-        Ok(result)
+        while let Some(fetched) = fetches.join_next().await {
+            chunks.0.extend([fetched.map_err(|_| Error::Panicked)??]);
+        }
+        Ok(chunks)
+    }
+
+    /// Scans a shard in pieces that fit the memory. It is one job's, or also that of a list that the job counts for.
+    async fn scan(self: &Arc<Self>, scanners: &[Arc<Scanner>], leases: &[Lease]) -> Result<Vec<Partial>, Error> {
+        let job = scanners[0].job();
+        let mut leases = leases.to_vec();
+        let mut results: Vec<Partial> = scanners.iter().map(|scanner| scanner.job().empty_result()).collect();
+        for shard in leases[0].shard.pieces(&job.space, self.capacity.chunks / self.capacity.threads) {
+            let chunks = self.chunks(leases[0].id.job, job.chunks_of(&shard)).await?;
+            let piece = Lease { shard, ..leases[0].clone() };
+            let scanner = scanners[0].clone();
+            let list = scanners.get(1).cloned().zip(leases.get(1).cloned());
+            let work = move || match list {
+                None => vec![scanner.work(piece, &chunks)],
+                Some((list, list_lease)) => scanner.work_with_list(&piece, &list, &list_lease, &chunks).into(),
+            };
+            for (index, found) in self.threads.compute(work).await.ok_or(Error::Panicked)?.into_iter().enumerate() {
+                results[index].merge(found);
+                leases[index].cutoffs.raise_by(&results[index]);
+            }
+        }
+        Ok(results)
+    }
+
+    /// The scanner of the first lease and, if one count can serve the second too, of that.
+    async fn scanners_for(&self, leases: &[Lease]) -> Result<Vec<Arc<Scanner>>, Error> {
+        let first = self.scanner(leases[0].id.job).await?;
+        let [own, of_list, ..] = leases else { return Ok(vec![first]) };
+        if !of_list.goes_with(own) {
+            return Ok(vec![first]);
+        }
+        let both = [first, self.scanner(of_list.id.job).await?];
+        let sort_out = move || if both[0].counts_for(&both[1]) { both.to_vec() } else { both[..1].to_vec() };
+        self.threads.compute(sort_out).await.ok_or(Error::Panicked)
     }
 
     async fn pull(self: Arc<Self>) -> Result<(), Error> {
         let mut channel = self.coordinator.channel().await?;
         let mut leases = channel.next(Vec::new()).await?;
-        // Holding the last scanner keeps its job's chunks from being forgotten between shards.
-        let mut last_scanner = None;
+        // Holding the last scanners keeps their chunks from being forgotten between shards.
+        let mut last_scanners = None;
         while !leases.is_empty() {
             let mut results = Vec::new();
-            for index in 0..leases.len() {
-                let lease = leases[index].clone();
-                let scanner = last_scanner.insert(self.scanner(lease.id.job).await?);
-                let result = self.scan(scanner, lease.clone()).await?;
-                for later in &mut leases[index + 1..] {
-                    if later.id.job == lease.id.job && later.id.widening() == lease.id.widening() {
-                        later.cutoffs.raise_by(&result);
-                    }
+            while results.len() < leases.len() {
+                let left = &mut leases[results.len()..];
+                let scanners = last_scanners.insert(self.scanners_for(left).await?);
+                let (scanned, later) = left.split_at_mut(scanners.len());
+                for (lease, result) in scanned.iter().zip(self.scan(scanners, scanned).await?) {
+                    raise_cutoffs(later, lease, &result);
+                    results.push(result);
+                    self.shards.fetch_add(1, Relaxed);
                 }
-                results.push(result);
-                self.shards.fetch_add(1, Relaxed);
             }
             leases = channel.next(results).await?;
         }
         Ok(())
+    }
+}
+
+/// Gives the later leases of the same pass what a result rules out.
+fn raise_cutoffs(later: &mut [Lease], scanned: &Lease, result: &Partial) {
+    for lease in later {
+        if lease.id.job == scanned.id.job && lease.id.widening() == scanned.id.widening() {
+            lease.cutoffs.raise_by(result);
+        }
     }
 }

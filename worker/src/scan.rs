@@ -3,6 +3,7 @@
 mod floor;
 mod on_cpu;
 mod pair_nominees;
+mod permuted;
 mod pilot;
 mod tile;
 
@@ -16,19 +17,19 @@ pub(crate) use on_cpu::heads_together;
 pub use pilot::{PilotResult, pilot_places, run_pilot};
 use shared::{
     index::Slot,
-    margin::{Allowances, NomineeGroup, Ranking},
+    margin::Allowances,
     partial::{Cutoffs, Partial},
-    random,
     shard::{Lease, Shard, Tile},
 };
 use stats::isa::Isa;
 
-use self::tile::TileScan;
+use self::{on_cpu::PlacedBatch, pair_nominees::PairNominees, tile::TileScan};
 use crate::{
     chunks::Chunks,
     evaluator::{Evaluator, SharedCutoff},
+    kernel::PairSource,
     null,
-    screen::Screen,
+    screen::{Batch, PairScreen, Screen, Search, TableScreen},
 };
 
 #[derive(Debug)]
@@ -72,72 +73,91 @@ impl Scanner {
     }
 
     pub fn work(&self, lease: Lease, chunks: &Chunks) -> Partial {
-        let Lease { id, shard, cutoffs, allowances } = lease;
-        match shard {
-            Shard::Scan(tile, views) => {
-                let scan = TileScan { isa: self.isa, job: &self.job, tile: &tile, views, chunks };
-                let shared_cutoff = if id.is_widened() { &self.widened_cutoff } else { &self.first_cutoff };
-                self.scan(Task { scan, cutoffs, shared_cutoff, allowances })
+        match &lease.shard {
+            Shard::Scan(tile, views) => self.scan(self.task(&lease, tile, views.clone(), chunks)),
+            Shard::Permuted(tile, permutations) => {
+                let scanner = self.for_permutations.get_or_init(|| {
+                    let job = Arc::new(self.job.for_permutations());
+                    Box::new(Self::new(self.isa, job))
+                });
+                let mut result = self.job.empty_result();
+                scanner.permuted(&lease, tile, permutations.clone(), chunks, &mut result);
+                result
             }
-            Shard::Permuted(tile, permutations) => self.permuted(&tile, permutations, &cutoffs, allowances, chunks),
-            Shard::Null(permutations) => self.null(permutations, chunks),
+            Shard::Null(permutations) => self.null(permutations.clone(), chunks),
         }
+    }
+
+    /// Whether the counts of this job's scan also give the sums that its interaction list needs.
+    pub fn counts_for(&self, list: &Self) -> bool {
+        self.job.space == list.job.space && self.shared_screens(list).is_some()
+    }
+
+    /// Scans one tile for this job and for a list that it [counts for](Self::counts_for). Returns both results.
+    pub fn work_with_list(&self, lease: &Lease, list: &Self, list_lease: &Lease, chunks: &Chunks) -> [Partial; 2] {
+        let (table, pairs, source) = self.shared_screens(list).expect("this job counts for the list");
+        let Shard::Scan(tile, views) = &lease.shard else { unreachable!("only a scan goes with a list") };
+        let own = self.task(lease, tile, views.clone(), chunks);
+        let of_list = list.task(list_lease, tile, 0..1, chunks);
+        let mut evaluator = self.evaluator(&own);
+        let mut search = Search::default();
+        let mut nominees =
+            PairNominees::new(&of_list.scan, pairs, source, of_list.allowances, list.evaluator(&of_list));
+        let models = own.scan.for_each_batch(&table.weights, |placed| {
+            own.scan.by_table(table, &placed, &mut search, &mut evaluator);
+            nominees.take(&PlacedBatch { batch: Batch { views: 0..1, ..placed.batch }, ..placed });
+        });
+        [
+            Partial { scanned: models * views.len() as u64, ..evaluator.finish() },
+            Partial { scanned: models, ..nominees.finish() },
+        ]
+    }
+
+    fn shared_screens<'a>(&'a self, list: &'a Self) -> Option<(&'a TableScreen, &'a PairScreen, PairSource<'a>)> {
+        let (Screen::Table(table), Screen::Pairs(pairs)) = (self.screen(), list.screen()) else { return None };
+        let amounts = pairs.amounts_by_status(table.are_cases.as_ref()?)?;
+        Some((table, pairs, PairSource { weights: &table.weights, statuses: Some(amounts) }))
+    }
+
+    fn screen(&self) -> &Screen {
+        self.screen.get_or_init(|| Screen::new(&self.job, &self.analysis))
+    }
+
+    fn task<'a>(&'a self, lease: &Lease, tile: &'a Tile, views: Range<usize>, chunks: &'a Chunks) -> Task<'a> {
+        Task {
+            scan: TileScan { isa: self.isa, job: &self.job, tile, views, chunks },
+            cutoffs: lease.cutoffs.clone(),
+            shared_cutoff: if lease.id.is_widened() { &self.widened_cutoff } else { &self.first_cutoff },
+            allowances: lease.allowances,
+        }
+    }
+
+    fn evaluator<'a>(&'a self, task: &Task<'a>) -> Evaluator<'a> {
+        Evaluator::new(&self.job, &self.analysis, task.cutoffs.clone(), task.shared_cutoff)
+    }
+
+    fn is_screened(&self, allowances: Allowances) -> bool {
+        !self.job.options.no_screen && (allowances.are_limited() || !self.job.method.has_checked_screen())
     }
 
     fn scan(&self, task: Task) -> Partial {
-        let Task { scan, cutoffs, shared_cutoff, allowances } = task;
-        let mut evaluator = Evaluator::new(&self.job, &self.analysis, cutoffs, shared_cutoff);
-        let views = scan.views.len() as u64;
-        let is_screened =
-            !self.job.options.no_screen && (allowances.are_limited() || !self.job.method.has_checked_screen());
-        let models =
-            if is_screened { self.screened(scan, allowances, &mut evaluator) } else { scan.exhaustive(&mut evaluator) };
-        Partial { scanned: models * views, ..evaluator.finish() }
-    }
-
-    /// Returns the number of models.
-    fn screened(&self, scan: TileScan, allowances: Allowances, evaluator: &mut Evaluator) -> u64 {
-        let screen = self.screen.get_or_init(|| Screen::new(&self.job, &self.analysis));
-        match screen {
-            Screen::Table(table) => scan.by_table(table, evaluator),
-            Screen::Rough(rough) => scan.by_nomination(rough, allowances, evaluator),
-            Screen::Pairs(pairs) => scan.by_interaction(pairs, allowances, evaluator),
-        }
-    }
-
-    /// A tile's best score under each permutation, unless it is below that permutation's cutoff. Moving the genotypes,
-    /// and not the trait, leaves every fit on the covariates and every screen as it is.
-    fn permuted(
-        &self,
-        tile: &Tile,
-        permutations: Range<u32>,
-        cutoffs: &Cutoffs,
-        allowances: Allowances,
-        chunks: &Chunks,
-    ) -> Partial {
-        let scanner = self.for_permutations.get_or_init(|| {
-            let job = Arc::new(self.job.for_permutations());
-            Box::new(Self::new(self.isa, job))
-        });
-        let job = &scanner.job;
-        let mut result = self.job.empty_result();
-        for permutation in permutations {
-            let chunks =
-                chunks.permuted(&random::permutation(job.options.seed, permutation, job.samples(), &job.strata));
-            let found = scanner.scan(Task {
-                scan: TileScan { isa: self.isa, job, tile, views: 0..1, chunks: &chunks },
-                cutoffs: Cutoffs { top: cutoffs.maxima.get(&permutation).copied(), ..Cutoffs::default() },
-                shared_cutoff: &SharedCutoff::default(),
-                allowances,
-            });
-            if let Some(best) = found.top.iter().next() {
-                result.maxima.insert(permutation, best.score);
+        let mut evaluator = self.evaluator(&task);
+        let Task { scan, allowances, .. } = task;
+        let models = match self.is_screened(allowances).then(|| self.screen()) {
+            None => scan.exhaustive(&mut evaluator),
+            Some(Screen::Table(table)) => {
+                let mut search = Search::default();
+                scan.for_each_batch(&table.weights, |placed| scan.by_table(table, &placed, &mut search, &mut evaluator))
             }
-            for (group, excess) in found.excesses.iter() {
-                result.excesses.insert(NomineeGroup { ranking: Ranking::Permutation(permutation), ..group }, excess);
+            Some(Screen::Rough(rough)) => scan.by_nomination(rough, allowances, &mut evaluator),
+            Some(Screen::Pairs(pairs)) => {
+                let weights = &pairs.rough.weights;
+                let mut nominees = PairNominees::new(&scan, pairs, PairSource::own(weights), allowances, evaluator);
+                let scanned = scan.for_each_batch(weights, |placed| nominees.take(&placed));
+                return Partial { scanned, ..nominees.finish() };
             }
-        }
-        result
+        };
+        Partial { scanned: models * scan.views.len() as u64, ..evaluator.finish() }
     }
 
     fn null(&self, permutations: Range<u32>, chunks: &Chunks) -> Partial {

@@ -17,32 +17,44 @@ use crate::schedule::{Grant, MOST_LOSSES, WorkerId};
 /// How often an idle thread looks for a straggler's shard.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// A thread gets as many shards at a time as it scans in about this long, which is what one shard takes a CPU. Faster
-/// hardware thus waits for the network no more often than a CPU does, and no more is lost with it.
-const BATCH_TIME: Duration = Duration::from_millis(50);
+/// A thread gets as many shards at a time as it scans in about this long, which is all that is lost with it. In this
+/// process that is one shard's time.
+const LOCAL_BATCH_TIME: Duration = Duration::from_millis(50);
+/// Across a network it then waits for one round trip, and 40 ms are 2% of this.
+const REMOTE_BATCH_TIME: Duration = Duration::from_secs(2);
+/// Among very many threads it gets more, so that all together make no more exchanges than this in a second.
+const MOST_EXCHANGES: f64 = 2000.0;
+
+/// Where a channel's thread is.
+#[derive(Clone, Copy, Debug)]
+pub enum Reach {
+    Local,
+    Remote,
+}
 
 #[derive(Debug)]
 pub struct Channel {
     dispatcher: Arc<Dispatcher>,
     worker: WorkerId,
     name: String,
+    reach: Reach,
     held: Vec<ShardId>,
     leased_at: Instant,
 }
 
 /// The number of shards for a thread that took `elapsed` over its last ones. Shards differ, so it at most doubles.
-fn next_batch_size(last: usize, elapsed: Duration) -> usize {
-    let at_this_rate = last as f64 * BATCH_TIME.as_secs_f64() / elapsed.as_secs_f64().max(1e-9);
+fn next_batch_size(last: usize, elapsed: Duration, batch_time: Duration) -> usize {
+    let at_this_rate = last as f64 * batch_time.as_secs_f64() / elapsed.as_secs_f64().max(1e-9);
     (at_this_rate as usize).min(2 * last).max(1)
 }
 
 impl Dispatcher {
     /// Opens a channel for one of a worker's threads. Returns `None` unless the worker has joined and is still here.
-    pub fn channel(self: &Arc<Self>, worker: WorkerId) -> Option<Channel> {
+    pub fn channel(self: &Arc<Self>, worker: WorkerId, reach: Reach) -> Option<Channel> {
         let mut state = self.state();
         let name = state.workers.get(&worker)?.clone();
         state.channels += 1;
-        Some(Channel { dispatcher: self.clone(), worker, name, held: Vec::new(), leased_at: Instant::now() })
+        Some(Channel { dispatcher: self.clone(), worker, name, reach, held: Vec::new(), leased_at: Instant::now() })
     }
 }
 
@@ -52,7 +64,7 @@ impl Channel {
     /// The next leases do not wait for the disk, and acknowledge nothing: a result that a crash keeps out of the
     /// journal was never counted as done, and its shard is scanned again.
     pub async fn exchange(&mut self, results: Vec<Partial>) -> Vec<Lease> {
-        let wanted = next_batch_size(self.held.len(), self.leased_at.elapsed());
+        let wanted = next_batch_size(self.held.len(), self.leased_at.elapsed(), self.batch_time());
         for (shard, result) in std::mem::take(&mut self.held).into_iter().zip(results) {
             self.hand_in(shard, result);
         }
@@ -73,6 +85,14 @@ impl Channel {
             }
         }
         Vec::new()
+    }
+
+    fn batch_time(&self) -> Duration {
+        let channels = self.dispatcher.state().channels;
+        match self.reach {
+            Reach::Local => LOCAL_BATCH_TIME,
+            Reach::Remote => REMOTE_BATCH_TIME.max(Duration::from_secs_f64(channels as f64 / MOST_EXCHANGES)),
+        }
     }
 
     fn hand_in(&self, shard: ShardId, result: Partial) {
@@ -106,9 +126,15 @@ impl Channel {
         }
         // Taking no more than half of a fair share of what is left lets the threads end together.
         let share = state.schedule.fresh_count() / (2 * state.channels);
-        let more = (wanted - 1).min(share as usize);
-        let rest = std::iter::from_fn(|| state.schedule.lease_fresh(self.worker, now)).take(more);
-        std::iter::once(first).chain(rest).collect()
+        let mut leases = Vec::new();
+        let mut next = Some(first);
+        while let Some(lease) = next {
+            let companion = state.schedule.lease_companion(lease.id, self.worker, now);
+            leases.extend([lease].into_iter().chain(companion));
+            let has_room = leases.len() < wanted.min(share as usize);
+            next = if has_room { state.schedule.lease_fresh(self.worker, now) } else { None };
+        }
+        leases
     }
 
     /// Gives up the channel's worker, and takes back the channel's shards.
@@ -150,7 +176,7 @@ mod tests {
 
     #[test]
     fn a_fast_thread_gets_more_shards_at_a_time_and_a_slow_one_fewer() {
-        let after = |last, milliseconds| next_batch_size(last, Duration::from_millis(milliseconds));
+        let after = |last, milliseconds| next_batch_size(last, Duration::from_millis(milliseconds), LOCAL_BATCH_TIME);
         assert_eq!([after(0, 0), after(1, 1), after(8, 40), after(8, 100), after(1, 5000)], [1, 2, 10, 4, 1]);
     }
 }

@@ -1,10 +1,14 @@
 //! Chooses the sizes of a job's shards.
 
-use methods::job::Job;
+use methods::job::{Job, PERMUTATIONS_TOGETHER};
 use proto::wire::{Sharding, TileSize};
 
 /// A screened shard covers about this many models times samples: some tens of milliseconds for one thread.
 const SHARD_WORK: u64 = 30_000_000_000;
+/// A job that would have more shards than this has larger ones, up to some seconds each. A coordinator takes in a few
+/// thousand a second, and only so large a job has use for thousands of threads.
+const MANY_SHARDS: u64 = 50_000;
+const MOST_GROWTH: u64 = 64;
 /// Evaluating a model takes some hundreds of times as long as screening it.
 const UNSCREENED_COST: u64 = 200;
 /// A small job is still split into about this many shards, and this many for each part, so that it can be shared out.
@@ -46,7 +50,8 @@ pub fn sharding(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Sharding {
     let models = job.space.models() as u64;
     let samples = job.samples() as u64;
     let cost = if is_screened { 1 } else { UNSCREENED_COST };
-    let models_per_shard = SHARD_WORK / samples / cost;
+    let usual_models = SHARD_WORK / samples / cost;
+    let models_per_shard = (models / MANY_SHARDS).clamp(usual_models, MOST_GROWTH * usual_models);
     let shards_for_parts = SHARDS_PER_PART * u64::from(sharing.parts.unwrap_or(0));
     let heads_to_repay = (samples / 2048).clamp(FEWEST_HEADS, 2 * FEWEST_HEADS);
     let heads_for_parts = job.space.heads() / shards_for_parts.max(1);
@@ -62,10 +67,12 @@ pub fn sharding(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Sharding {
         tail_chunks: TAIL_CHUNKS,
         head_chunks: 8,
     };
+    let together = if job.counts_cases() { PERMUTATIONS_TOGETHER } else { 1 };
     Sharding {
         leaders,
+        counts_for_list: job.counts_cases() && job.has_interaction_list(),
         folds_per_shard: sharing.folds_per_shard.unwrap_or(job.fold_count()).max(1) as u32,
-        permutations_per_shard: (models_per_shard / 16 / models).clamp(1, 10) as u32,
+        permutations_per_shard: ((models_per_shard / 16 / models).clamp(1, 10) as u32).next_multiple_of(together),
         null_permutations_per_shard: 20,
         scan: Some(scan),
         permuted: Some(permuted),

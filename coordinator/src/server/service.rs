@@ -9,7 +9,7 @@ use tonic::{Request, Response, Status, Streaming};
 use tracing::{info, warn};
 
 use crate::{
-    dispatcher::{Channel, Dispatcher},
+    dispatcher::{Channel, Dispatcher, Reach},
     schedule::WorkerId,
 };
 
@@ -106,7 +106,7 @@ impl wire::coordinator_server::Coordinator for Service {
         let dispatcher = self.dispatcher.clone();
         let has_sequel = self.has_sequel;
         let (assignments, stream) = mpsc::channel(2);
-        let mut channel = dispatcher.channel(self.worker(&request)?).ok_or_else(unknown_worker)?;
+        let mut channel = dispatcher.channel(self.worker(&request)?, Reach::Remote).ok_or_else(unknown_worker)?;
         tokio::spawn(async move {
             // A thread that is still on a spare copy of a shard hears of the end when it next asks.
             let outcome = tokio::select! {

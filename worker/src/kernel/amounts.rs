@@ -1,10 +1,17 @@
-//! The two numbers that the checked screen adds up for each sample.
+//! The pairs of numbers that the screens add up.
 
 /// A residual and a weight of the null model. As integers they are a sample's rounded ones, or their sums over a cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Amounts<T = i32> {
     pub residual: T,
     pub weight: T,
+}
+
+/// A value for the cases, and one for the controls.
+#[derive(Clone, Copy, Debug)]
+pub struct ByStatus<T> {
+    pub cases: T,
+    pub controls: T,
 }
 
 impl Amounts {

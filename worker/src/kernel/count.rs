@@ -1,7 +1,8 @@
 //! Runs the adder over a block for several heads.
 
+use std::sync::Arc;
+
 use fearless_simd::dispatch;
-use shared::chunk::Chunk;
 use stats::isa::Isa;
 
 use super::{
@@ -57,15 +58,14 @@ pub fn count(isa: Isa, block: &Block, heads: &[Head], sums: &mut [Sums]) {
 /// A block with its margins: the sums over all samples, as if against a head of one cell.
 #[derive(Debug)]
 pub struct Tails {
-    pub block: Block,
+    pub block: Arc<Block>,
     pub(super) totals: Vec<i32>,
     pub(super) margins: Sums,
     pub(super) has_bytes: bool,
 }
 
 impl Tails {
-    pub fn new(isa: Isa, weights: &Weights, chunk: &Chunk) -> Self {
-        let block = Block::new(chunk);
+    pub fn new(isa: Isa, weights: &Weights, block: Arc<Block>) -> Self {
         let everyone = Head::everyone(isa, weights);
         let mut margins = Sums::default();
         count(isa, &block, std::slice::from_ref(&everyone), std::slice::from_mut(&mut margins));

@@ -21,7 +21,7 @@ fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64,
     let head_calls: Vec<_> = chunk.variants().take(order - 1).collect();
 
     for isa in Isa::available() {
-        let tails = Tails::new(isa, &weights, &chunk);
+        let tails = Tails::new(isa, &weights, Block::new(&chunk).into());
         let heads = [Head::new(isa, &weights, &head_calls)];
         let mut sums = [Sums::default()];
         // The second count must owe nothing to the first.
@@ -82,9 +82,9 @@ fn pairs_of_counts_match_a_plain_loop_as_bytes_and_as_words() {
         let columns = [0, 1].map(|wanted| (0..samples).map(|sample| i32::from(class(sample) == wanted)).collect());
         let chunk = Chunk::from_codes(samples, &codes);
         let mut weights = Weights::new(samples, &columns);
-        weights.may_be_bytes = true;
+        weights = weights.of_small_counts();
         for isa in Isa::available() {
-            let tails = Tails::new(isa, &weights, &chunk);
+            let tails = Tails::new(isa, &weights, Block::new(&chunk).into());
             let heads = [Head::new(isa, &weights, &[chunk.calls(0)])];
             let mut sums = [Sums::default()];
             let mut buffer = TableBuffer::default();

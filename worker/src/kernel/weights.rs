@@ -68,13 +68,13 @@ pub struct Weights {
     /// Whether it holds classes. Their tallies are in pairs: first a weight's, which has no sign, and then a
     /// residual's.
     has_classes: bool,
-    /// Whether each fold has one such pair, and the sums over all samples would fit it too.
+    /// Whether each fold has one pair of tallies, and the sums over all samples would fit it too.
     fits_pairs: bool,
     /// The number of terms in all steps, and the number that an average sample is in.
     pub(super) terms: usize,
     pub(super) terms_per_sample: f64,
-    /// Whether small sums may be left as bytes, for a reader that uses only [`super::Tallies::pairs`].
-    pub may_be_bytes: bool,
+    /// Whether small sums may be left as bytes, which only a reader of packed pairs can take.
+    pub(super) may_be_bytes: bool,
 }
 
 const CAPACITY: u32 = i16::MAX as u32;
@@ -167,6 +167,17 @@ impl Weights {
         for place_in_pair in [1, 0] {
             self.tallies.push((first_tally + place_in_pair..self.shifts.len()).step_by(2).collect());
         }
+    }
+
+    /// Says that they are counts of cases and controls, whose sums over all the samples fit 15 bits.
+    pub fn of_small_counts(self) -> Self {
+        Self { fits_pairs: true, may_be_bytes: true, ..self }
+    }
+
+    /// The number of weights.
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.tallies.len()
     }
 
     /// Whether a [`super::PairTable`] of them may be packed.

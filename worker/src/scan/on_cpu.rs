@@ -8,7 +8,7 @@ use shared::{chunk::CHUNK, index::Slot, margin::Allowances};
 use super::tile::TileScan;
 use crate::{
     evaluator::Evaluator,
-    kernel::{self, Amounts, Counted, Head, Sums, Tails, Weights},
+    kernel::{self, Amounts, Counted, Head, Sums, Weights},
     nominees::Nominees,
     screen::{Batch, LaneInflations, RoughScreen, Search, TableScreen, Threshold},
 };
@@ -34,17 +34,14 @@ pub struct PlacedBatch<'a> {
 }
 
 impl TileScan<'_> {
-    /// Returns the number of models.
-    pub fn by_table(&self, screen: &TableScreen, evaluator: &mut Evaluator) -> u64 {
-        let mut search = Search::default();
-        self.for_each_batch(&screen.weights, |placed| {
-            screen.search(self.isa, &placed.batch, evaluator.cutoffs(), &mut search);
-            search.found.sort_by_key(|candidate| candidate.lane);
-            for candidates in search.found.chunk_by(|a, b| a.lane == b.lane) {
-                let model = self.job.space.model(placed.head, Slot::at(placed.tail_chunk, candidates[0].lane));
-                self.evaluate(model, candidates.iter().map(|candidate| candidate.view), evaluator);
-            }
-        })
+    /// Evaluates the candidates that the table screen finds in a batch.
+    pub fn by_table(&self, screen: &TableScreen, placed: &PlacedBatch, search: &mut Search, evaluator: &mut Evaluator) {
+        screen.search(self.isa, &placed.batch, evaluator.cutoffs(), search);
+        search.found.sort_by_key(|candidate| candidate.lane);
+        for candidates in search.found.chunk_by(|a, b| a.lane == b.lane) {
+            let model = self.job.space.model(placed.head, Slot::at(placed.tail_chunk, candidates[0].lane));
+            self.evaluate(model, candidates.iter().map(|candidate| candidate.view), evaluator);
+        }
     }
 
     /// Returns the number of models.
@@ -116,8 +113,7 @@ impl TileScan<'_> {
         while !numbers.is_empty() {
             let (slots, heads) = self.next_heads(weights, &mut numbers);
             for chunk in self.tile.tail_chunks.clone() {
-                let cached = self.chunks.get(chunk);
-                let tails = cached.tails.get_or_init(|| Tails::new(self.isa, weights, &cached.chunk));
+                let tails = self.chunks.get(chunk).tails(self.isa, weights);
                 for (heads, slots) in heads.chunks(together).zip(slots.chunks(together)) {
                     // The first head has the most tails.
                     if self.job.space.tail_lanes(&slots[0], chunk).is_empty() {

@@ -8,13 +8,14 @@ use shared::{
     index::Slot,
     margin::{Allowances, Grade},
     model::Model,
+    partial::Partial,
 };
 
 use super::{on_cpu::PlacedBatch, tile::TileScan};
 use crate::{
     ceilings::{Ceilings, Nomination, Scale},
     evaluator::{Evaluator, Genotyped},
-    kernel::Amounts,
+    kernel::{Amounts, PairSource},
     score_tests::InflatedPair,
     screen::{PairScreen, PairThresholds, Search},
 };
@@ -32,6 +33,7 @@ pub struct GradedPair {
 pub struct PairSearch<'a> {
     scan: &'a TileScan<'a>,
     screen: &'a PairScreen,
+    source: PairSource<'a>,
     least: Grade,
     thresholds: PairThresholds,
     search: Search,
@@ -39,8 +41,16 @@ pub struct PairSearch<'a> {
 }
 
 impl<'a> PairSearch<'a> {
-    pub fn new(scan: &'a TileScan, screen: &'a PairScreen, least: Grade) -> Self {
-        Self { scan, screen, least, thresholds: screen.thresholds(least), search: Search::default(), found: Vec::new() }
+    pub fn new(scan: &'a TileScan, screen: &'a PairScreen, source: PairSource<'a>, least: Grade) -> Self {
+        Self {
+            scan,
+            screen,
+            source,
+            least,
+            thresholds: screen.thresholds(least),
+            search: Search::default(),
+            found: Vec::new(),
+        }
     }
 
     fn set_least(&mut self, least: Grade) {
@@ -53,7 +63,7 @@ impl<'a> PairSearch<'a> {
     pub fn search(&mut self, placed: &PlacedBatch) {
         let TileScan { isa, job, .. } = *self.scan;
         let inflations = self.scan.lane_inflations(&self.screen.rough, placed);
-        self.screen.search(isa, &placed.batch, inflations, self.thresholds, &mut self.search);
+        self.screen.search(isa, self.source, &placed.batch, inflations, self.thresholds, &mut self.search);
         let (tables, _) = self.search.cells.as_chunks::<CELLS>();
         for (candidate, cells) in self.search.found.iter().zip(tables) {
             let tail = Slot::at(placed.tail_chunk, candidate.lane);
@@ -70,42 +80,53 @@ impl<'a> PairSearch<'a> {
     }
 }
 
-impl TileScan<'_> {
-    /// Returns the number of pairs.
-    pub fn by_interaction(&self, screen: &PairScreen, allowances: Allowances, evaluator: &mut Evaluator) -> u64 {
+/// Takes a tile's batches in turn, and evaluates the pairs that they nominate.
+pub struct PairNominees<'a> {
+    search: PairSearch<'a>,
+    ceilings: Ceilings,
+    last_cutoff: Option<f64>,
+    evaluator: Evaluator<'a>,
+}
+
+impl<'a> PairNominees<'a> {
+    pub fn new(
+        scan: &'a TileScan,
+        screen: &'a PairScreen,
+        source: PairSource<'a>,
+        allowances: Allowances,
+        evaluator: Evaluator<'a>,
+    ) -> Self {
         let ceilings = Ceilings { allowances, scale: Scale::ChiSquare };
-        let mut search = PairSearch::new(self, screen, Grade::LOWEST);
-        let mut last_cutoff = None;
-        let pairs = self.for_each_batch(&screen.rough.weights, |placed| {
-            let cutoff = evaluator.cutoffs().top;
-            if cutoff != last_cutoff {
-                last_cutoff = cutoff;
-                search.set_least(ceilings.least_rough_grade(cutoff));
-            }
-            search.search(&placed);
-            if search.found.len() >= GATHERED {
-                self.evaluate_pairs(screen, ceilings, &mut search.found, evaluator);
-            }
-        });
-        self.evaluate_pairs(screen, ceilings, &mut search.found, evaluator);
-        pairs
+        Self { search: PairSearch::new(scan, screen, source, Grade::LOWEST), ceilings, last_cutoff: None, evaluator }
     }
 
-    fn evaluate_pairs(
-        &self,
-        screen: &PairScreen,
-        ceilings: Ceilings,
-        nominees: &mut Vec<GradedPair>,
-        evaluator: &mut Evaluator,
-    ) {
-        nominees.sort_unstable_by_key(|nominee| Reverse(nominee.grade));
-        for GradedPair { model, grade } in nominees.drain(..) {
+    pub fn take(&mut self, placed: &PlacedBatch) {
+        let cutoff = self.evaluator.cutoffs().top;
+        if cutoff != self.last_cutoff {
+            self.last_cutoff = cutoff;
+            self.search.set_least(self.ceilings.least_rough_grade(cutoff));
+        }
+        self.search.search(placed);
+        if self.search.found.len() >= GATHERED {
+            self.evaluate();
+        }
+    }
+
+    pub fn finish(mut self) -> Partial {
+        self.evaluate();
+        self.evaluator.finish()
+    }
+
+    fn evaluate(&mut self) {
+        let Self { search: PairSearch { scan, screen, found, .. }, ceilings, evaluator, .. } = self;
+        found.sort_unstable_by_key(|nominee| Reverse(nominee.grade));
+        for GradedPair { model, grade } in found.drain(..) {
             if evaluator.admits(0, ceilings.after_rough(grade))
-                && let Some(pair) = Genotyped::new(self.isa, self.job, self.chunks, model)
+                && let Some(pair) = Genotyped::new(scan.isa, scan.job, scan.chunks, model)
             {
-                let inflation = self.chunks.inflation(&screen.rough, &self.job.space, model);
+                let inflation = scan.chunks.inflation(&screen.rough, &scan.job.space, model);
                 let tests = InflatedPair::new(&screen.rough, screen.test, &pair.cells, inflation);
-                evaluator.consider(&pair, Labels::default(), Nomination::new(ceilings, 0, grade, &tests), &tests);
+                evaluator.consider(&pair, Labels::default(), Nomination::new(*ceilings, 0, grade, &tests), &tests);
             }
         }
         evaluator.fit_waiting();

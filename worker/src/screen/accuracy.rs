@@ -9,11 +9,10 @@ use stats::isa::Isa;
 
 use super::{
     batch::{Batch, Candidate, Search},
-    layout::ByStatus,
     rough::real,
     table::{TableScreen, rounding},
 };
-use crate::kernel::{PairTable, Shape, VECTORS};
+use crate::kernel::{ByStatus, PairSource, PairTable, Shape, VECTORS};
 
 /// A cell's excess is the difference of two products, each with three roundings of 2^-24. Over all cells the products
 /// sum to twice that of the totals, so Youden's index is out by under 4e-7, besides a share that the cutoff allows for.
@@ -44,7 +43,8 @@ impl TableScreen {
             cases: f32x16::splat(simd, self.errors.cases as f32),
             controls: f32x16::splat(simd, self.errors.controls as f32),
         };
-        let mut table = PairTable::<S, false>::new(simd, shape, &self.weights, batch.counted, &mut search.buffers);
+        let mut table =
+            PairTable::<S, false>::new(simd, shape, PairSource::own(&self.weights), batch.counted, &mut search.buffers);
         for strip in batch.stretches(16 * VECTORS) {
             table.load(strip);
             for view in batch.views.clone() {

@@ -1,15 +1,8 @@
 //! The two ways in which the table screen holds counts of cases and controls in a vector.
 
-use fearless_simd::{f32x16, f64x8, i16x32, i32x8, i32x16, prelude::*};
+use fearless_simd::{f32x16, f64x8, i32x8, i32x16, prelude::*};
 
-use crate::kernel::{Strip, Tallies, VECTORS, Weights};
-
-/// A value for the cases, and one for the controls.
-#[derive(Clone, Copy, Debug)]
-pub struct ByStatus<T> {
-    pub cases: T,
-    pub controls: T,
-}
+use crate::kernel::{ByStatus, Strip, Tallies, VECTORS, Weights, dot};
 
 /// Some of a table's samples.
 pub struct Group<F> {
@@ -43,11 +36,6 @@ pub struct Packed;
 /// For larger counts: eight models' cases, and then their controls. The products are exact in doubles.
 #[derive(Clone, Copy)]
 pub struct Wide;
-
-#[inline(always)]
-fn dot<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
-    a.bitcast::<i16x32<S>>().pairwise_dot_product(b.bitcast::<i16x32<S>>())
-}
 
 impl<S: Simd> Layout<S> for Packed {
     const LANES: usize = 16;

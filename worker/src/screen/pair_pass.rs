@@ -2,6 +2,9 @@
 //!
 //! The deviance at any fit without interaction is at least the least one, and each variant's own odds give such a fit
 //! for nothing. No operation is fused or approximate, so a bound has the same bits on every instruction set.
+//!
+//! The null model is such a fit too. The bound that it gives is far cheaper, and so goes first. It decides no grade, so
+//! it may be approximate.
 
 use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
 use methods::{
@@ -13,10 +16,10 @@ use stats::isa::Isa;
 use super::{
     batch::{Batch, Candidate, Search},
     pair_screen::{PairScreen, PairThresholds},
-    pass::LaneInflations,
+    pass::{LaneInflations, per_weight},
     rough::{LEAST_WEIGHT, rate, real},
 };
-use crate::kernel::{Amounts, PairTable, Shape, VECTORS};
+use crate::kernel::{Amounts, PairGrid, PairSource, PairTable, Shape, VECTORS};
 
 /// A margin's odds are kept within this factor of the null model's, so that no product overflows.
 const LARGEST_ODDS: f32 = 1e4;
@@ -54,14 +57,22 @@ fn rates_on_line<S: Simd>(genotypes: [Group<S>; 3], overall: f32x16<S>) -> [f32x
 
 impl PairScreen {
     /// Finds the batch's pairs that pass the thresholds, and keeps their cells.
-    pub fn search(&self, isa: Isa, batch: &Batch, inflation: LaneInflations, bar: PairThresholds, search: &mut Search) {
+    pub fn search(
+        &self,
+        isa: Isa,
+        source: PairSource,
+        batch: &Batch,
+        inflation: LaneInflations,
+        bar: PairThresholds,
+        search: &mut Search,
+    ) {
         search.clear();
         // Naming the usual shapes lets the compiler unroll the loops over them.
         const COMPLETE: Shape = Shape::pair(false, 1);
         const WITH_MISSING: Shape = Shape::pair(true, 1);
-        let pass = Pass { screen: self, isa, batch, inflation, bar };
+        let pass = Pass { screen: self, isa, source, batch, inflation, bar };
         match batch.counted.shape(1) {
-            shape if !self.rough.weights.can_be_packed() => {
+            shape if !source.weights.can_be_packed() => {
                 dispatch!(isa.level(), simd => pass.run::<_, false>(simd, shape, search));
             }
             COMPLETE => dispatch!(isa.level(), simd => pass.run::<_, true>(simd, COMPLETE, search)),
@@ -206,9 +217,67 @@ fn binomial_bound<S: Simd>(cells: &[Group<S>; CELLS], [rows, columns]: Margins<S
     bound
 }
 
+/// The likelihood ratio that a pair with so many empty cells must reach.
+#[inline(always)]
+fn threshold<S: Simd>(bar: PairThresholds, empty_cells: f32x16<S>) -> f32x16<S> {
+    (empty_cells * -(bar.step() as f32) + bar.highest as f32).max(bar.lowest as f32)
+}
+
+/// The bounds above at the null model, in the rounded amounts' units. All three are the sum of U^2 / V, where a
+/// shortfall may take up to half of each V.
+struct NullBound {
+    /// What a unit of residual takes from the weight, where it is positive and where it is negative.
+    upward: f32,
+    downward: f32,
+    /// What makes the sum a deviance.
+    factor: f32,
+    /// A linear model estimates its variance anew. This is one over the real size of a unit of weight, or else 0.
+    variance_per_unit: f32,
+}
+
+impl NullBound {
+    fn new(screen: &PairScreen) -> Self {
+        let Amounts { residual, weight } = screen.units;
+        let [upward, downward] = match screen.link {
+            Link::Linear => [0.0, 0.0],
+            Link::Hazard => [0.0, -1.0],
+            Link::Odds(chance) => [chance, chance - 1.0],
+        };
+        Self {
+            upward: (upward * residual / weight / 2.0) as f32,
+            downward: (downward * residual / weight / 2.0) as f32,
+            factor: (residual * residual / weight) as f32,
+            variance_per_unit: if screen.link == Link::Linear { weight.recip() as f32 } else { 0.0 },
+        }
+    }
+
+    /// Whether any of a vector's pairs may reach its threshold.
+    #[inline(always)]
+    fn may_reach<S: Simd>(&self, grid: &PairGrid<S>, factors: f32x16<S>, bar: PairThresholds) -> bool {
+        let simd = factors.simd;
+        let mut sum = f32x16::splat(simd, 0.0);
+        let mut occupied = i32x16::splat(simd, 0);
+        grid.for_each_cell(
+            #[inline(always)]
+            |[residual, weight]| {
+                occupied += weight.min(1);
+                let residual = real(residual);
+                let weight = real(weight);
+                let lowered = residual.mul_add(-self.upward, weight).min(residual.mul_add(-self.downward, weight));
+                sum = (residual * residual).mul_add(per_weight(lowered.max(weight * 0.5)), sum);
+            },
+        );
+        let least = threshold(bar, -real(occupied) + CELLS as f32);
+        let [_, all_weights] = grid.called();
+        let by_variance = per_weight(real(all_weights)) * least * self.variance_per_unit;
+        !(sum * factors * (by_variance + 1.0) * self.factor).simd_lt(least).all_true()
+    }
+}
+
 struct Pass<'a> {
     screen: &'a PairScreen,
     isa: Isa,
+    source: PairSource<'a>,
     batch: &'a Batch<'a>,
     inflation: LaneInflations<'a>,
     bar: PairThresholds,
@@ -219,21 +288,25 @@ impl Pass<'_> {
     fn run<S: Simd, const IS_PACKED: bool>(&self, simd: S, shape: Shape, search: &mut Search) {
         let Search { buffers, found, cells, .. } = search;
         let counted = self.batch.counted;
-        let mut table = PairTable::<S, IS_PACKED>::new(simd, shape, &self.screen.rough.weights, counted, buffers);
+        let mut table = PairTable::<S, IS_PACKED>::new(simd, shape, self.source, counted, buffers);
         let mut cell_of_visit = [0; CELLS];
         for cell in 0..CELLS {
             cell_of_visit[counted.head.visit_of(cell)] = cell;
         }
-        let lowest = self.bar.lowest as f32;
-        let highest = self.bar.highest as f32;
-        let step = self.bar.step() as f32;
+        let null_bound = NullBound::new(self.screen);
         let mut tables = EMPTY;
         for strip in self.batch.stretches(16 * VECTORS) {
             table.load(strip);
             for vector in 0..VECTORS {
                 let first = strip + 16 * vector;
+                let grid = table.grid(vector, None);
+                let factors =
+                    f32x16::from_slice(simd, &self.inflation.tails[first..][..16]) + (1.0 + self.inflation.head);
+                if !null_bound.may_reach(&grid, factors, self.bar) {
+                    continue;
+                }
                 let mut visit = 0;
-                table.grid(vector, None).for_each_cell(
+                grid.for_each_cell(
                     #[inline(always)]
                     |[residual, weight]| {
                         let sums = &mut tables[cell_of_visit[visit]];
@@ -242,9 +315,8 @@ impl Pass<'_> {
                         visit += 1;
                     },
                 );
-                let tails = f32x16::from_slice(simd, &self.inflation.tails[first..][..16]);
-                let bounds = self.screen.bounds(self.isa, &tables, &(tails + (1.0 + self.inflation.head)).to_array());
-                let least = (f32x16::load_array(simd, bounds.empty_cells) * -step + highest).max(lowest);
+                let bounds = self.screen.bounds(self.isa, &tables, &factors.to_array());
+                let least = threshold(self.bar, f32x16::load_array(simd, bounds.empty_cells));
                 // A bound of 0 with an infinite inflation is not a number, and passes.
                 let passed = (!f32x16::load_array(simd, bounds.likelihood_ratios).simd_lt(least)).to_bitmask();
                 if passed != 0 {

@@ -14,10 +14,10 @@ use shared::margin::Grade;
 use stats::{isa::Isa, tails::PValue};
 
 use super::rough::RoughScreen;
-use crate::kernel::Amounts;
+use crate::kernel::{Amounts, ByStatus};
 
 /// What the pass must reach is lowered by this share. It takes a pair's variants in either order, which changes how a
-/// few dozen single-precision operations round.
+/// few dozen single-precision operations round. Its first bound has two approximate reciprocals, each out by 3.7e-4.
 const TOLERANCE: f64 = 1e-3;
 /// The most degrees of freedom that a pair has.
 const MOST_FREEDOM: u32 = 4;
@@ -75,6 +75,17 @@ impl PairScreen {
         let weight = rough.classes.units.weight;
         let units = Amounts { residual: (rough.scales[0].factor * weight).sqrt(), weight };
         Self { rough, test: job.options.interaction.test(), link, units, least_weight_per_residual }
+    }
+
+    /// The amounts of a case and of a control, where those depend on nothing else.
+    pub fn amounts_by_status(&self, are_cases: &[bool]) -> Option<ByStatus<Amounts>> {
+        let amounts = &self.rough.classes.amounts;
+        let of_status = |status: bool| {
+            let mut own = amounts.iter().zip(are_cases).filter(|(_, is_case)| **is_case == status);
+            let (&first, _) = own.next()?;
+            own.all(|(&other, _)| other == first).then_some(first)
+        };
+        Some(ByStatus { cases: of_status(true)?, controls: of_status(false)? })
     }
 
     /// The thresholds that pass every pair of this grade or above.

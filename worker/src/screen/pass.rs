@@ -9,7 +9,7 @@ use super::{
     batch::{Batch, Candidate, Search},
     rough::{self, LEAST_WEIGHT, RoughScreen, Threshold, real},
 };
-use crate::kernel::{Amounts, PairGrid, PairTable, Shape, VECTORS};
+use crate::kernel::{Amounts, PairGrid, PairSource, PairTable, Shape, VECTORS};
 
 /// The rough inflations of a batch's models.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ struct Pass<'a> {
 
 /// One over a weight. On x86 the estimate is right to 1.5 x 2^-12. Arm's estimate is too coarse.
 #[inline(always)]
-fn per_weight<S: Simd>(weight: f32x16<S>) -> f32x16<S> {
+pub fn per_weight<S: Simd>(weight: f32x16<S>) -> f32x16<S> {
     let weight = weight.max(LEAST_WEIGHT);
     if cfg!(target_arch = "x86_64") { weight.approximate_recip() } else { f32x16::splat(weight.simd, 1.0) / weight }
 }
@@ -80,7 +80,8 @@ impl Pass<'_> {
     ) {
         let Search { buffers, found, cells, visited } = search;
         let batch = self.batch;
-        let mut table = PairTable::<S, IS_PACKED>::new(simd, shape, &self.screen.weights, batch.counted, buffers);
+        let mut table =
+            PairTable::<S, IS_PACKED>::new(simd, shape, PairSource::own(&self.screen.weights), batch.counted, buffers);
         for strip in batch.stretches(16 * VECTORS) {
             table.load(strip);
             for view in batch.views.clone() {

@@ -18,10 +18,10 @@ use stats::isa::Isa;
 
 use super::{
     batch::{Batch, Candidate, Search},
-    layout::{ByStatus, Group, Layout, Packed, Wide},
+    layout::{Group, Layout, Packed, Wide},
     quantise::Quantised,
 };
-use crate::kernel::{Shape, Table, VECTORS, Weights};
+use crate::kernel::{ByStatus, Shape, Table, VECTORS, Weights, total_by_bit};
 
 /// Cutoffs are lowered by this share, which is far more than the rounding of a dozen single-precision operations.
 const TOLERANCE: f64 = 1e-5;
@@ -34,8 +34,8 @@ pub struct TableScreen {
     folds: usize,
     /// The total size of the rounding errors in the cases' weights and in the controls'.
     pub errors: ByStatus<f64>,
-    /// Whether each class sums to at most 15 bits, and so is one tally in each fold.
-    packs: bool,
+    /// Where every sample counts once, whether each is a case.
+    pub are_cases: Option<Vec<bool>>,
 }
 
 /// A view's cutoffs, as Youden's index 2 CCR - 1 and as LR. A candidate reaches one of them.
@@ -74,16 +74,36 @@ impl TableScreen {
             |sign: f64| Quantised::new(&values.iter().map(|value| (sign * value).max(0.0)).collect::<Vec<_>>());
         let cases = with_sign(1.0);
         let controls = with_sign(-1.0);
+        // Each class is then one tally in each fold.
         let packs = [&cases, &controls].iter().all(|class| class.values.iter().sum::<i32>() <= i16::MAX.into());
-        let mut weights = by_fold(job, [&cases.values, &controls.values]);
-        weights.may_be_bytes = packs;
+        let weights = by_fold(job, [&cases.values, &controls.values]);
+        let each_counts_once = cases.values.iter().zip(&controls.values).all(|(case, control)| case + control == 1);
         Self {
-            weights,
+            weights: if packs { weights.of_small_counts() } else { weights },
             kind,
             folds: job.fold_count(),
             errors: ByStatus { cases: cases.error, controls: controls.error },
-            packs,
+            are_cases: each_counts_once.then(|| cases.values.iter().map(|&case| case == 1).collect()),
         }
+    }
+
+    /// Weights by which one count serves several permutations, where the samples count once each and are not too many.
+    /// In each permutation, sample `k` has the calls of sample `sources[k]`.
+    ///
+    /// Each weight is one of the ways of being a case or a control in them all: its index has a bit for each
+    /// permutation, which is set for a control. A sample has one weight, so its row is still added only once.
+    pub fn of_permutations<'a>(&self, permutations: impl ExactSizeIterator<Item = &'a [u32]>) -> Option<Weights> {
+        let are_cases = self.are_cases.as_ref().filter(|_| self.weights.can_be_packed())?;
+        let mut patterns = vec![0; are_cases.len()];
+        let ways = 1 << permutations.len();
+        for (bit, sources) in permutations.enumerate() {
+            for (&source, &is_case) in sources.iter().zip(are_cases) {
+                patterns[source as usize] |= usize::from(!is_case) << bit;
+            }
+        }
+        let column = |pattern: usize| patterns.iter().map(|&own| i32::from(own == pattern)).collect();
+        let columns: Vec<Vec<i32>> = (0..ways).map(column).collect();
+        Some(Weights::new(patterns.len(), &columns).of_small_counts())
     }
 
     pub fn cutoff(&self, cutoffs: &Cutoffs, view: usize) -> Cutoff<f64> {
@@ -106,41 +126,56 @@ impl TableScreen {
         // Naming the usual shapes lets the compiler unroll the loops over them.
         macro_rules! unrolled_for {
             ($simd:ident, $shape:ident, $($usual:expr),*) => {
-                $(if $shape == $usual { self.search_with::<_, Packed>($simd, $usual, batch, cutoffs, search) } else)* {
-                    self.search_with::<_, Packed>($simd, $shape, batch, cutoffs, search)
+                $(if $shape == $usual {
+                    self.search_with::<_, Packed>($simd, $usual, None, batch, cutoffs, search)
+                } else)* {
+                    self.search_with::<_, Packed>($simd, $shape, None, batch, cutoffs, search)
                 }
             };
         }
         let shape = batch.counted.shape(self.folds.max(1));
-        if !self.packs && !matches!(self.kind, ScoreKind::CcrAndLr | ScoreKind::Lr) {
+        let packs = self.weights.can_be_packed();
+        if !packs && !matches!(self.kind, ScoreKind::CcrAndLr | ScoreKind::Lr) {
             return self.search_by_accuracy(isa, shape, batch, cutoffs, search);
         }
-        let permuted = |missing| Shape::pair(missing, 1);
         let folded = |missing| Shape::pair(missing, DEFAULT_FOLDS);
-        dispatch!(isa.level(), simd => if self.packs {
+        dispatch!(isa.level(), simd => if packs {
             let any = |missing| Shape::pair(missing, shape.parts);
             unrolled_for!(
                 simd,
                 shape,
                 folded(false),
                 folded(true),
-                permuted(false),
-                permuted(true),
                 any(false),
                 any(true),
                 Shape::triple(false, DEFAULT_FOLDS),
                 Shape::triple(true, DEFAULT_FOLDS)
             )
         } else {
-            self.search_with::<_, Wide>(simd, shape, batch, cutoffs, search)
+            self.search_with::<_, Wide>(simd, shape, None, batch, cutoffs, search)
         });
     }
 
+    /// The same under one of the permutations of [`Self::of_permutations`], by which the batch has been counted.
+    pub fn search_permuted(&self, isa: Isa, permutation: usize, batch: &Batch, cutoffs: &Cutoffs, search: &mut Search) {
+        const COMPLETE: Shape = Shape::pair(false, 1);
+        const WITH_MISSING: Shape = Shape::pair(true, 1);
+        search.clear();
+        let bit = Some(1 << permutation);
+        dispatch!(isa.level(), simd => match batch.counted.shape(1) {
+            COMPLETE => self.search_with::<_, Packed>(simd, COMPLETE, bit, batch, cutoffs, search),
+            WITH_MISSING => self.search_with::<_, Packed>(simd, WITH_MISSING, bit, batch, cutoffs, search),
+            shape => self.search_with::<_, Packed>(simd, shape, bit, batch, cutoffs, search),
+        });
+    }
+
+    /// Where the batch has been counted for several permutations, `control_bit` marks the tallies of one's controls.
     #[inline(always)]
     fn search_with<S: Simd, L: Layout<S>>(
         &self,
         simd: S,
         shape: Shape,
+        control_bit: Option<usize>,
         batch: &Batch,
         cutoffs: &Cutoffs,
         search: &mut Search,
@@ -151,7 +186,10 @@ impl TableScreen {
             shape,
             batch.counted,
             #[inline(always)]
-            |totals, fold| L::splat(simd, weights.total(2 * fold, totals), weights.total(2 * fold + 1, totals)),
+            |totals, fold| match control_bit {
+                Some(bit) => i32x16::splat(simd, total_by_bit(totals, bit)),
+                None => L::splat(simd, weights.total(2 * fold, totals), weights.total(2 * fold + 1, totals)),
+            },
         );
         // Without folds, the one part is never left out.
         let folds = if shape.parts > 1 { shape.parts } else { 0 };
@@ -167,7 +205,10 @@ impl TableScreen {
             table.load(
                 batch.counted,
                 #[inline(always)]
-                |tallies, fold| L::load(simd, weights, tallies, fold, first),
+                |tallies, fold| match control_bit {
+                    Some(bit) => tallies.pairs_by_bit(simd, bit, first),
+                    None => L::load(simd, weights, tallies, fold, first),
+                },
             );
             for view in batch.views.clone() {
                 let (cutoff, complete) = bars[view].as_ref().expect("each view has its bar");

@@ -29,7 +29,7 @@ struct Single<'a> {
 }
 
 fn for_each_model(isa: Isa, job: &Job, genotypes: &Genotypes, weights: &Weights, mut visit: impl FnMut(Single)) {
-    let tails = Tails::new(isa, weights, &genotypes.0[0]);
+    let tails = Tails::new(isa, weights, kernel::Block::new(&genotypes.0[0]).into());
     let calls = |slots: &[Slot]| slots.iter().map(|&slot| genotypes.calls(slot.0)).collect::<Vec<Calls>>();
     for number in 0..job.space.heads() {
         let head = job.space.head(number);

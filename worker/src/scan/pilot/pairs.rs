@@ -19,6 +19,7 @@ use super::{
 use crate::{
     chunks::Chunks,
     evaluator::Genotyped,
+    kernel::PairSource,
     scan::{
         floor,
         pair_nominees::{GradedPair, PairSearch},
@@ -55,7 +56,7 @@ impl PairPilot<'_> {
         let least = Grade::of(PValue::new(GRADED as f64 / models::model_count(self.job) as f64).as_chi_square());
         let tested_in = |tile: &Tile| {
             let scan = TileScan { isa: self.isa, job: self.job, tile, views: 0..1, chunks: self.chunks };
-            let mut search = PairSearch::new(&scan, self.screen, least);
+            let mut search = PairSearch::new(&scan, self.screen, PairSource::own(&self.screen.rough.weights), least);
             scan.for_each_batch(&self.screen.rough.weights, |placed| search.search(&placed));
             let mut pairs = search.found;
             pairs.sort_by_key(|pair| (pair.grade == Grade::HIGHEST, Reverse(pair.grade)));

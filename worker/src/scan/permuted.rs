@@ -1,0 +1,119 @@
+//! A tile's best score under each of some permutations.
+//!
+//! A permutation moves the genotypes and not the trait, which leaves every fit on the covariates and every screen as it
+//! is. Where the screen needs only the counts of cases and controls, the chunks stay as they are too: one count then
+//! serves several permutations, and only the candidates' genotypes are moved.
+
+use std::ops::Range;
+
+use methods::job::PERMUTATIONS_TOGETHER;
+use shared::{
+    chunk::{Calls, Chunk},
+    index::Slot,
+    margin::{NomineeGroup, Ranking},
+    partial::{Cutoffs, Partial},
+    random,
+    shard::{Lease, Tile},
+};
+
+use super::{Scanner, Task, on_cpu::PlacedBatch, tile::TileScan};
+use crate::{
+    chunks::Chunks,
+    evaluator::{Evaluator, Genotyped, SharedCutoff},
+    screen::{Screen, Search},
+};
+
+/// One permutation of a shard.
+struct Permutation {
+    number: u32,
+    /// Sample `k` has the calls of sample `sources[k]`.
+    sources: Vec<u32>,
+    cutoffs: Cutoffs,
+    /// No other thread knows of it.
+    shared_cutoff: SharedCutoff,
+}
+
+impl Scanner {
+    /// Adds each permutation's best score to a result, unless it is below that permutation's cutoff. This scanner's job
+    /// must be one [for permutations](methods::job::Job::for_permutations).
+    pub(super) fn permuted(
+        &self,
+        lease: &Lease,
+        tile: &Tile,
+        numbers: Range<u32>,
+        chunks: &Chunks,
+        result: &mut Partial,
+    ) {
+        let job = &self.job;
+        let scan = TileScan { isa: self.isa, job, tile, views: 0..1, chunks };
+        let permutation = |&number: &u32| Permutation {
+            number,
+            sources: random::permutation(job.options.seed, number, job.samples(), &job.strata),
+            cutoffs: Cutoffs { top: lease.cutoffs.maxima.get(&number).copied(), ..Cutoffs::default() },
+            shared_cutoff: SharedCutoff::default(),
+        };
+        let by_itself = |permutation: &Permutation| {
+            self.scan(Task {
+                scan: TileScan { chunks: &chunks.permuted(&permutation.sources), ..scan.clone() },
+                cutoffs: permutation.cutoffs.clone(),
+                shared_cutoff: &permutation.shared_cutoff,
+                allowances: lease.allowances,
+            })
+        };
+        for numbers in numbers.collect::<Vec<u32>>().chunks(PERMUTATIONS_TOGETHER as usize) {
+            let group: Vec<Permutation> = numbers.iter().map(permutation).collect();
+            let together = if self.is_screened(lease.allowances) { self.together(&scan, &group) } else { None };
+            let found = together.unwrap_or_else(|| group.iter().map(by_itself).collect());
+            for (&Permutation { number, .. }, found) in group.iter().zip(found) {
+                if let Some(best) = found.top.iter().next() {
+                    result.maxima.insert(number, best.score);
+                }
+                for (nominees, excess) in found.excesses.iter() {
+                    result.excesses.insert(NomineeGroup { ranking: Ranking::Permutation(number), ..nominees }, excess);
+                }
+            }
+        }
+    }
+
+    /// Each permutation's result from one count, where the screen allows that.
+    fn together(&self, scan: &TileScan, group: &[Permutation]) -> Option<Vec<Partial>> {
+        let Screen::Table(screen) = self.screen() else { return None };
+        let weights = screen.of_permutations(group.iter().map(|permutation| &permutation.sources[..]))?;
+        let scan = TileScan { chunks: &scan.chunks.for_other_weights(), ..scan.clone() };
+        let mut evaluators = Vec::new();
+        for Permutation { cutoffs, shared_cutoff, .. } in group {
+            evaluators.push(Evaluator::new(&self.job, &self.analysis, cutoffs.clone(), shared_cutoff));
+        }
+        let mut search = Search::default();
+        scan.for_each_batch(&weights, |placed| {
+            for (index, evaluator) in evaluators.iter_mut().enumerate() {
+                screen.search_permuted(self.isa, index, &placed.batch, evaluator.cutoffs(), &mut search);
+                if !search.found.is_empty() {
+                    scan.evaluate_permuted(&placed, &search, &group[index].sources, evaluator);
+                }
+            }
+        });
+        Some(evaluators.into_iter().map(Evaluator::finish).collect())
+    }
+}
+
+impl TileScan<'_> {
+    fn evaluate_permuted(&self, placed: &PlacedBatch, search: &Search, sources: &[u32], evaluator: &mut Evaluator) {
+        let space = &self.job.space;
+        let tails = search.found.iter().map(|candidate| Slot::at(placed.tail_chunk, candidate.lane));
+        let slots: Vec<Slot> = placed.head.iter().copied().chain(tails).collect();
+        let variants: Vec<Calls> = slots.iter().map(|&slot| self.chunks.calls(slot)).collect();
+        let permuted = Chunk::permuted(&variants, sources);
+        for (index, &tail) in slots.iter().enumerate().skip(placed.head.len()) {
+            let model = space.model(placed.head, tail);
+            let calls_at = |&place| {
+                let in_head = placed.head.iter().position(|&slot| space.place_in(slot) == place);
+                permuted.calls(in_head.unwrap_or(index))
+            };
+            let variants = model.variants().iter().map(calls_at).collect();
+            if let Some(model) = Genotyped::of_calls(self.isa, self.job, model, variants) {
+                evaluator.evaluate(&model, 0, evaluator.label(&model, 0), None);
+            }
+        }
+    }
+}
