@@ -1,10 +1,12 @@
-//! How many shards a second one coordinator takes from a crowd of workers that answer at once.
+//! How busy one coordinator keeps a crowd of scanning threads.
 //!
-//! `cargo bench --bench crowd -- [--workers N]`. The coordinator is the real program, with TLS and its journal. Each
-//! worker is a connection from this process, and makes up results of the sizes that a scan of noise gives.
+//! `cargo bench --bench crowd -- [--workers N] [--threads N]`. The coordinator is the real program, with TLS and its
+//! journal, on a scan of triples that is large enough for the crowd. Each worker is a connection from this process.
+//! Each of its threads sleeps for as long as a shard would take, and makes up a result of the size that noise gives.
 
 use std::{
     error::Error,
+    ops::Range,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -33,11 +35,21 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 #[derive(Parser)]
 struct Options {
     /// The number of workers
-    #[arg(long, default_value_t = 1000)]
+    #[arg(long, default_value_t = 250)]
     workers: usize,
+    /// The number of threads in each
+    #[arg(long, default_value_t = 40)]
+    threads: u32,
     /// The number of variants in the cohort
-    #[arg(long, default_value_t = 500_000)]
+    #[arg(long, default_value_t = 150_000)]
     variants: u32,
+    /// The models that a thread scans in a second. The default is the best rate for pairs, which no scan of triples
+    /// reaches
+    #[arg(long, default_value_t = 160e6)]
+    rate: f64,
+    /// The seconds that are measured, after as many in which the crowd starts
+    #[arg(long, default_value_t = 20)]
+    seconds: u64,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -72,32 +84,37 @@ fn result(job: &Job, Lease { id, shard, cutoffs, .. }: &Lease) -> Partial {
     Partial { scanned: models * views.len() as u64, ..partial }
 }
 
-/// What workers have sent.
+/// What threads have done within the measured time.
 #[derive(Default)]
-struct Sent {
+struct Done {
     shards: usize,
-    models: usize,
+    scanning: Duration,
 }
 
-async fn work(link: Link) -> Result<Sent> {
+async fn work(link: Link, rate: f64, measured: Range<Instant>) -> Result<Done> {
     let job = link.job(0).await?;
     let mut channel = link.channel().await?;
-    let mut sent = Sent::default();
-    let mut leases = channel.next(Vec::new()).await?;
-    while !leases.is_empty() {
-        let results: Vec<Partial> = leases.iter().map(|lease| result(&job, lease)).collect();
-        for result in &results {
-            sent.shards += 1;
-            sent.models += result.top.iter().count() + result.fronts.iter().flat_map(|front| front.iter()).count();
+    let mut done = Done::default();
+    let mut results = Vec::new();
+    while Instant::now() < measured.end {
+        let leases = channel.next(results).await?;
+        if leases.is_empty() {
+            return Err("the job is too small for this crowd; give more --variants".into());
         }
-        leases = channel.next(results).await?;
+        results = leases.iter().map(|lease| result(&job, lease)).collect();
+        let models: u64 = results.iter().map(|result| result.scanned).sum::<u64>() / (job.fold_count() as u64 + 1);
+        let start = Instant::now();
+        let end = start + Duration::from_secs_f64(models as f64 / rate);
+        tokio::time::sleep_until(end.min(measured.end).into()).await;
+        done.scanning += end.min(measured.end).saturating_duration_since(start.max(measured.start));
+        done.shards += if measured.contains(&end) { leases.len() } else { 0 };
     }
-    Ok(sent)
+    Ok(done)
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let Options { workers, variants, .. } = Options::parse();
+    let Options { workers, threads, variants, rate, seconds, .. } = Options::parse();
     let directory = tempfile::tempdir()?;
     rlimit::increase_nofile_limit(1 << 20)?;
     let start = |arguments: &str| {
@@ -110,7 +127,7 @@ async fn main() -> Result<()> {
             .spawn()
     };
     start(&format!("simulate --model null --samples 3488 --variants {variants} --out data"))?.wait()?;
-    let mut coordinator = start("coordinator --bfile data --out out --listen 127.0.0.1:0")?;
+    let mut coordinator = start("coordinator --bfile data --order 3 --out out --listen 127.0.0.1:0")?;
     let ticket = loop {
         match Access::read(&directory.path().join("out/access.json"))? {
             Some(Access::Running(ticket)) => break ticket,
@@ -121,29 +138,30 @@ async fn main() -> Result<()> {
     let started = Instant::now();
     let mut links = Vec::new();
     for number in 0..workers {
-        let hello = wire::Hello { version: proto::VERSION.into(), host: format!("worker-{number}"), threads: 1 };
+        let hello = wire::Hello { version: proto::VERSION.into(), host: format!("worker-{number}"), threads };
         let link = Link::open(&ticket, &ticket.addresses[0], hello).await?;
         link.job(0).await?;
         links.push(link);
     }
     let joined = Instant::now();
-    let mut crowd = links.into_iter().map(work).collect::<JoinSet<_>>();
-    let mut shards = 0;
-    let mut models = 0;
-    while let Some(sent) = crowd.join_next().await {
-        let sent = sent??;
-        shards += sent.shards;
-        models += sent.models;
+    let length = Duration::from_secs(seconds);
+    let measured = joined + length..joined + 2 * length;
+    let mut crowd = JoinSet::new();
+    for link in links.iter().cycle().take(workers * threads as usize) {
+        crowd.spawn(work(link.clone(), rate, measured.clone()));
     }
-    let seconds = joined.elapsed().as_secs_f64();
-    if !coordinator.wait()?.success() {
-        return Err("the coordinator failed".into());
-    }
+    let all_threads = crowd.len();
+    let outcomes = crowd.join_all().await;
+    coordinator.kill()?;
+    coordinator.wait()?;
+    let done: Vec<Done> = outcomes.into_iter().collect::<Result<_>>()?;
+    let shards: usize = done.iter().map(|own| own.shards).sum();
+    let scanning: Duration = done.iter().map(|own| own.scanning).sum();
     println!("{workers} workers joined and fetched the job in {:.1} s.", (joined - started).as_secs_f64());
     println!(
-        "{shards} shards, with {:.0} models in the mean result, took {seconds:.2} s: {:.0} a second.",
-        models as f64 / shards as f64,
-        shards as f64 / seconds
+        "{all_threads} threads were scanning for {:.1}% of the time, and handed in {:.0} shards a second.",
+        100.0 * scanning.div_duration_f64(length) / all_threads as f64,
+        shards as f64 / length.as_secs_f64()
     );
     Ok(())
 }

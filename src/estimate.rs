@@ -78,9 +78,13 @@ pub fn estimate(
     let own_jobs = loaded.own_jobs().len();
     let mut all_seconds = 0.0;
     let mut finish_seconds = 0.0;
+    let mut is_covered = false;
     for jobs in [0..own_jobs, own_jobs..plans.len()].into_iter().filter(|jobs| !jobs.is_empty()) {
-        let tried = trial::scan(isa, &loaded.jobs[jobs.clone()], &plans[jobs.clone()], genotypes.clone())?;
-        all_seconds += tried.thread_seconds;
+        let tried = trial::scan(isa, &loaded.jobs, plans, jobs.clone(), genotypes.clone())?;
+        if !is_covered {
+            all_seconds += tried.thread_seconds;
+        }
+        is_covered = tried.covers_lists;
         if part.is_none() {
             let finishing = Finishing { isa, genotypes: &genotypes, manifest: &loaded.manifest, tried: &tried };
             finish_seconds += pools.helping.install(|| finishing.seconds(&loaded.jobs[jobs]));

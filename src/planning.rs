@@ -25,8 +25,8 @@ fn pilot_rows(prepared: &PreparedJob) -> Vec<Row> {
     at_places(&prepared.study.rows, &pilot_places(&prepared.job))
 }
 
-/// Shards each job afresh, and measures the checked screen's allowances. The strongest variants lead only where all the
-/// genotypes are in memory.
+/// Shards each job afresh, and measures the checked screen's allowances. The variants are put in order only where all
+/// the genotypes are in memory.
 pub fn shardings(
     isa: Isa,
     jobs: &[PreparedJob],
@@ -45,11 +45,21 @@ pub fn shardings(
             let rows = pilot_rows(prepared);
             let pilot = pilots.as_ref().filter(|_| !rows.is_empty()).map(|pilots| pilots.chunk(&rows));
             let PilotResult { allowances, floor } = run_pilot(isa, job, pilot);
-            let leaders = genotypes.in_memory().map(|genotypes| leaders::strongest(isa, prepared, genotypes));
-            let leaders = leaders.into_iter().flatten().map(|place| place.0).collect();
+            let mut leaders = Vec::new();
+            let mut followers = Vec::new();
+            if let Some(genotypes) = genotypes.in_memory() {
+                leaders = leaders::strongest(isa, prepared, genotypes);
+                followers = leaders::followers(prepared, genotypes, &leaders);
+            }
+            let [leaders, followers] = [leaders, followers].map(|places| places.iter().map(|place| place.0).collect());
             let folds_per_shard = job.options.cross_validation.folds_per_shard;
             let sharing = Sharing { folds_per_shard, parts: part.map(|part| part.count) };
-            Sharding { allowances: allowances.map(Allowances::into), floor, ..plan::sharding(job, sharing, leaders) }
+            Sharding {
+                allowances: allowances.map(Allowances::into),
+                floor,
+                followers,
+                ..plan::sharding(job, sharing, leaders)
+            }
         };
         shardings.par_extend(jobs.par_iter().map(shard));
         stage.advance(jobs.len());
@@ -60,7 +70,9 @@ pub fn shardings(
 /// Puts each job's variants in the slots that its sharding assumes. Where the jobs are of one study, its genotypes are
 /// put in the same order, so that their chunks need no copy.
 pub fn arrange(jobs: Vec<PreparedJob>, genotypes: &mut dyn GenotypeSource, shardings: &[Sharding]) -> Vec<PreparedJob> {
-    let lead = |(job, sharding): (PreparedJob, &Sharding)| job.led_by(sharding.leaders.iter().copied().map(Place));
+    let lead = |(job, sharding): (PreparedJob, &Sharding)| {
+        job.led_by(sharding.leaders.iter().chain(&sharding.followers).copied().map(Place))
+    };
     let jobs: Vec<PreparedJob> = jobs.into_iter().zip(shardings).map(lead).collect();
     let first = &jobs[0];
     if jobs.iter().all(|other| Arc::ptr_eq(&other.study, &first.study)) {

@@ -47,6 +47,8 @@ struct Stage {
 struct Stages {
     plan: Plan,
     merged: Partial,
+    /// The plan and the result so far of an interaction list that the job counts for. Its job is the second.
+    list: Option<(Plan, Partial)>,
     stages: Vec<Stage>,
     /// The index of the stage that is under way.
     current: usize,
@@ -58,13 +60,14 @@ struct Stages {
 }
 
 impl Stages {
-    fn new(plan: &Plan, job: &Job) -> Self {
+    fn new(plan: &Plan, job: &Job, list: Option<(&Plan, &PreparedJob)>) -> Self {
         let scan = plan.round_of(0).numbers;
         let null = plan.null_shards();
         let kinds = [ShardKind::Tile; TILE_STAGES].into_iter().chain([ShardKind::Null, ShardKind::Permuted]);
         Self {
             plan: plan.clone(),
             merged: job.empty_result(),
+            list: list.map(|(plan, prepared)| (plan.clone(), prepared.job.empty_result())),
             stages: kinds.map(|kind| Stage { kind, time: Duration::ZERO, work: 0.0 }).collect(),
             current: 0,
             tiles: Box::new((0..null.start).chain(null.end..scan.end)),
@@ -75,16 +78,24 @@ impl Stages {
         }
     }
 
-    fn take_in(&mut self, result: Partial) {
+    fn take_in(&mut self, results: Vec<Partial>) {
+        let mut results = results.into_iter();
+        let Some(own) = results.next() else { return };
         self.stages[self.current].time += self.leased_at.elapsed();
-        self.merged.merge(result);
+        self.merged.merge(own);
+        if let Some(((_, merged), of_list)) = self.list.as_mut().zip(results.next()) {
+            merged.merge(of_list);
+        }
     }
 
-    fn lease(&mut self) -> Option<Lease> {
-        loop {
-            let stage = self.stages.get_mut(self.current)?;
+    fn lease(&mut self) -> Vec<Lease> {
+        while let Some(stage) = self.stages.get_mut(self.current) {
             let next = match stage.kind {
                 _ if stage.time >= STAGE_TIME => None,
+                // Heads are in order of their cost, so the rate is taken from the middle of the scan.
+                ShardKind::Tile if self.current == TILE_STAGES - 1 && stage.work == 0.0 => {
+                    self.tiles.nth(self.tiles.size_hint().0 / 2)
+                }
                 ShardKind::Tile => self.tiles.next(),
                 ShardKind::Null => self.null.next(),
                 ShardKind::Permuted => self.permuted.next(),
@@ -92,16 +103,20 @@ impl Stages {
             if let Some(number) = next {
                 stage.work += self.plan.work(number..number + 1);
                 self.leased_at = Instant::now();
-                return Some(self.plan.lease(ShardId { job: 0, number }, &self.merged));
+                let own = self.plan.lease(ShardId { job: 0, number }, &self.merged);
+                let list = self.list.iter().filter(|_| stage.kind == ShardKind::Tile);
+                let of_list = list.map(|(plan, merged)| plan.lease(ShardId { job: 1, number }, merged));
+                return [own].into_iter().chain(of_list).collect();
             }
             self.current += 1;
         }
+        Vec::new()
     }
 }
 
 #[derive(Clone)]
 struct Trial {
-    prepared: PreparedJob,
+    jobs: Vec<PreparedJob>,
     genotypes: LoadedGenotypes,
     stages: Arc<Mutex<Stages>>,
 }
@@ -113,46 +128,54 @@ impl Coordinator for Trial {
         Ok(self.clone())
     }
 
-    async fn job(&self, _job: u32) -> Result<Arc<Job>, pull::Error> {
-        Ok(self.prepared.job.clone())
+    async fn job(&self, job: u32) -> Result<Arc<Job>, pull::Error> {
+        Ok(self.jobs[job as usize].job.clone())
     }
 
-    async fn chunk(&self, _job: u32, number: u32) -> Result<Arc<Chunk>, pull::Error> {
-        Ok(self.genotypes.chunk(&self.prepared.chunk_rows(number).expect("the plan names only the job's chunks")))
+    async fn chunk(&self, job: u32, number: u32) -> Result<Arc<Chunk>, pull::Error> {
+        Ok(self
+            .genotypes
+            .chunk(&self.jobs[job as usize].chunk_rows(number).expect("the plan names only the job's chunks")))
     }
 }
 
 impl Channel for Trial {
     async fn next(&mut self, results: Vec<Partial>) -> Result<Vec<Lease>, pull::Error> {
         let mut stages = self.stages.lock().expect("the trial has one thread");
-        for result in results {
-            stages.take_in(result);
-        }
-        Ok(Vec::from_iter(stages.lease()))
+        stages.take_in(results);
+        Ok(stages.lease())
     }
 }
 
 pub struct Tried<'a> {
     /// One thread's seconds for all the jobs.
     pub thread_seconds: f64,
+    /// Whether those cover the jobs' interaction lists too.
+    pub covers_lists: bool,
     /// The largest job, on which the trial was made, and what was found.
     pub job: &'a PreparedJob,
     pub merged: Partial,
 }
 
+/// Tries the largest of a range of the run's jobs. Their interaction lists, if any, come right after them.
 pub fn scan<'a>(
     isa: Isa,
     jobs: &'a [PreparedJob],
     plans: &[Plan],
+    range: Range<usize>,
     genotypes: LoadedGenotypes,
 ) -> Result<Tried<'a>, Error> {
-    let (plan, prepared) = plans.iter().zip(jobs).max_by_key(|(plan, _)| plan.models).expect("a run has a job");
-    let stages = Arc::new(Mutex::new(Stages::new(plan, &prepared.job)));
-    let trial = Trial { prepared: prepared.clone(), genotypes, stages: stages.clone() };
+    let largest = range.clone().max_by_key(|&job| plans[job].models).expect("a run has a job");
+    let plan = &plans[largest];
+    let prepared = &jobs[largest];
+    let list = plans.iter().zip(jobs).nth(largest + range.len()).filter(|(list, _)| plan.counts_for(list));
+    let stages = Arc::new(Mutex::new(Stages::new(plan, &prepared.job, list)));
+    let jobs = [prepared].into_iter().chain(list.map(|(_, list)| list)).cloned().collect();
+    let trial = Trial { jobs, genotypes, stages: stages.clone() };
     threads::network_runtime()?.block_on(pull::work(trial, isa, Threads::Current, usize::MAX))?;
     let ended = stages.lock().expect("the trial has ended");
-    let thread_seconds = extrapolate(&ended.stages, plans, plan.null_shards().count());
-    Ok(Tried { thread_seconds, job: prepared, merged: ended.merged.clone() })
+    let thread_seconds = extrapolate(&ended.stages, &plans[range], plan.null_shards().count());
+    Ok(Tried { thread_seconds, covers_lists: list.is_some(), job: prepared, merged: ended.merged.clone() })
 }
 
 fn extrapolate(stages: &[Stage], plans: &[Plan], null_shards: usize) -> f64 {

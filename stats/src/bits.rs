@@ -3,11 +3,13 @@
 mod list;
 mod matrices;
 mod set;
+mod two_values;
 mod values;
 
 pub use self::{
     list::list,
     matrices::{Matrices, gather, transpose},
     set::{all, contains, count, count_both, fill, intersection, members, ones, set_of, spread, words},
+    two_values::TwoValues,
     values::Values,
 };

@@ -1,7 +1,7 @@
 //! A null model in single precision, laid out for sums over groups of samples.
 
 use fearless_simd::{dispatch, f32x16, mask32x16, prelude::*};
-use stats::{isa::Isa, regression::NullModel};
+use stats::{bits::TwoValues, isa::Isa, regression::NullModel};
 
 /// The values of the 64 samples that one word of a set covers.
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct Columns {
     residuals: Vec<Word>,
     weights: Vec<Word>,
     loadings: Vec<Vec<Word>>,
+    /// The residuals and the weights again, where each has only two values.
+    two_values: Option<(TwoValues, TwoValues)>,
 }
 
 /// A contrast is worked out for this many words at a time, which stay in the first-level cache.
@@ -66,11 +68,17 @@ impl Columns {
             residuals: words(&null.residuals),
             weights: words(&null.weights),
             loadings: null.loadings.iter().map(|column| words(column)).collect(),
+            two_values: TwoValues::of(&null.residuals).zip(TwoValues::of(&null.weights)),
         }
     }
 
     pub fn sums(&self, isa: Isa, group: &[u64]) -> GroupSums {
-        dispatch!(isa.level(), simd => self.sums_with(simd, group))
+        match &self.two_values {
+            Some((residuals, weights)) => {
+                GroupSums { residual: residuals.sum(isa, group), weight: weights.sum(isa, group) }
+            }
+            None => dispatch!(isa.level(), simd => self.sums_with(simd, group)),
+        }
     }
 
     #[inline(always)]

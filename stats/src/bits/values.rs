@@ -2,12 +2,15 @@
 
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 
+use super::TwoValues;
 use crate::isa::Isa;
 
 /// One number for each sample, laid out for sums over sets.
 #[derive(Clone, Debug)]
 pub struct Values {
+    /// It is empty where there are only two values.
     words: Vec<Word>,
+    two_values: Option<TwoValues>,
     total: f64,
 }
 
@@ -18,7 +21,9 @@ struct Word([f64; 64]);
 impl Values {
     pub fn new(values: &[f64]) -> Self {
         let word = |chunk: &[f64]| Word(std::array::from_fn(|bit| chunk.get(bit).copied().unwrap_or(0.0)));
-        Self { words: values.chunks(64).map(word).collect(), total: values.iter().sum() }
+        let two_values = TwoValues::of(values);
+        let words = if two_values.is_some() { Vec::new() } else { values.chunks(64).map(word).collect() };
+        Self { words, two_values, total: values.iter().sum() }
     }
 
     pub fn total(&self) -> f64 {
@@ -27,7 +32,10 @@ impl Values {
 
     /// The sum over a set. The additions happen in the same order on every instruction set, so the bits agree.
     pub fn sum(&self, isa: Isa, set: &[u64]) -> f64 {
-        dispatch!(isa.level(), simd => self.masked_sum(simd, set))
+        match &self.two_values {
+            Some(two_values) => two_values.sum(isa, set),
+            None => dispatch!(isa.level(), simd => self.masked_sum(simd, set)),
+        }
     }
 
     #[inline(always)]

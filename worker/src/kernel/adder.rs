@@ -190,19 +190,21 @@ pub unsafe fn add<S: Simd, const N: usize>(
             }
         }
         // A loop here would not be unrolled, and would put the bits in memory.
-        store::<S>(simd, bits[0], first_word, effect, counters);
+        let is_short = pairs.is_empty();
+        store::<S>(simd, bits[0], is_short, first_word, effect, counters);
         if let [_, second] = bits[..] {
-            store::<S>(simd, second, first_word, effect, &mut counters[spacing..]);
+            store::<S>(simd, second, is_short, first_word, effect, &mut counters[spacing..]);
         }
     }
 }
 
-/// Turns eight vectors of bits into bytes, by transposing each 8 x 8 bit matrix that they hold.
+/// Turns eight vectors of bits into bytes, by transposing each 8 x 8 bit matrix that they hold. After a short list, the last
+/// four are zero, which halves the work.
 #[inline(always)]
-fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8]) {
+fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8], is_short: bool) {
     #[inline(always)]
-    fn swap_blocks<S: Simd>(simd: S, bits: &mut [S::u16s; 8], width: usize, low_halves: u16) {
-        for pair in 0..4 {
+    fn swap_blocks<S: Simd>(simd: S, bits: &mut [S::u16s], width: usize, low_halves: u16) {
+        for pair in 0..bits.len() / 2 {
             let upper = pair / width * 2 * width + pair % width;
             let a = bits[upper];
             let b = bits[upper + width];
@@ -221,14 +223,30 @@ fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8]) {
             bits[upper + width] = b ^ change;
         }
     }
+    if is_short {
+        swap_blocks(simd, &mut bits[..4], 2, 0x3333);
+        swap_blocks(simd, &mut bits[..4], 1, 0x5555);
+        for vector in 0..4 {
+            bits[4 + vector] = (bits[vector] >> 4) & 0x0f0f;
+            bits[vector] &= 0x0f0f;
+        }
+        return;
+    }
     swap_blocks(simd, bits, 4, 0x0f0f);
     swap_blocks(simd, bits, 2, 0x3333);
     swap_blocks(simd, bits, 1, 0x5555);
 }
 
 #[inline(always)]
-fn store<S: Simd>(simd: S, mut bits: [S::u16s; 8], first_word: usize, effect: Effect, counters: &mut [Counters]) {
-    to_bytes(simd, &mut bits);
+fn store<S: Simd>(
+    simd: S,
+    mut bits: [S::u16s; 8],
+    is_short: bool,
+    first_word: usize,
+    effect: Effect,
+    counters: &mut [Counters],
+) {
+    to_bytes(simd, &mut bits, is_short);
     match effect {
         Effect::SetBytes => {
             for (lanes, bytes) in counters[0].0.as_chunks_mut::<32>().0.iter_mut().zip(bits) {
