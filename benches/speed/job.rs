@@ -97,9 +97,7 @@ impl<'a> Scratch<'a> {
         let threads = self.options.threads;
         fs::remove_dir_all(&out).ok();
         fs::write(&peaks, "")?;
-        // The interaction list is a scan of its own, and is timed by itself.
-        let has_list = !matches!(job.program, Program::Other(_)) && !job.arguments.contains("--method interaction");
-        let common = format!("{} --out out {}", job.arguments, if has_list { "--no-interactions" } else { "" });
+        let common = format!("{} --out out", job.arguments);
         let started = Instant::now();
         match job.program {
             Program::Other(program) => self.finish(program, &format!("{common} --threads {threads}"))?,

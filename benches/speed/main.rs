@@ -43,7 +43,7 @@ enum Suite {
     Main,
     /// Every other method, on that cohort
     Methods,
-    /// The interaction list, beside PLINK's `--fast-epistasis boost`
+    /// The interaction list, beside PLINK's `--fast-epistasis boost` and its `--epistasis`
     Interactions,
     /// Small, wide, linked and tied cohorts, and triples
     Shapes,
@@ -53,7 +53,7 @@ enum Suite {
     Significance,
     /// Loading each genotype format, beside `plink2 --make-bed`
     Formats,
-    /// All pairs of 500,000 variants
+    /// All pairs of 500,000 variants, with missing calls
     Genome,
     /// The serial part of each stage
     Cores,

@@ -1,4 +1,5 @@
-//! Whole scans, by their rates against that of each table's first row.
+//! Whole scans, by their rates against a peer's. An interaction list's peer is PLINK's test of interaction, in the row
+//! above it. Any other job's is the table's first row.
 
 use methods::method::Method;
 use shared::space::choose;
@@ -25,6 +26,11 @@ struct Table {
 }
 
 const MAIN: Design = design(20_000, 3488, "--chromosomes 20");
+
+const MISSING: Design = design(20_000, 3488, "--missing 0.01");
+/// PLINK's regressions would take many minutes on the others.
+const SMALLER: Design = design(5000, 3488, "");
+const BOOST: &str = "--fast-epistasis boost";
 
 const fn design(variants: u32, samples: u32, options: &'static str) -> Design {
     Design { variants, samples, options }
@@ -76,35 +82,40 @@ fn with_twelve_covariates() -> Vec<Job> {
     ]
 }
 
+fn plink(arguments: &str) -> Job {
+    let job = Job::run(&format!("plink1.9 {arguments}"), &format!("--allow-no-sex {arguments}"));
+    Job { program: Program::Other("plink1.9"), ..job }
+}
+
 fn tables_of(suite: Suite) -> Vec<Table> {
     let both = || vec![momdr(""), cox()];
     match suite {
         Suite::Main => {
             let narrower = Isa::available().into_iter().skip(1).map(|isa| momdr(&format!("--simd {}", isa.name())));
-            let jobs = [momdr("")].into_iter().chain(narrower).chain([momdr("--folds 10"), cox()]);
-            let clusters = both().into_iter().map(|job| through(Program::Cluster, job));
+            let jobs = [momdr(""), momdr("--no-interactions")].into_iter().chain(narrower);
             let with_missing = both().into_iter().chain(with_twelve_covariates());
             vec![
-                table(MAIN, jobs.chain(clusters).collect()),
-                table(design(20_000, 3488, "--missing 0.01"), with_missing.collect()),
+                table(MAIN, jobs.chain([momdr("--folds 10"), cox()]).collect()),
+                table(MISSING, with_missing.collect()),
             ]
         }
         Suite::Interactions => {
-            let boost = Job::run("plink1.9 --fast-epistasis boost", "--allow-no-sex --fast-epistasis boost");
-            let list = |name, arguments| Job::run(name, &format!("--method interaction {arguments}"));
+            let list = |name: &str, arguments: &str| {
+                Job::run(&format!("interaction, {name}"), &format!("--method interaction {arguments}"))
+            };
             let with_twelve =
-                |name, target| list(name, format!("--pheno twelve.pheno.tsv --covar-name age-pc10 {target}"));
-            let without_covariates = vec![
-                Job { program: Program::Other("plink1.9"), ..boost },
-                list("case-control", String::new()),
-                list("case-control, --test product", "--test product".into()),
-            ];
+                |name, target| list(name, &format!("--pheno twelve.pheno.tsv --covar-name age-pc10 {target}"));
+            let without_covariates = vec![plink(BOOST), list("case-control", ""), list("product", "--test product")];
             let with_covariates = vec![
+                plink(BOOST),
                 with_twelve("quantitative, twelve covariates", "--pheno-name level"),
                 with_twelve("case-control, twelve covariates", "--pheno-name disease"),
                 with_twelve("survival, twelve covariates", "--time years --event died"),
             ];
-            vec![table(MAIN, without_covariates), table(design(20_000, 3488, "--missing 0.01"), with_covariates)]
+            let level = "--pheno data.pheno.tsv --pheno-name level";
+            let quantitative =
+                vec![plink(&format!("--epistasis {level}")), list("quantitative", &format!("--test product {level}"))];
+            vec![table(MAIN, without_covariates), table(MISSING, with_covariates), table(SMALLER, quantitative)]
         }
         Suite::Methods => vec![table(MAIN, other_methods())],
         Suite::Shapes => vec![
@@ -117,10 +128,11 @@ fn tables_of(suite: Suite) -> Vec<Table> {
         ],
         Suite::Interfaces => {
             let others = [Program::Cluster, Program::Parts].map(|program| through(program, momdr("")));
-            vec![table(design(150_000, 3488, ""), [momdr("")].into_iter().chain(others).collect())]
+            vec![table(design(60_000, 3488, ""), [momdr("")].into_iter().chain(others).collect())]
         }
         Suite::Genome => {
-            vec![table(design(500_000, 3488, "--chromosomes 22"), vec![momdr("--chr 1"), momdr("--by-chr"), momdr("")])]
+            let jobs = [momdr("--by-chr"), momdr("")].into_iter().chain(with_twelve_covariates().into_iter().take(1));
+            vec![table(design(500_000, 3488, "--chromosomes 22 --missing 0.01"), jobs.collect())]
         }
         Suite::Significance | Suite::Formats | Suite::Cores => Vec::new(),
     }
@@ -138,17 +150,23 @@ pub fn run(options: &Options) -> Result<()> {
     for Table { design, mut jobs } in tables {
         // Beyond this, PLINK would take from a quarter of an hour to many.
         if design.variants <= MAIN.variants {
-            let plink = Job::run("plink1.9 --fast-epistasis", "--allow-no-sex --fast-epistasis");
-            jobs.insert(0, Job { program: Program::Other("plink1.9"), ..plink });
+            jobs.insert(0, plink("--fast-epistasis"));
         }
         let results = Scratch::new(options, design.variants, design.samples, design.options)?.measure(&jobs)?;
-        println!("| Job | Seconds | Million models a second | Times the first row's rate | Peak MB |");
+        println!("| Job | Seconds | Million models a second | Times the peer's rate | Peak MB |");
         println!("|---|--:|--:|--:|--:|");
-        let mut first = None;
+        let mut first_rate = None;
+        let mut latest_peers_rate = None;
         for (job, measured) in jobs.iter().zip(results) {
             let models = if measured.models > 0 { measured.models as f64 } else { choose(design.variants, 2) as f64 };
             let rate = models / measured.seconds / 1e6;
-            let ratio = rate / *first.get_or_insert(rate);
+            let is_peer = matches!(job.program, Program::Other(_));
+            if is_peer {
+                latest_peers_rate = Some(rate);
+            }
+            let first = *first_rate.get_or_insert(rate);
+            let is_list = job.arguments.contains("--method interaction");
+            let ratio = rate / latest_peers_rate.filter(|_| is_peer || is_list).unwrap_or(first);
             println!("| {} | {:.3} | {rate:.1} | {ratio:.2} | {:.0} |", job.name, measured.seconds, measured.megabytes);
         }
     }

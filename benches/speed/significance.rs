@@ -6,7 +6,7 @@ use crate::{
 };
 
 pub fn run(options: &Options) -> Result<()> {
-    for (variants, permutations, more) in [(12_000, 4, ""), (12_000, 4, "--missing 0.01"), (1000, 99, "--missing 0.01")]
+    for (variants, permutations, more) in [(12_000, 9, ""), (12_000, 9, "--missing 0.01"), (1000, 99, "--missing 0.01")]
     {
         let scratch = Scratch::new(options, variants, 3488, more)?;
         println!("| Method | Scan: seconds | A permutation, of {permutations} | Its share | Follow-up and report |");

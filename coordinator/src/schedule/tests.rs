@@ -154,3 +154,19 @@ fn each_worker_keeps_to_a_run_of_neighbouring_shards() {
     let numbers = [1, 2, 1, 2, 1, 2].map(|worker| schedule.lease(worker, seconds(0)).unwrap().lease.id.number);
     assert_eq!(numbers, [0, 8, 1, 9, 2, 10]);
 }
+
+#[test]
+fn the_shards_of_a_list_go_with_those_of_the_job_that_counts_for_it() {
+    let job = job(ModelSpace::all(900, 2));
+    let plan = |job| Plan::new(plan::sharding(job, Sharing::default(), Vec::new()), 0);
+    let list = job.for_interactions();
+    let mut schedule = Schedule::new(vec![plan(&job), plan(&list)], None);
+    let mut pairs = 0;
+    while let Some(Grant { lease, .. }) = schedule.lease(pairs % 5, Duration::ZERO) {
+        let companion = schedule.lease_companion(lease.id, pairs % 5, Duration::ZERO).unwrap();
+        let (Shard::Scan(tile, _), Shard::Scan(of_list, _)) = (&lease.shard, &companion.shard) else { panic!() };
+        assert!(tile == of_list && (lease.id.job, companion.id.job) == (0, 1));
+        pairs += 1;
+    }
+    assert!(pairs > 5 && 2 * pairs == schedule.total.shards && schedule.fresh_count() == 0);
+}

@@ -1,5 +1,7 @@
 //! The covariate-only fit, sample by sample: the residuals that label cells, and the pieces of a score test.
 
+use std::ops::Range;
+
 use super::{
     design::{Regression, Response, Standardised},
     pass::Contribution,
@@ -85,6 +87,28 @@ impl NullModel {
     }
 }
 
+/// The variance of each sample's own score, as a share of its expected events. With a chance p of being the one at each
+/// event, those are the sums of p (1 - p) and of p. They differ for a sample that is a large part of the last risk
+/// sets, and Poisson's deviance of it alone then falls short by about that difference.
+fn variance_shares(timeline: &Timeline, predictors: &[f64]) -> Vec<f64> {
+    let risks: Vec<f64> = predictors.iter().map(|&predictor| libm::exp(predictor)).collect();
+    // The sums, over the events so far, of one over the total risk and of its square.
+    let mut hazards = vec![0.0];
+    let mut squares = vec![0.0];
+    for (group, total) in timeline.groups.iter().zip(timeline.risk_set_sums(|sample| risks[sample])) {
+        let hazard = group.samples.len() as f64 / total;
+        hazards.push(hazards[hazards.len() - 1] + hazard);
+        squares.push(squares[squares.len() - 1] + hazard / total);
+    }
+    let share = |(span, risk): (&Range<u32>, &f64)| {
+        let over_span = |sums: &[f64]| sums[span.end as usize] - sums[span.start as usize];
+        let mean_chance = risk * over_span(&squares) / over_span(&hazards);
+        // A sample that was at risk for no event has no chance at all.
+        if mean_chance > 0.0 { (1.0 - mean_chance).max(0.0) } else { 1.0 }
+    };
+    timeline.spans.iter().zip(&risks).map(share).collect()
+}
+
 /// What is left of an event's weight in [`Regression::null_model_of_cells`]. Its sample was one of `at_risk`, and had
 /// been at risk for `outlived` other events.
 fn share_of_weight(weight: f64, at_risk: f64, outlived: f64) -> f64 {
@@ -135,8 +159,8 @@ impl Regression {
         NullModel { residuals, weight_growth: self.weight_growth(), weights, loadings, likelihood }
     }
 
-    /// The same, for Poisson's deviance of cells that may hold only one sample. Under Cox's model, the weights of some
-    /// events are lowered, so that such a cell gets the deviance of the partial likelihood.
+    /// The same, for Poisson's deviance of cells that may hold only one sample. Under Cox's model some weights are
+    /// lowered, so that such a cell gets the deviance of the partial likelihood.
     pub fn null_model_of_cells(&self) -> NullModel {
         let mut null = self.null_model();
         let Response::Cox(events) = &self.response else { return null };
@@ -145,15 +169,17 @@ impl Regression {
         for group in &timeline.groups {
             events_before.push(events_before[events_before.len() - 1] + group.samples.len());
         }
+        let mut shares = variance_shares(timeline, &self.predictors());
         for (group, at_risk) in timeline.groups.iter().zip(timeline.risk_set_sums(|_| 1.0)) {
             for sample in group.samples.clone() {
                 let span = &timeline.spans[sample];
                 let outlived = events_before[span.end as usize] - events_before[span.start as usize] - 1;
-                let share = share_of_weight(null.weights[sample], at_risk, outlived as f64);
-                null.weights[sample] *= share;
-                for column in &mut null.loadings {
-                    column[sample] *= share;
-                }
+                shares[sample] = shares[sample].min(share_of_weight(null.weights[sample], at_risk, outlived as f64));
+            }
+        }
+        for column in null.loadings.iter_mut().chain([&mut null.weights]) {
+            for (value, share) in column.iter_mut().zip(&shares) {
+                *value *= share;
             }
         }
         null
@@ -217,5 +243,15 @@ mod tests {
             let poisson = 2.0 * (observed * libm::log(observed / null.weights[sample]) - null.residuals[sample]);
             assert!((poisson / exact - 1.0).abs() < 0.07, "{sample}: {poisson} against {exact}");
         }
+    }
+
+    #[test]
+    fn the_variance_of_a_late_survivor_is_that_worked_by_hand() {
+        // The first sample has twice the others' risk, and outlasts their events. Its chances are 2 / 4 and 2 / 3.
+        let lifetimes =
+            Lifetimes { times: vec![3.0, 2.0, 1.0], events: vec![false, true, true], ..Lifetimes::default() };
+        let shares = variance_shares(&Timeline::new(&lifetimes), &[2f64.ln(), 0.0, 0.0]);
+        assert!((shares[0] - (1.0 / 4.0 + 2.0 / 9.0) / (1.0 / 2.0 + 2.0 / 3.0)).abs() < 1e-12);
+        assert!((shares[2] - 3.0 / 4.0).abs() < 1e-12);
     }
 }

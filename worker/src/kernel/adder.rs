@@ -198,8 +198,8 @@ pub unsafe fn add<S: Simd, const N: usize>(
     }
 }
 
-/// Turns eight vectors of bits into bytes, by transposing each 8 x 8 bit matrix that they hold. After a short list, the last
-/// four are zero, which halves the work.
+/// Turns eight vectors of bits into bytes, by transposing each 8 x 8 bit matrix that they hold. After a short list, the
+/// last four are zero, which halves the work.
 #[inline(always)]
 fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8], is_short: bool) {
     #[inline(always)]

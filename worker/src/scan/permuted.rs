@@ -117,3 +117,42 @@ impl TileScan<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use methods::method::Method;
+    use shared::{
+        margin::Allowances,
+        shard::{Shard, ShardId},
+    };
+    use simulate::fixture::Cohort;
+    use stats::{isa::Isa, outcome::TraitKind};
+
+    use super::*;
+    use crate::chunks::CachedChunk;
+
+    #[test]
+    fn permutations_that_share_a_count_have_the_maxima_of_evaluating_every_permuted_model() {
+        for seed in 0..12 {
+            let isa = Isa::available()[seed % Isa::available().len()];
+            let (order, variants) = [(2, 30), (2, 30), (1, 60), (3, 12)][seed % 4];
+            let method = Method::named(["momdr", "mdr", "mdr-lr"][seed % 3]).unwrap();
+            let (mut job, genotypes) = Cohort::awkward(seed as u64, variants).job(method, TraitKind::Binary, order);
+            let lease = Lease {
+                id: ShardId { job: 0, number: 0 },
+                // The groups have three permutations, and then two or one.
+                shard: Shard::Permuted(Tile { heads: 0..job.space.heads(), tail_chunks: 0..1 }, 3..7 + seed as u32 % 2),
+                cutoffs: Cutoffs::default(),
+                allowances: Allowances::UNLIMITED,
+            };
+            let [screened, exhaustive] = [false, true].map(|no_screen| {
+                job.options.no_screen = no_screen;
+                let chunks = Chunks([(0, Arc::new(CachedChunk::new(genotypes.0[0].clone())))].into());
+                Scanner::new(isa, Arc::new(job.clone())).work(lease.clone(), &chunks).maxima
+            });
+            assert!(screened.len() >= 4 && screened == exhaustive, "seed {seed}: {screened:?} and {exhaustive:?}");
+        }
+    }
+}

@@ -163,6 +163,26 @@ mod tests {
         }
     }
 
+    /// Their class's mean weight hid the early events that shared a cell with them, and the scan had to be repeated.
+    #[test]
+    fn in_the_interaction_list_no_early_censored_sample_gets_much_more_weight_than_it_has() {
+        let weights: Vec<f64> = (1..3500).map(|rank| -0.7 * libm::log(1.0 - f64::from(rank) / 3500.0)).collect();
+        let events: Vec<bool> = (0..weights.len()).map(|sample| sample % 10 < 7).collect();
+        let residuals = events.iter().zip(&weights).map(|(&event, weight)| f64::from(event) - weight).collect();
+        let null = NullModel {
+            residuals,
+            weights: weights.clone(),
+            loadings: Vec::new(),
+            likelihood: Likelihood::Cox,
+            weight_growth: 1.0,
+        };
+        let classes = Classes::new(&ScoreTest::of_interactions(Isa::best(), null), &events, 0.008, 21.0);
+        for sample in (0..weights.len()).filter(|&sample| !events[sample]) {
+            let rounded = f64::from(classes.amounts[sample].weight) * classes.units.weight;
+            assert!(rounded < 1.6 * weights[sample], "{rounded} for {}", weights[sample]);
+        }
+    }
+
     #[test]
     fn an_event_where_almost_none_was_expected_has_no_weight() {
         let weights = vec![0.001, 0.5, 1.0, 0.001];

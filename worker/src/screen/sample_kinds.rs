@@ -16,6 +16,9 @@ const FEW_SAMPLES: f64 = 10.0;
 /// usual.
 const DEVIANCE_BAND: f64 = 2.0;
 
+/// From this many units on, a weight is rounded like any other. Its class's mean is then under half as large again.
+const LEAST_USUAL_WEIGHT: u32 = 4;
+
 /// Samples that never share a class with those of another kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -35,6 +38,11 @@ pub enum Kind {
     Outlying {
         band: u32,
         is_positive: bool,
+    },
+    /// A sample that was censored with only a few units of weight, where every cell counts. Its weight, which has this
+    /// many bits, is rounded down, as it may be all the weight of a cell of early events.
+    Light {
+        weight_bits: u32,
     },
     /// A sample with next to no weight, and no surprise. It counts for nothing, because rounding its weight up would
     /// hide a surprising event that shares a cell with it.
@@ -99,6 +107,7 @@ impl Kinds<'_> {
                 Amounts { residual, weight: (stats::mean(&weights) / self.weight_unit) as i32 }
             }
             Kind::Outlying { .. } => means,
+            Kind::Light { weight_bits } => Amounts { residual, weight: 1 << (weight_bits - 1) },
             Kind::Surprising => Amounts { residual, weight: 0 },
             Kind::Negligible => Amounts::ZERO,
             Kind::Influential => Amounts { residual: if residual == 0 { -1 } else { residual }, weight: 0 },
@@ -114,6 +123,8 @@ impl Kinds<'_> {
         let few_reach_cutoff =
             FEW_SAMPLES * self.lone_statistic(sample) > self.least_cutoff.max(PIVOT_ROOT * PIVOT_ROOT);
         let is_extreme = self.null.likelihood.estimates_variance() && size > PIVOT_ROOT;
+        let is_cox = self.null.likelihood == Likelihood::Cox;
+        let units = (weight / self.weight_unit) as u32;
         match self.status.get(sample) {
             Some(_) if size > surprising_ratio * weight => Kind::Surprising,
             _ if self.counts_every_cell && !is_extreme && self.band(sample) >= 2 => {
@@ -126,6 +137,10 @@ impl Kinds<'_> {
                 }
             }
             Some(_) if weight < surprising_ratio.recip().min(self.weight_unit) => Kind::Negligible,
+            Some(false) if self.counts_every_cell && is_cox && units < LEAST_USUAL_WEIGHT => match units.bit_width() {
+                0 => Kind::Negligible,
+                weight_bits => Kind::Light { weight_bits },
+            },
             _ if is_extreme => Kind::Extreme,
             Some(true) => Kind::WithEvent,
             Some(false) | None => Kind::WithoutEvent,

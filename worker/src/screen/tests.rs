@@ -2,6 +2,7 @@
 //! comparing result tables. The rough statistic must be the one that a plain loop gives.
 
 use methods::{
+    interaction::{InteractionScale, InteractionTest},
     method::{Family, Method},
     score_test::LEAST_SHARE,
     unified::StepTwoRegression,
@@ -19,7 +20,7 @@ use simulate::fixture::{Cohort, Design};
 use stats::{isa::Isa, ldl::Ldl, outcome::TraitKind};
 
 use super::{rough::LEAST_WEIGHT, *};
-use crate::kernel::{self, Amounts, Counted, Head, Sums, Tails, Weights};
+use crate::kernel::{self, Amounts, Counted, Head, PairSource, Sums, Tails, Weights};
 
 /// One model of a job of one chunk, as a batch of its own on one view.
 struct Single<'a> {
@@ -253,4 +254,69 @@ fn a_rough_grade_is_the_plain_one_where_the_sums_need_many_tallies() {
         let Agreement { close, all } = check_rough_screen(Isa::best(), job, genotypes);
         assert!(close == all && all >= 21, "{}: {close} of {all}", job.method.name);
     }
+}
+
+/// Returns the number of pairs that were checked.
+fn check_pair_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> usize {
+    let Ok(list) = &job.for_interactions().with_null_fits(isa) else { return 0 };
+    let Screen::Pairs(screen) = Screen::new(list, &Analysis::new(isa, list)) else { unreachable!("it is a list") };
+    let table = job.counts_cases().then(|| Screen::new(job, &Analysis::new(isa, job)));
+    let mut sources = vec![PairSource::own(&screen.rough.weights)];
+    if let Some(Screen::Table(table)) = &table {
+        let statuses = screen.amounts_by_status(table.are_cases.as_ref().unwrap());
+        assert!(statuses.is_some());
+        sources.push(PairSource { weights: &table.weights, statuses });
+    }
+    let mut search = Search::default();
+    let mut checked = 0;
+    for source in sources {
+        for_each_model(isa, list, genotypes, source.weights, |Single { batch, slots, cells }| {
+            let mut sums = [Amounts::ZERO; 9];
+            for (sum, cell) in sums.iter_mut().zip(cells.iter()) {
+                for sample in stats::bits::members(cell) {
+                    *sum += screen.rough.classes.amounts[sample];
+                }
+            }
+            let grade = screen.grade(isa, &sums, 0.25, PairThresholds::default()).unwrap();
+            let inflations = LaneInflations { head: 0.25, tails: &[0.0; _] };
+            screen.search(isa, source, &batch, inflations, screen.thresholds(grade), &mut search);
+            assert_eq!(search.cells, sums, "{:?} {slots:?} must pass at its own grade", list.options.interaction);
+            checked += 1;
+        });
+    }
+    checked
+}
+
+/// The job on each trait under each test of interaction, and on the risk scale.
+fn jobs_with_lists(cohort: &Cohort) -> Vec<(Job, Genotypes)> {
+    let mut jobs = Vec::new();
+    for kind in [TraitKind::Binary, TraitKind::Quantitative, TraitKind::Survival] {
+        for has_covariates in [false, true] {
+            let (job, genotypes) = cohort.job(Method::default_for(kind, has_covariates), kind, 2);
+            let mut other = job.clone();
+            if kind == TraitKind::Binary && has_covariates {
+                other.options.interaction.scale = Some(InteractionScale::Risk);
+            } else {
+                other.options.interaction.test = Some(InteractionTest::Product);
+            }
+            jobs.extend([(job, genotypes.clone()), (other, genotypes)]);
+        }
+    }
+    jobs
+}
+
+#[test]
+fn the_lists_pass_keeps_every_pair_at_its_own_grade_from_its_own_counts_and_from_those_of_cases() {
+    let check = |seed: u64| {
+        let isa = Isa::available()[seed as usize % Isa::available().len()];
+        // The last cohort's counts pass 15 bits.
+        let cohort = match seed {
+            12 => Design { missing: 0.01, resolution: 0.05, ..Design::new(1, 70_000, 7) }.cohort(),
+            _ => Cohort::awkward(seed, 16),
+        };
+        let mut jobs = jobs_with_lists(&cohort);
+        jobs.truncate(if seed == 12 { 1 } else { jobs.len() });
+        jobs.iter().map(|(job, genotypes)| check_pair_screen(isa, job, genotypes)).sum::<usize>()
+    };
+    assert!((0..=12u64).into_par_iter().map(check).sum::<usize>() > 10_000);
 }
