@@ -165,7 +165,7 @@ mod tests {
 
     /// Their class's mean weight hid the early events that shared a cell with them, and the scan had to be repeated.
     #[test]
-    fn in_the_interaction_list_no_early_censored_sample_gets_much_more_weight_than_it_has() {
+    fn in_the_interaction_list_no_early_sample_gets_much_more_weight_than_it_has() {
         let weights: Vec<f64> = (1..3500).map(|rank| -0.7 * libm::log(1.0 - f64::from(rank) / 3500.0)).collect();
         let events: Vec<bool> = (0..weights.len()).map(|sample| sample % 10 < 7).collect();
         let residuals = events.iter().zip(&weights).map(|(&event, weight)| f64::from(event) - weight).collect();
@@ -177,7 +177,7 @@ mod tests {
             weight_growth: 1.0,
         };
         let classes = Classes::new(&ScoreTest::of_interactions(Isa::best(), null), &events, 0.008, 21.0);
-        for sample in (0..weights.len()).filter(|&sample| !events[sample]) {
+        for sample in 0..weights.len() {
             let rounded = f64::from(classes.amounts[sample].weight) * classes.units.weight;
             assert!(rounded < 1.6 * weights[sample], "{rounded} for {}", weights[sample]);
         }

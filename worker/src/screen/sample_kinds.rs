@@ -39,10 +39,11 @@ pub enum Kind {
         band: u32,
         is_positive: bool,
     },
-    /// A sample that was censored with only a few units of weight, where every cell counts. Its weight, which has this
-    /// many bits, is rounded down, as it may be all the weight of a cell of early events.
+    /// A sample with only a few units of weight under Cox's model, where every cell counts. Its weight, which has this
+    /// many bits, is rounded down, as a few such samples may be all the weight of a cell of early events.
     Light {
         weight_bits: u32,
+        has_event: bool,
     },
     /// A sample with next to no weight, and no surprise. It counts for nothing, because rounding its weight up would
     /// hide a surprising event that shares a cell with it.
@@ -107,7 +108,7 @@ impl Kinds<'_> {
                 Amounts { residual, weight: (stats::mean(&weights) / self.weight_unit) as i32 }
             }
             Kind::Outlying { .. } => means,
-            Kind::Light { weight_bits } => Amounts { residual, weight: 1 << (weight_bits - 1) },
+            Kind::Light { weight_bits, .. } => Amounts { residual, weight: (1 << weight_bits) / 2 },
             Kind::Surprising => Amounts { residual, weight: 0 },
             Kind::Negligible => Amounts::ZERO,
             Kind::Influential => Amounts { residual: if residual == 0 { -1 } else { residual }, weight: 0 },
@@ -123,13 +124,15 @@ impl Kinds<'_> {
         let few_reach_cutoff =
             FEW_SAMPLES * self.lone_statistic(sample) > self.least_cutoff.max(PIVOT_ROOT * PIVOT_ROOT);
         let is_extreme = self.null.likelihood.estimates_variance() && size > PIVOT_ROOT;
-        let is_cox = self.null.likelihood == Likelihood::Cox;
         let units = (weight / self.weight_unit) as u32;
+        let is_light = self.counts_every_cell && self.null.likelihood == Likelihood::Cox && units < LEAST_USUAL_WEIGHT;
         match self.status.get(sample) {
             Some(_) if size > surprising_ratio * weight => Kind::Surprising,
             _ if self.counts_every_cell && !is_extreme && self.band(sample) >= 2 => {
                 Kind::Outlying { band: self.band(sample), is_positive: self.null.residuals[sample] > 0.0 }
             }
+            Some(false) if is_light && units == 0 => Kind::Negligible,
+            Some(&has_event) if is_light => Kind::Light { weight_bits: units.bit_width(), has_event },
             Some(_) if size > weight && few_reach_cutoff && self.null.likelihood != Likelihood::LogNormal => {
                 Kind::Early {
                     weight_bits: self.most_weight(sample).bit_width(),
@@ -137,10 +140,6 @@ impl Kinds<'_> {
                 }
             }
             Some(_) if weight < surprising_ratio.recip().min(self.weight_unit) => Kind::Negligible,
-            Some(false) if self.counts_every_cell && is_cox && units < LEAST_USUAL_WEIGHT => match units.bit_width() {
-                0 => Kind::Negligible,
-                weight_bits => Kind::Light { weight_bits },
-            },
             _ if is_extreme => Kind::Extreme,
             Some(true) => Kind::WithEvent,
             Some(false) | None => Kind::WithoutEvent,
