@@ -81,19 +81,14 @@ pub(crate) fn recorded(
             "{name} was run on arrays, which it does not keep; scan them into it again"
         )));
     }
-    // The path of every file is absolute, and a table in memory has only a name.
-    if let Some(frame) = manifest.identity.inputs.values().find(|file| Path::new(&file.path).is_relative()) {
-        return Err(Error::options(format!(
-            "{name} was run on {}, which it does not keep; scan into it again",
-            frame.path
-        )));
-    }
     if let Some(gone) = manifest.identity.inputs.values().find(|file| !Path::new(&file.path).exists()) {
-        return Err(Error::options(format!(
-            "{name} was run on {}, which is no longer there; put it back, or give `mdrscan run` the same options with \
-             the new paths",
-            gone.path
-        )));
+        // A run records the absolute path of a file, and only the name of a table in memory.
+        let remedy = if Path::new(&gone.path).is_relative() {
+            "which it does not keep; scan into it again"
+        } else {
+            "which is no longer there; put it back, or give `mdrscan run` the same options with the new paths"
+        };
+        return Err(Error::options(format!("{name} was run on {}, {remedy}", gone.path)));
     }
     let (files, mut specification) = Specification::recorded(manifest).map_err(|error| {
         Error::options(format!("{name}: its run.json has options that this release cannot use ({error})"))

@@ -13,8 +13,8 @@ use tonic::{
 };
 
 use crate::{
-    harness::{Bench, SURVIVAL, events, every_method},
-    stand_in::{WORKER, coordinator, hello, keep_open, ticket},
+    harness::{Bench, SURVIVAL, every_method},
+    stand_in::{WORKER, coordinator, hello, keep_open, retries_of_the_first_shard, ticket},
 };
 
 async fn connect(address: &str, tls: Option<ClientTlsConfig>) -> Option<CoordinatorClient<Channel>> {
@@ -45,7 +45,7 @@ fn three_workers_give_the_local_tables_for_every_method() {
             worker.wait_for_log("joined");
         }
         drop(lease);
-        assert_eq!(events(&coordinator.finish().succeeded().stderr, "shard_retried").len(), 3);
+        assert_eq!(retries_of_the_first_shard(&coordinator.finish().succeeded().stderr), 3);
         for worker in workers {
             worker.finish().succeeded();
         }

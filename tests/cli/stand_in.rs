@@ -13,6 +13,7 @@ use worker::{
 use crate::harness::{Bench, Process, wait_until};
 
 pub const WORKER: &str = "worker --access remote/access.json --threads 1";
+const FIRST_SHARD: &str = "0/0";
 
 /// A coordinator that logs JSON and is ready for workers.
 pub fn coordinator(bench: &Bench, options: &str) -> Process {
@@ -31,14 +32,16 @@ pub fn hello(version: &str) -> wire::Hello {
     wire::Hello { version: version.into(), host: "test".into(), threads: 1 }
 }
 
-/// Takes a lease and holds it, for as long as the returned value lives.
+/// Takes the first shard and holds it, for as long as the returned value lives. At first, the interaction list's may
+/// come with it.
 pub fn hold_a_lease(bench: &Bench) -> Runtime {
     let runtime = Runtime::new().unwrap();
     let ticket = ticket(bench, "remote/access.json");
     let mut channel = runtime.block_on(async {
         Link::open(&ticket, &ticket.addresses[0], hello(proto::VERSION)).await.unwrap().channel().await.unwrap()
     });
-    assert_eq!(runtime.block_on(channel.next(Vec::new())).unwrap().len(), 1);
+    let leases = runtime.block_on(channel.next(Vec::new())).unwrap();
+    assert!(leases[0].id.to_string() == FIRST_SHARD && leases.iter().all(|lease| lease.id.number == 0));
     runtime.spawn(async move { channel.next(Vec::new()).await });
     runtime
 }
@@ -47,8 +50,12 @@ pub fn hold_a_lease(bench: &Bench) -> Runtime {
 pub fn lose_a_shard(bench: &Bench, coordinator: &Process, times: usize) {
     for time in 1..=times {
         drop(hold_a_lease(bench));
-        wait_until("the shard is given back", || coordinator.log().matches("shard_retried").count() == time);
+        wait_until("the shard is given back", || retries_of_the_first_shard(&coordinator.log()) == time);
     }
+}
+
+pub fn retries_of_the_first_shard(log: &str) -> usize {
+    log.lines().filter(|line| line.contains("shard_retried") && line.contains(&format!("\"{FIRST_SHARD}\""))).count()
 }
 
 /// Holds a shard that no other worker gets a copy of, as it has been lost twice. The run cannot end meanwhile.

@@ -9,7 +9,7 @@ use shared::{index::Place, study::Study};
 use super::figures::Figures;
 use crate::{
     figure::{self, INK, Style, label, px, width_of},
-    text::{counted, fitted},
+    text::fitted,
 };
 
 /// Each node has this much of the circle, in pixels, and the circle has at least this radius.
@@ -103,7 +103,7 @@ pub fn draw(findings: &Findings, figures: &mut Figures) -> Option<Html> {
          interactions."
     );
     if network.is_partial {
-        caption += &format!(" Only the best are shown, in {}.", counted(network.links.len(), "link"));
+        caption += " It leaves out any interaction within one node, and any that found no room.";
     }
     Some(figures.add("network", svg(&findings.study, network), &caption))
 }

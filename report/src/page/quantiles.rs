@@ -39,7 +39,10 @@ pub fn draw(quantiles: &Quantiles, figures: &mut Figures) -> Option<Html> {
         "The test of interaction over all pairs, against chance. \u{3bb} is its inflation factor.".to_owned();
     if let Some(size) = quantiles.sample_size() {
         legend.push(("Sampled pairs".into(), sampled_style));
-        caption += &format!(" It comes from a sample of {}, and has a 95% interval.", counted(size, "pair"));
+        caption += &format!(
+            " It comes from a sample of {}, and has a 95% interval. Pairs between the sample and the list are not drawn.",
+            counted(size, "pair")
+        );
     }
     let marks = vec![
         Mark::Series(sampled_style, sampled),

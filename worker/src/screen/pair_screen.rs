@@ -25,8 +25,8 @@ const MOST_FREEDOM: u32 = 4;
 /// The likelihood ratio that a pair must pass.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PairThresholds {
-    /// For a pair with one degree of freedom, and for one that has all that its test can have. The threshold is concave
-    /// in the degrees of freedom, so those between lie above the chord.
+    /// For a pair with one degree of freedom, and for one that has all that its test can have. The thresholds between
+    /// them lie on or above the chord.
     pub lowest: f64,
     pub highest: f64,
 }
@@ -35,6 +35,10 @@ impl PairThresholds {
     /// What one degree of freedom adds along that chord.
     pub fn step(self) -> f64 {
         (self.highest - self.lowest) / f64::from(MOST_FREEDOM - 1)
+    }
+
+    fn at(self, freedom: u32) -> f64 {
+        self.lowest + self.step() * f64::from(freedom - 1)
     }
 }
 
@@ -95,7 +99,12 @@ impl PairScreen {
             InteractionTest::Product => 1,
         };
         let score = least.lower_end();
-        PairThresholds { lowest: likelihood_ratio_at(score, 1), highest: likelihood_ratio_at(score, most_freedom) }
+        let ends =
+            PairThresholds { lowest: likelihood_ratio_at(score, 1), highest: likelihood_ratio_at(score, most_freedom) };
+        // The threshold is concave in the degrees of freedom only where p is below about 0.4.
+        let sag = |freedom: u32| ends.at(freedom) - likelihood_ratio_at(score, freedom);
+        let most_sag = (2..most_freedom).map(sag).fold(0.0, f64::max);
+        PairThresholds { lowest: ends.lowest - most_sag, highest: ends.highest - most_sag }
     }
 
     /// A pair's grade, from its cells in model order. It is `None` if the pair is shown to miss the thresholds.
@@ -112,7 +121,7 @@ impl PairScreen {
         }
         let table = CellTable::new(self.test, self.link, sums);
         let scale = table.scale(f64::from(1.0 + inflation));
-        let least = bar.lowest + bar.step() * f64::from(table.freedom() - 1);
+        let least = bar.at(table.freedom());
         let likelihood_ratio = scale * table.deviance(table.main_effects(least / scale));
         if likelihood_ratio < least {
             return None;
