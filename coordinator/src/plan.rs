@@ -95,7 +95,7 @@ impl Plan {
         let shard = self.shard(id.planned_number());
         let mut cutoffs = merged.cutoffs(&shard);
         cutoffs.top = cutoffs.top.into_iter().chain(self.floor(id)).chain(self.sharding.least_score).reduce(f64::max);
-        Lease { id, shard, cutoffs, allowances: self.allowances().widened(id.widening()) }
+        Lease { id, shard, cutoffs, allowances: self.allowances().widened(id.widening()), is_companion: false }
     }
 
     /// Whether each shard of the scan is best scanned together with the list's of the same number.

@@ -356,7 +356,7 @@ impl Schedule {
         let companion = ShardId { job: self.lists[shard.job as usize]?, ..shard };
         let key = Some(key_of(companion)).filter(|key| self.fresh.contains(key))?;
         self.issue(key);
-        Some(self.hand_out(key, worker, now))
+        Some(Lease { is_companion: true, ..self.hand_out(key, worker, now) })
     }
 
     fn hand_out(&mut self, key: Key, worker: WorkerId, now: Duration) -> Lease {

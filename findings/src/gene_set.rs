@@ -19,11 +19,12 @@ impl GeneSet {
     /// gene is in no set.
     pub fn all_of(findings: &Findings) -> Vec<Self> {
         let study = &findings.study;
-        let gene = |&place| if study.exposure() == Some(place) { Some("") } else { Some(study.gene(place)?.name) };
+        let gene =
+            |&place| if study.exposure() == Some(place) { Some(None) } else { Some(Some(study.gene(place)?.id)) };
         let mut sets = Vec::new();
         let mut indices = HashMap::new();
         for model in &findings.models {
-            let Some(mut genes) = model.model.variants().iter().map(gene).collect::<Option<Vec<&str>>>() else {
+            let Some(mut genes) = model.model.variants().iter().map(gene).collect::<Option<Vec<_>>>() else {
                 continue;
             };
             genes.sort_unstable();

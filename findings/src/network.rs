@@ -38,7 +38,7 @@ pub struct Link {
 /// Whether two variants have one gene or, where either has none, are neighbours.
 fn share_node(isa: Isa, study: &Study, genotypes: &LoadedGenotypes, first: Place, second: Place) -> bool {
     if let Some((first_gene, second_gene)) = study.gene(first).zip(study.gene(second)) {
-        return first_gene.name == second_gene.name;
+        return first_gene.id == second_gene.id;
     }
     let calls = |place| genotypes.calls(study.row(place));
     let r2 = || quality::correlation(isa, calls(first), calls(second)).powi(2);

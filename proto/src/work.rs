@@ -74,7 +74,7 @@ fn decode_excess(message: wire::Excess) -> Result<(NomineeGroup, Excess), Malfor
     Ok((NomineeGroup { ranking, step, grade }, excess))
 }
 
-pub fn encode_lease(Lease { id, shard, cutoffs, allowances }: Lease) -> wire::Lease {
+pub fn encode_lease(Lease { id, shard, cutoffs, allowances, is_companion }: Lease) -> wire::Lease {
     let (tile, over) = match shard {
         Shard::Scan(tile, views) => (Some(tile), Over::Views(encode_range(views))),
         Shard::Permuted(tile, permutations) => (Some(tile), Over::Permutations(encode_range(permutations))),
@@ -92,6 +92,7 @@ pub fn encode_lease(Lease { id, shard, cutoffs, allowances }: Lease) -> wire::Le
         top_cutoff: cutoffs.top,
         maxima: cutoffs.maxima.into_iter().collect(),
         allowances: Some(allowances.into()),
+        is_companion,
     }
 }
 
@@ -111,7 +112,8 @@ pub fn decode_lease(lease: wire::Lease, job: &Job) -> Result<Lease, Malformed> {
     let leaders = lease.leaders.iter().map(|leader| leader.point.map(decode_point)).collect();
     let cutoffs = Cutoffs { leaders, top: lease.top_cutoff, maxima: lease.maxima.into_iter().collect() };
     let allowances = present(lease.allowances, "allowances")?.into();
-    Ok(Lease { id: ShardId { job: lease.job, number: lease.number }, shard, cutoffs, allowances })
+    let id = ShardId { job: lease.job, number: lease.number };
+    Ok(Lease { id, shard, cutoffs, allowances, is_companion: lease.is_companion })
 }
 
 pub fn encode_partial(partial: &Partial) -> wire::Partial {
@@ -207,7 +209,7 @@ mod tests {
         for shard in [Shard::Scan(tile.clone(), 2..6), Shard::Permuted(tile, 3..9), Shard::Null(0..20)] {
             let cutoffs = partial([1, 5]).cutoffs(&shard);
             let allowances = Allowances { rough: 0.2, score: f64::INFINITY };
-            let lease = Lease { id: ShardId { job: 2, number: 8 }, shard, cutoffs, allowances };
+            let lease = Lease { id: ShardId { job: 2, number: 8 }, shard, cutoffs, allowances, is_companion: true };
             assert_eq!(decode_lease(encode_lease(lease.clone()), &job), Ok(lease));
         }
         assert_eq!(decode_partial(encode_partial(&partial([1, 5])), &sharding()), Ok(partial([1, 5])));

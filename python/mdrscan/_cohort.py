@@ -32,10 +32,18 @@ def _labels(value: Any) -> list[str] | None:
 
 
 def _row_numbers(value: Any) -> list[int] | None:
-    """A pandas index that numbers the rows, and shows that they have been put in another order."""
+    """A pandas index that numbers the rows. It shows whether some have been dropped or put in another order."""
     if is_from("pandas", value) and hasattr(value, "index") and _labels(value) is None:
-        return None if value.index.is_monotonic_increasing else list(value.index)
+        return list(value.index)
     return None
+
+
+def _are_aligned(first: list[int] | None, second: list[int] | None) -> bool:
+    """Whether two sets of row numbers are the same, or one says nothing and the other is in order."""
+    telling = [numbers for numbers in (first, second) if numbers and numbers != list(range(len(numbers)))]
+    if len(telling) == 2:
+        return first == second
+    return all(numbers == sorted(numbers) for numbers in telling)
 
 
 @dataclass
@@ -76,6 +84,7 @@ class Cohort:
         self._genotypes: Genotypes | None = None
         self._sample_ids: list[str] | None = None
         self._has_own_ids = True
+        self._table_in_other_order: Rows | None = None
 
         columns = self._take_columns()
         pheno = self._take_tables("pheno")
@@ -91,6 +100,9 @@ class Cohort:
         for rows in covars:
             self._add_table("covar", rows)
         self._take_lists()
+
+    def has_unnamed_variants(self) -> bool:
+        return self._genotypes is not None and self._genotypes.variant_ids is None and self._variants is None
 
     def packed_genotypes(self) -> _native.Genotypes | None:
         if self._genotypes is None or self._sample_ids is None:
@@ -124,20 +136,26 @@ class Cohort:
     def _identify_samples(self, tables: list[Rows], id_prefix: str) -> None:
         """Genotypes that have no IDs of their own take those of the first table, row by row."""
         self._genotypes = Genotypes(self._given_genotypes, self._id_column)
+        own = self._genotypes.sample_ids or _labels(self._given_genotypes)
         given = None if self._samples is None else texts_of(self._samples)
-        self._sample_ids = given or self._genotypes.sample_ids or _labels(self._given_genotypes)
-        if self._sample_ids is not None:
-            return
+        if given and own and given != own and not set(given).isdisjoint(own):
+            raise InputError("samples differs from the genotypes' own IDs, or is in another order; leave it out")
+        self._sample_ids = given or own or self._ids_by_position(self._genotypes.samples, tables, id_prefix)
+        in_other_order = (rows for rows in tables if rows.ids is not None and rows.ids != self._sample_ids)
+        self._table_in_other_order = next(in_other_order, None)
+
+    def _ids_by_position(self, samples: int, tables: list[Rows], id_prefix: str) -> list[str]:
         self._has_own_ids = False
         if tables:
-            self._check_in_order(tables[0], self._genotypes.samples)
-            self._sample_ids = tables[0].ids
-        if self._sample_ids is None:
-            self._sample_ids = [f"{id_prefix}{row + 1}" for row in range(self._genotypes.samples)]
-            # No table's IDs can match mere numbers, so every one goes row by row.
-            for rows in tables:
-                if rows.ids is not None:
-                    raise InputError(f"{rows.name} has IDs, and the genotypes have none; name them with samples")
+            self._check_in_order(tables[0], samples)
+            if tables[0].ids is not None:
+                return tables[0].ids
+        # The rows get mere numbers, which other IDs could match by chance.
+        with_ids = [rows.name for rows in tables if rows.ids is not None]
+        with_ids += [keyword for keyword in ("pheno", "covar", *SAMPLE_LISTS) if keyword in self.options]
+        if with_ids:
+            raise InputError(f"{with_ids[0]} has IDs, and the genotypes have none; name them with samples")
+        return [f"{id_prefix}{row + 1}" for row in range(samples)]
 
     def _check_in_order(self, rows: Rows, samples: int) -> None:
         for column in rows.columns.values():
@@ -146,10 +164,10 @@ class Cohort:
                     f"{rows.name} has {len(column)} rows, and the genotypes have {samples} samples; they must be "
                     "samples x variants"
                 )
-        if rows.row_numbers is not None and rows.row_numbers != _row_numbers(self._given_genotypes):
+        if not _are_aligned(rows.row_numbers, _row_numbers(self._given_genotypes)):
             raise InputError(
-                f"the index of {rows.name} shows that its rows were reordered; give both it and the genotypes IDs "
-                "or, if it is in their order, call reset_index(drop=True)"
+                f"an index shows that the rows of {rows.name} or of the genotypes were reordered; give both IDs or, "
+                "if they are in one order, call reset_index(drop=True)"
             )
 
     def _ids_of(self, rows: Rows) -> list[str]:
@@ -158,6 +176,11 @@ class Cohort:
         if self._sample_ids is None:
             raise InputError(
                 f"{rows.name} has no IDs by which to match the genotype file; give a series with an index of them"
+            )
+        if self._table_in_other_order is not None:
+            raise InputError(
+                f"{rows.name} has no IDs, and could be in the order of the genotypes or in that of "
+                f"{self._table_in_other_order.name}; give it an index of IDs"
             )
         self._check_in_order(rows, len(self._sample_ids))
         return self._sample_ids

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from mdrscan import _native
 from mdrscan._arguments import arguments, check_keywords
 from mdrscan._cohort import Cohort
+from mdrscan._errors import InputError
 from mdrscan._replication import Replication
 from mdrscan._result import Result
 from mdrscan._simulated import SimulatedCohort
@@ -51,7 +52,7 @@ def scan(*, progress: bool = True, **keywords: Unpack[ScanKeywords]) -> Result:
         genotypes: An array or a frame of samples x variants, in place of `bfile`, `vcf` and the like. A call is 0, 1 or
             2 copies of an allele, or NaN or -1 where it is missing.
         samples: The IDs of its rows.
-        variants: The IDs of its columns, or a frame with `id` and any of `chr`, `pos`, `a1` and `a2`.
+        variants: The IDs of its columns, or a frame with `id` and perhaps `chr` and `pos`, or `a1` and `a2`.
         pheno, covar: A pandas, polars or Arrow frame, or a dict of columns. It is matched with the samples by its
             column of IDs or its index or, where the genotypes have no IDs, row by row.
         trait, time, event: A column, or its name in `pheno`. So may be any other option that names one column.
@@ -87,6 +88,11 @@ def apply(
     check_keywords("apply", keywords.keys() - IN_MEMORY)
     # Samples that have only numbers must not be taken for those of the run that have the same ones.
     cohort = Cohort(keywords, id_prefix="new")
+    if cohort.has_unnamed_variants():
+        raise InputError(
+            "apply finds the run's variants by their IDs, so name the array's columns with variants; a run on an "
+            "array with no names has numbered its own from 1"
+        )
     run_directory = run.directory if isinstance(run, Result) else Path(run)
     with _scratch() as scratch, _watching(progress) as watcher:
         directory = Path(cohort.options.get("out", scratch))

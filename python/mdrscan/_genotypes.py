@@ -10,6 +10,8 @@ from mdrscan._frames import column_names, columns_of, is_frame, is_from, texts_o
 # What cannot be read where it lies is converted this many calls at a time, or one variant's.
 BLOCK_CALLS = 1 << 18
 TYPES_READ_IN_PLACE = ("int8", "uint8", "int16", "int32", "int64", "float32", "float64")
+# These follow the IDs in PLINK's .raw, and their values would pass for calls.
+PEDIGREE_COLUMNS = ("PAT", "MAT", "SEX", "PHENOTYPE")
 # The names that each column of `variants` may have, in any letter case.
 VARIANT_COLUMNS = {
     "id": ("id", "snp", "rsid", "name", "variant"),
@@ -86,6 +88,9 @@ class Genotypes:
             if name == id_column or _native.is_id_column(name):
                 self.sample_ids = texts_of(given[names.pop(name)])
             elif name.upper().lstrip("#") == "FID":
+                del names[name]
+        if tuple(names)[: len(PEDIGREE_COLUMNS)] == PEDIGREE_COLUMNS:
+            for name in PEDIGREE_COLUMNS:
                 del names[name]
         self.variant_ids = list(names)
         self._keys = list(names.values())

@@ -78,6 +78,20 @@ def test_columns_frames_and_named_genotypes_can_be_mixed(cohort, frame, variants
         assert_same_tables(result.directory, survival_run)
 
 
+def test_a_raw_files_pedigree_is_not_taken_for_variants(cohort, frame, variants, disease_run):
+    pedigree = frame[["FID", "IID"]].assign(PAT=0, MAT=0, SEX=1 + frame.index % 2, PHENOTYPE=frame["disease"])
+    raw = pedigree.join(pandas.DataFrame(cohort.genotypes(), columns=variants["id"]))
+    result = mdrscan.scan(genotypes=raw, trait=raw["PHENOTYPE"], variants=variants)
+    assert_same_tables(result.directory, disease_run)
+
+
+def test_apply_does_not_match_variants_by_their_places(cohort, frame):
+    counts = cohort.genotypes()
+    run = mdrscan.scan(genotypes=counts, trait=frame["disease"])
+    with pytest.raises(mdrscan.InputError, match="name the array's columns"):
+        mdrscan.apply(run, genotypes=counts[:, 1:], trait=frame["disease"])
+
+
 def test_a_categorical_covariate_is_a_factor_even_if_its_levels_are_numbers(cohort, frame):
     frame["site"] = frame.index % 3
     options = {"bfile": cohort.bfile, "pheno_name": "level", "covar_name": "site", "method": "interaction"}
@@ -97,7 +111,16 @@ def test_bad_data_is_refused_with_its_cause(cohort, frame):
     dosages = as_floats(counts)
     dosages[4, 6] = 0.93
     negative = frame.assign(years=frame["years"].where(frame.index != 46, -3))
+    shuffled = frame.sample(frac=1, random_state=1).reset_index(drop=True)
+    numbered = pandas.DataFrame(counts)
+    named = numbered.set_index(frame["IID"])
     for given, words in [
+        ({"genotypes": counts, "pheno": cohort.pheno, **SURVIVAL}, "name them with samples"),
+        ({"genotypes": counts, "trait": status, "remove": [0, 5]}, "name them with samples"),
+        ({"genotypes": numbered[::-1], "trait": status}, "reordered"),
+        ({"genotypes": numbered.drop(index=3), "trait": status.drop(index=9)}, "reordered"),
+        ({"genotypes": named, "pheno": shuffled, "trait": "level", "covar": shuffled["age"]}, "could be in the order"),
+        ({"genotypes": named, "samples": shuffled["IID"], "pheno": shuffled, **SURVIVAL}, "own IDs"),
         ({"genotypes": dosages, "trait": status}, "sample 5: variant 7 has the call 0.93"),
         ({"genotypes": counts.clip(0) - 1, "trait": status}, "add 1 to every call"),
         ({"genotypes": counts.T, "trait": status}, "samples x variants"),

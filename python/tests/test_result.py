@@ -110,5 +110,6 @@ def test_apply_gives_the_programs_table_from_files_and_from_arrays(cohort, frame
 def test_two_cohorts_without_ids_are_not_taken_for_the_same_people(cohort, frame):
     counts, status = cohort.genotypes(), frame["disease"].to_numpy()
     result = mdrscan.scan(genotypes=counts[::2], trait=status[::2])
-    replication = mdrscan.apply(result, genotypes=counts[1::2], trait=status[1::2], top=1)
+    numbers = range(1, counts.shape[1] + 1)
+    replication = mdrscan.apply(result, genotypes=counts[1::2], variants=numbers, trait=status[1::2], top=1)
     assert (len(replication.risk), replication.models["replicated"]) == (201, [1])

@@ -16,9 +16,18 @@ pub struct Gene {
     pub codes_protein: bool,
 }
 
+/// Tells genes apart, as names do not: GENCODE has hundreds that are called Y_RNA.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GeneId {
+    chromosome: u32,
+    start: i64,
+    end: i64,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NearestGene<'a> {
     pub name: &'a str,
+    pub id: GeneId,
     /// In bases. It is 0 within the gene.
     pub distance: i64,
 }
@@ -75,7 +84,8 @@ impl Genes {
         let genes = self.0.get(&locus.chromosome)?.around(position).iter();
         let gene = genes
             .min_by_key(|&gene| (gene.distance(position), !gene.codes_protein, gene.end - gene.start, &gene.name))?;
-        Some(NearestGene { name: &gene.name, distance: gene.distance(position) })
+        let id = GeneId { chromosome: locus.chromosome, start: gene.start, end: gene.end };
+        Some(NearestGene { name: &gene.name, id, distance: gene.distance(position) })
     }
 }
 
@@ -98,7 +108,8 @@ mod tests {
             for position in 1..90 {
                 let distance = |gene: &Gene| (gene.start..=gene.end).map(|base| (base - position).abs()).min().unwrap();
                 all.sort_by_key(|gene| (distance(gene), !gene.codes_protein, gene.end - gene.start, gene.name.clone()));
-                let expected = NearestGene { name: &all[0].name, distance: distance(&all[0]) };
+                let id = GeneId { chromosome: 3, start: all[0].start, end: all[0].end };
+                let expected = NearestGene { name: &all[0].name, id, distance: distance(&all[0]) };
                 prop_assert_eq!(genes.nearest(Locus { chromosome: 3, position }), Some(expected));
             }
             prop_assert_eq!(genes.nearest(Locus { chromosome: 3, position: 0 }), None);

@@ -124,13 +124,16 @@ pub struct Lease {
     pub cutoffs: Cutoffs,
     /// A screen that is a proved bound has no use for them.
     pub allowances: Allowances,
+    /// Whether it is of the interaction list that the job of the lease before it counts for. Equal tiles do not show
+    /// that, as two chromosomes may have the same ones.
+    pub is_companion: bool,
 }
 
 impl Lease {
-    /// Whether this is a screened scan of the same tile as another job's.
-    pub fn goes_with(&self, other: &Self) -> bool {
-        let (Shard::Scan(tile, _), Shard::Scan(other_tile, _)) = (&self.shard, &other.shard) else { return false };
-        tile == other_tile && self.id.job != other.id.job && self.allowances.are_limited()
+    /// Whether this list's shard can take its sums from the count for the lease before it.
+    pub fn goes_with(&self, before: &Self) -> bool {
+        let (Shard::Scan(tile, _), Shard::Scan(tile_before, _)) = (&self.shard, &before.shard) else { return false };
+        self.is_companion && tile == tile_before && self.allowances.are_limited()
     }
 }
 
@@ -140,6 +143,19 @@ mod tests {
 
     use super::*;
     use crate::chunk::CHUNK;
+
+    #[test]
+    fn another_chromosomes_equal_tile_shares_no_count() {
+        let lease = |job, is_companion| Lease {
+            id: ShardId { job, number: 0 },
+            shard: Shard::Scan(Tile { heads: 0..9, tail_chunks: 0..1 }, 0..1),
+            cutoffs: Cutoffs::default(),
+            allowances: Allowances { rough: 0.1, score: 0.1 },
+            is_companion,
+        };
+        assert!(lease(3, true).goes_with(&lease(1, false)));
+        assert!(!lease(2, false).goes_with(&lease(1, false)));
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), ..Default::default() })]

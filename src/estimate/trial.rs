@@ -105,7 +105,10 @@ impl Stages {
                 self.leased_at = Instant::now();
                 let own = self.plan.lease(ShardId { job: 0, number }, &self.merged);
                 let list = self.list.iter().filter(|_| stage.kind == ShardKind::Tile);
-                let of_list = list.map(|(plan, merged)| plan.lease(ShardId { job: 1, number }, merged));
+                let of_list = list.map(|(plan, merged)| Lease {
+                    is_companion: true,
+                    ..plan.lease(ShardId { job: 1, number }, merged)
+                });
                 return [own].into_iter().chain(of_list).collect();
             }
             self.current += 1;

@@ -68,6 +68,16 @@ fn each_pair_of_genes_has_its_best_pair_of_variants() {
 }
 
 #[test]
+fn two_genes_that_share_a_name_stay_apart() {
+    let bench = bench();
+    bench.write("genes.txt", "1 1 13000 Y_RNA\n3 14000 14100 Y_RNA\n");
+    bench.run("--genes genes.txt");
+    let mut models: Vec<String> = bench.table("out/gene_pairs.tsv").iter().map(|row| row["models"].clone()).collect();
+    models.sort();
+    assert_eq!(models, ["13", "78"]);
+}
+
+#[test]
 fn genes_can_be_added_to_a_finished_run_and_taken_away_and_a_users_own_table_stays() {
     let bench = bench();
     bench.write("a.gtf", GTF);

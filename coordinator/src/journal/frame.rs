@@ -6,7 +6,9 @@
 use std::io::{self, Read};
 
 const SIGNATURE: &[u8; 16] = b"mdrscan journal\n";
-const FORMAT_VERSION: u32 = 1;
+/// Version 2 only adds fields, so both are read alike. A release that knows only version 1 would skip those fields, and
+/// take a shard's number for other models.
+const FORMAT_VERSION: u32 = 2;
 const CHECK_BYTES: usize = 8;
 
 #[derive(Debug, thiserror::Error)]
@@ -67,7 +69,7 @@ impl<R: Read> Frames<R> {
         let is_ours = |bytes: &[u8]| bytes.starts_with(SIGNATURE) && leading_u32(&bytes[SIGNATURE.len()..]) > 0;
         let Some(opening) = self.take(opening().len(), is_ours)? else { return Ok(false) };
         match leading_u32(&opening[SIGNATURE.len()..]) {
-            FORMAT_VERSION => Ok(true),
+            1..=FORMAT_VERSION => Ok(true),
             version => Err(Error::Version(version)),
         }
     }

@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, BufReader},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use prost::Message;
@@ -26,12 +27,15 @@ use crate::{
 #[derive(Debug)]
 pub struct Segment {
     pub path: PathBuf,
-    pub header: JournalHeader,
+    /// Its shardings have been moved out of it.
+    header: JournalHeader,
+    /// They can have a number for each variant, so the files that have the same ones share them.
+    shardings: Arc<[Sharding]>,
 }
 
 impl Segment {
     fn has_allowances(&self) -> bool {
-        self.header.shardings.iter().any(|sharding| sharding.allowances.is_some())
+        self.shardings.iter().any(|sharding| sharding.allowances.is_some())
     }
 
     pub fn part(&self) -> Option<Part> {
@@ -96,13 +100,15 @@ fn replay(path: &Path, shardings: &[Sharding], schedule: &mut Schedule) -> Resul
 impl Journal {
     /// Reads the headers in a run directory. `analysis` is the digest that they must have.
     pub fn open(directory: &Path, analysis: &str) -> Result<Self, Error> {
-        let mut segments = Vec::new();
+        let mut segments: Vec<Segment> = Vec::new();
         for path in files_in(&directory.join(FOLDER))? {
-            let Some(header) = Records::open(&path)?.next::<JournalHeader>()? else { continue };
+            let Some(mut header) = Records::open(&path)?.next::<JournalHeader>()? else { continue };
             if header.analysis != analysis {
                 return Err(unusable(&path, "belongs to another analysis"));
             }
-            segments.push(Segment { path, header });
+            let own: Arc<[Sharding]> = std::mem::take(&mut header.shardings).into();
+            let shared = segments.iter().map(|earlier| &earlier.shardings).find(|&earlier| *earlier == own).cloned();
+            segments.push(Segment { path, header, shardings: shared.unwrap_or(own) });
         }
         segments.sort_by(|a, b| (a.header.started_unix_millis, &a.path).cmp(&(b.header.started_unix_millis, &b.path)));
         // Where a run that release 0.2.0 began has been scanned again, its old files are superseded.
@@ -110,8 +116,8 @@ impl Journal {
             segments.retain(Segment::has_allowances);
         }
         // Processes that start together with different running options cannot adopt each other's shardings.
-        let shardings = segments.first().map(|first| first.header.shardings.clone());
-        for stray in segments.extract_if(.., |segment| Some(&segment.header.shardings) != shardings.as_ref()) {
+        let shardings = segments.first().map(|first| first.shardings.clone());
+        for stray in segments.extract_if(.., |segment| Some(&segment.shardings) != shardings.as_ref()) {
             warn!(
                 "{} has other shards than the rest of the journal, and its work does not count",
                 stray.path.display()
@@ -127,7 +133,7 @@ impl Journal {
 
     /// The shardings that every later process must keep to.
     pub fn shardings(&self) -> Option<&[Sharding]> {
-        self.0.first().map(|first| &first.header.shardings[..])
+        self.0.first().map(|first| &first.shardings[..])
     }
 
     /// The number of permutations that the last process was asked for.

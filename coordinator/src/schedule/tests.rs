@@ -166,6 +166,7 @@ fn the_shards_of_a_list_go_with_those_of_the_job_that_counts_for_it() {
         let companion = schedule.lease_companion(lease.id, pairs % 5, Duration::ZERO).unwrap();
         let (Shard::Scan(tile, _), Shard::Scan(of_list, _)) = (&lease.shard, &companion.shard) else { panic!() };
         assert!(tile == of_list && (lease.id.job, companion.id.job) == (0, 1));
+        assert!(companion.is_companion && !lease.is_companion);
         pairs += 1;
     }
     assert!(pairs > 5 && 2 * pairs == schedule.total.shards && schedule.fresh_count() == 0);

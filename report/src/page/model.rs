@@ -171,8 +171,8 @@ fn with_gene(study: &Study, place: Place) -> String {
     let id = fitted(&study.variant(place).id, LONGEST_NAME);
     match study.gene(place) {
         None => id,
-        Some(NearestGene { name, distance: 0 }) => format!("{id} ({})", fitted(name, LONGEST_NAME)),
-        Some(NearestGene { name, distance }) => {
+        Some(NearestGene { name, distance: 0, .. }) => format!("{id} ({})", fitted(name, LONGEST_NAME)),
+        Some(NearestGene { name, distance, .. }) => {
             format!("{id} ({} kb from {})", text::number(distance as f64 / 1e3, DIGITS), fitted(name, LONGEST_NAME))
         }
     }

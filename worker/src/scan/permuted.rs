@@ -146,6 +146,7 @@ mod tests {
                 shard: Shard::Permuted(Tile { heads: 0..job.space.heads(), tail_chunks: 0..1 }, 3..7 + seed as u32 % 2),
                 cutoffs: Cutoffs::default(),
                 allowances: Allowances::UNLIMITED,
+                is_companion: false,
             };
             let [screened, exhaustive] = [false, true].map(|no_screen| {
                 job.options.no_screen = no_screen;
