@@ -48,7 +48,7 @@ struct Options {
     #[arg(long, default_value_t = 160e6)]
     rate: f64,
     /// The seconds that are measured, after as many in which the crowd starts
-    #[arg(long, default_value_t = 20)]
+    #[arg(long, default_value_t = 35)]
     seconds: u64,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]

@@ -122,6 +122,18 @@ impl<C: Coordinator> Worker<C> {
         Ok(chunks)
     }
 
+    /// Starts to fetch the chunks of all of a job's leases, if they fit this thread's share of the cache, so that no later
+    /// shard waits for the network. A fetch that fails is made again by the shard that needs it.
+    fn fetch_ahead(self: &Arc<Self>, job: &Job, leases: &[Lease], fetches: &mut JoinSet<()>) {
+        let number = leases[0].id.job;
+        let own = leases.iter().filter(|lease| lease.id.job == number);
+        let chunks: BTreeSet<u32> = own.flat_map(|lease| job.chunks_of(&lease.shard)).collect();
+        if chunks.len() <= self.capacity.chunks / self.capacity.threads {
+            let worker = self.clone();
+            fetches.spawn(async move { drop(worker.chunks(number, chunks).await) });
+        }
+    }
+
     /// Scans a shard in pieces that fit the memory. It is one job's, or also that of a list that the job counts for.
     async fn scan(self: &Arc<Self>, scanners: &[Arc<Scanner>], leases: &[Lease]) -> Result<Vec<Partial>, Error> {
         let job = scanners[0].job();
@@ -163,9 +175,13 @@ impl<C: Coordinator> Worker<C> {
         let mut last_scanners = None;
         while !leases.is_empty() {
             let mut results = Vec::new();
+            let mut fetches = JoinSet::new();
             while results.len() < leases.len() {
                 let left = &mut leases[results.len()..];
                 let scanners = last_scanners.insert(self.scanners_for(left).await?);
+                if results.is_empty() && left.len() > scanners.len() {
+                    self.fetch_ahead(scanners[0].job(), left, &mut fetches);
+                }
                 let (scanned, later) = left.split_at_mut(scanners.len());
                 for (lease, result) in scanned.iter().zip(self.scan(scanners, scanned).await?) {
                     raise_cutoffs(later, lease, &result);

@@ -45,7 +45,7 @@ pub struct Channel {
 /// The number of shards for a thread that took `elapsed` over its last ones. Shards differ, so it at most doubles.
 fn next_batch_size(last: usize, elapsed: Duration, batch_time: Duration) -> usize {
     let at_this_rate = last as f64 * batch_time.as_secs_f64() / elapsed.as_secs_f64().max(1e-9);
-    (at_this_rate as usize).min(2 * last).max(1)
+    (at_this_rate.ceil() as usize).min(2 * last).max(1)
 }
 
 impl Dispatcher {

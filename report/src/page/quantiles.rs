@@ -40,7 +40,7 @@ pub fn draw(quantiles: &Quantiles, figures: &mut Figures) -> Option<Html> {
     if let Some(size) = quantiles.sample_size() {
         legend.push(("Sampled pairs".into(), sampled_style));
         caption += &format!(
-            " It comes from a sample of {}, and has a 95% interval. Pairs between the sample and the list are not drawn.",
+            " It comes from a sample of {}, and has a 95% interval. Pairs between it and the list are not drawn.",
             counted(size, "pair")
         );
     }
