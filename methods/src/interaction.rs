@@ -15,6 +15,6 @@ pub use self::{
     basis::{Basis, CELLS},
     evidence::{Evidence, columns},
     options::{InteractionOptions, InteractionScale, InteractionTest, MOST_EXPECTED},
-    table::{CellSums, CellTable, Link},
+    table::{CellSums, CellTable, LEAST_CHANCE, Link},
     tester::InteractionTester,
 };

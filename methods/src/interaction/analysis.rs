@@ -63,7 +63,7 @@ impl Interaction {
         move |cells| {
             let scores = PairScores::new(&score_test, self.tester.kind(), &cells);
             match scores.adjusted_deviance() {
-                Some(deviance) if scores.table.free_cells() > 0 => {
+                Some(deviance) if scores.table.has_free_cell() => {
                     Some(PValue::chi_square(deviance * scores.table.scale(1.0), scores.table.freedom()))
                 }
                 _ => self.tester.test(&[cells])[0].map(RatioTest::p),

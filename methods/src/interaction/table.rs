@@ -22,7 +22,7 @@ const MOST_STEPS: usize = 20;
 /// A fit ends once one more step promises less chi-square than this, which is under a grade's width.
 const LEAST_GAIN: f64 = 0.02;
 /// A binomial with this chance is Poisson's distribution to nine digits.
-const LEAST_CHANCE: f64 = 1e-9;
+pub const LEAST_CHANCE: f64 = 1e-9;
 
 /// The scale on which effects add up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +40,15 @@ impl Link {
             Likelihood::Cox | Likelihood::LogRank => Self::Hazard,
             // The weight p (1 - p) grows with the log odds at a rate of 1 - 2 p.
             Likelihood::Logistic => Self::Odds((1.0 - null.weight_growth) / 2.0),
+        }
+    }
+
+    /// The chance that a typical sample is a case or has an event. A linear model has none.
+    pub fn typical_chance(self) -> Option<f64> {
+        match self {
+            Self::Linear => None,
+            Self::Hazard => Some(0.0),
+            Self::Odds(chance) => Some(chance),
         }
     }
 }
@@ -83,10 +92,31 @@ fn entry_deviance(expected: f64, excess: f64) -> f64 {
     if observed > 0.0 { 2.0 * observed * libm::log1p((excess / expected).max(f64::EPSILON - 1.0)) } else { 0.0 }
 }
 
+/// Each cell that links a row with a column that were not yet linked is a main effect, and each other one is free.
+fn free_cells(is_occupied: impl Fn(usize) -> bool) -> u32 {
+    // The three rows come first, and then the three columns.
+    let mut groups = [0, 1, 2, 3, 4, 5];
+    let mut freedom = 0;
+    for cell in (0..CELLS).filter(|&cell| is_occupied(cell)) {
+        let of_row = groups[cell / 3];
+        let of_column = groups[3 + cell % 3];
+        freedom += u32::from(of_row == of_column);
+        groups = groups.map(|group| if group == of_column { of_row } else { group });
+    }
+    freedom
+}
+
+impl InteractionTest {
+    /// A pair's degrees of freedom, or 1 where it has none.
+    pub fn freedom(self, is_occupied: impl Fn(usize) -> bool) -> u32 {
+        if self == Self::Product { 1 } else { free_cells(is_occupied).max(1) }
+    }
+}
+
 impl CellTable {
     /// A cell without weight counts as empty.
     pub fn new(test: InteractionTest, link: Link, mut sums: CellSums) -> Self {
-        let typical = if let Link::Odds(chance) = link { chance } else { 0.0 };
+        let typical = link.typical_chance().unwrap_or(0.0);
         let mut chances = [0.5; CELLS];
         let mut saturated = 0.0;
         for (cell, chance) in chances.iter_mut().enumerate() {
@@ -105,23 +135,13 @@ impl CellTable {
         Self { test, sums, chances: (link != Link::Linear).then_some(chances), saturated }
     }
 
-    /// The degrees of freedom, or 1 where there are none.
     pub fn freedom(&self) -> u32 {
-        if self.test == InteractionTest::Product { 1 } else { self.free_cells().max(1) }
+        self.test.freedom(|cell| self.sums.weights[cell] > 0.0)
     }
 
-    /// Each cell that links a row with a column that were not yet linked is a main effect, and each other one is free.
-    pub fn free_cells(&self) -> u32 {
-        // The three rows come first, and then the three columns.
-        let mut groups = [0, 1, 2, 3, 4, 5];
-        let mut freedom = 0;
-        for cell in (0..CELLS).filter(|&cell| self.sums.weights[cell] > 0.0) {
-            let of_row = groups[cell / 3];
-            let of_column = groups[3 + cell % 3];
-            freedom += u32::from(of_row == of_column);
-            groups = groups.map(|group| if group == of_column { of_row } else { group });
-        }
-        freedom
+    /// Whether the cells leave any room for an interaction.
+    pub fn has_free_cell(&self) -> bool {
+        free_cells(|cell| self.sums.weights[cell] > 0.0) > 0
     }
 
     fn shifted(&self, shifts: [f64; CELLS]) -> CellFit {
@@ -146,13 +166,10 @@ impl CellTable {
         fit
     }
 
-    /// Fits some terms by Newton's method, and ends early once the gain is above `enough`.
-    fn fit(&self, basis: Basis, mut fit: CellFit, enough: f64) -> CellFit {
+    /// Fits some terms by Newton's method.
+    fn fit(&self, basis: Basis, mut fit: CellFit) -> CellFit {
         let mut radius = if self.chances.is_some() { LONGEST_STEP } else { f64::INFINITY };
         for _ in 0..MOST_STEPS {
-            if fit.gain > enough {
-                break;
-            }
             let scores = basis.scores(&fit.sums.residuals);
             let step = basis.information(&fit.sums.weights, |_, _| 0.0).solve(scores.clone());
             let mut moves = [0.0; CELLS];
@@ -174,17 +191,17 @@ impl CellTable {
         fit
     }
 
-    /// The fit without interaction. It ends early once it shows that the deviance is below `least`.
-    pub fn main_effects(&self, least: f64) -> CellFit {
+    /// The fit without interaction.
+    pub fn main_effects(&self) -> CellFit {
         let start = CellFit { shifts: [0.0; CELLS], sums: self.sums, gain: 0.0 };
-        self.fit(Basis::of(self.test).main_effects(), start, self.saturated - least)
+        self.fit(Basis::of(self.test).main_effects(), start)
     }
 
     /// What the interaction gains beyond that fit.
     pub fn deviance(&self, main_effects: CellFit) -> f64 {
         let full = match self.test {
             InteractionTest::Genotypic => self.saturated,
-            InteractionTest::Product => self.fit(Basis::of(self.test), main_effects, f64::INFINITY).gain,
+            InteractionTest::Product => self.fit(Basis::of(self.test), main_effects).gain,
         };
         (full - main_effects.gain).max(0.0)
     }

@@ -37,7 +37,7 @@ impl<'a> PairScores<'a> {
             sums.weights[cell] = (group.weight - taken).max(LEAST_SHARE * group.weight);
         }
         let table = CellTable::new(kind, Link::of(&test.null), sums);
-        let fit = table.main_effects(f64::NEG_INFINITY);
+        let fit = table.main_effects();
         let deviance = table.deviance(fit);
         Self {
             test,

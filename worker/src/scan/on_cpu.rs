@@ -37,8 +37,8 @@ impl TileScan<'_> {
     /// Evaluates the candidates that the table screen finds in a batch.
     pub fn by_table(&self, screen: &TableScreen, placed: &PlacedBatch, search: &mut Search, evaluator: &mut Evaluator) {
         screen.search(self.isa, &placed.batch, evaluator.cutoffs(), search);
-        search.found.sort_by_key(|candidate| candidate.lane);
-        for candidates in search.found.chunk_by(|a, b| a.lane == b.lane) {
+        search.found.candidates.sort_by_key(|candidate| candidate.lane);
+        for candidates in search.found.candidates.chunk_by(|a, b| a.lane == b.lane) {
             let model = self.job.space.model(placed.head, Slot::at(placed.tail_chunk, candidates[0].lane));
             self.evaluate(model, candidates.iter().map(|candidate| candidate.view), evaluator);
         }
@@ -93,12 +93,12 @@ impl TileScan<'_> {
     ) {
         let inflation = self.lane_inflations(screen, placed);
         screen.search(self.isa, &placed.batch, inflation, thresholds, search);
-        if search.found.is_empty() {
+        if search.found.candidates.is_empty() {
             return;
         }
         let mut slots = [placed.head, &[Slot(0)]].concat();
-        let cells = search.cells.chunks_exact(3usize.pow(slots.len() as u32));
-        for (candidate, cells) in search.found.iter().zip(cells) {
+        let cells = search.found.cells.chunks_exact(3usize.pow(slots.len() as u32));
+        for (candidate, cells) in search.found.candidates.iter().zip(cells) {
             slots[placed.head.len()] = Slot::at(placed.tail_chunk, candidate.lane);
             offer(&slots, candidate.view, inflation.head + inflation.tails[candidate.lane], cells);
         }

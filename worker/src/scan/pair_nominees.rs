@@ -2,12 +2,10 @@
 
 use std::cmp::Reverse;
 
-use methods::interaction::CELLS;
 use shared::{
     cells::Labels,
     index::Slot,
     margin::{Allowances, Grade},
-    model::Model,
     partial::Partial,
 };
 
@@ -15,68 +13,44 @@ use super::{on_cpu::PlacedBatch, tile::TileScan};
 use crate::{
     ceilings::{Ceilings, Nomination, Scale},
     evaluator::{Evaluator, Genotyped},
-    kernel::{Amounts, PairSource},
+    kernel::PairSource,
     score_tests::InflatedPair,
-    screen::{PairScreen, PairThresholds, Search},
+    screen::{GradedPair, PairGrader, PairScreen, Search},
 };
 
 /// So many nominees are gathered, and then taken best first. That raises the cutoff at once, and spares the others.
 const GATHERED: usize = 8192;
-
-#[derive(Clone, Copy, Debug)]
-pub struct GradedPair {
-    pub model: Model,
-    pub grade: Grade,
-}
 
 /// Finds the pairs of a tile that reach a grade.
 pub struct PairSearch<'a> {
     scan: &'a TileScan<'a>,
     screen: &'a PairScreen,
     source: PairSource<'a>,
-    least: Grade,
-    thresholds: PairThresholds,
     search: Search,
-    pub found: Vec<GradedPair>,
+    grader: PairGrader<'a>,
 }
 
 impl<'a> PairSearch<'a> {
     pub fn new(scan: &'a TileScan, screen: &'a PairScreen, source: PairSource<'a>, least: Grade) -> Self {
-        Self {
-            scan,
-            screen,
-            source,
-            least,
-            thresholds: screen.thresholds(least),
-            search: Search::default(),
-            found: Vec::new(),
-        }
-    }
-
-    fn set_least(&mut self, least: Grade) {
-        if least != self.least {
-            self.least = least;
-            self.thresholds = self.screen.thresholds(least);
-        }
+        Self { scan, screen, source, search: Search::default(), grader: PairGrader::new(scan.isa, screen, least) }
     }
 
     pub fn search(&mut self, placed: &PlacedBatch) {
         let TileScan { isa, job, .. } = *self.scan;
         let inflations = self.scan.lane_inflations(&self.screen.rough, placed);
-        self.screen.search(isa, self.source, &placed.batch, inflations, self.thresholds, &mut self.search);
-        let (tables, _) = self.search.cells.as_chunks::<CELLS>();
-        for (candidate, cells) in self.search.found.iter().zip(tables) {
-            let tail = Slot::at(placed.tail_chunk, candidate.lane);
-            let is_in_model_order = job.space.place_in(placed.head[0]) < job.space.place_in(tail);
-            let cells: [Amounts; CELLS] =
-                if is_in_model_order { *cells } else { std::array::from_fn(|cell| cells[3 * (cell % 3) + cell / 3]) };
+        self.screen.search(isa, self.source, &placed.batch, inflations, self.grader.thresholds(), &mut self.search);
+        let found = &self.search.found;
+        for (candidate, cells) in found.candidates.iter().zip(found.cells.as_chunks().0) {
+            let slots = [placed.head[0], Slot::at(placed.tail_chunk, candidate.lane)];
             let inflation = inflations.head + inflations.tails[candidate.lane];
-            if let Some(grade) = self.screen.grade(isa, &cells, inflation, self.thresholds)
-                && grade >= self.least
-            {
-                self.found.push(GradedPair { model: job.space.model(placed.head, tail), grade });
-            }
+            self.grader.push(slots.map(|slot| job.space.place_in(slot)), inflation, cells);
         }
+    }
+
+    /// The pairs that have been found since this was last called.
+    pub fn take_found(&mut self) -> Vec<GradedPair> {
+        self.grader.grade_waiting();
+        std::mem::take(&mut self.grader.found)
     }
 }
 
@@ -104,10 +78,10 @@ impl<'a> PairNominees<'a> {
         let cutoff = self.evaluator.cutoffs().top;
         if cutoff != self.last_cutoff {
             self.last_cutoff = cutoff;
-            self.search.set_least(self.ceilings.least_rough_grade(cutoff));
+            self.search.grader.set_least(self.ceilings.least_rough_grade(cutoff));
         }
         self.search.search(placed);
-        if self.search.found.len() >= GATHERED {
+        if self.search.grader.found.len() >= GATHERED {
             self.evaluate();
         }
     }
@@ -118,9 +92,10 @@ impl<'a> PairNominees<'a> {
     }
 
     fn evaluate(&mut self) {
-        let Self { search: PairSearch { scan, screen, found, .. }, ceilings, evaluator, .. } = self;
+        let mut found = self.search.take_found();
+        let Self { search: PairSearch { scan, screen, .. }, ceilings, evaluator, .. } = self;
         found.sort_unstable_by_key(|nominee| Reverse(nominee.grade));
-        for GradedPair { model, grade } in found.drain(..) {
+        for GradedPair { model, grade } in found {
             if evaluator.admits(0, ceilings.after_rough(grade))
                 && let Some(pair) = Genotyped::new(scan.isa, scan.job, scan.chunks, model)
             {

@@ -88,7 +88,7 @@ impl Scanner {
         scan.for_each_batch(&weights, |placed| {
             for (index, evaluator) in evaluators.iter_mut().enumerate() {
                 screen.search_permuted(self.isa, index, &placed.batch, evaluator.cutoffs(), &mut search);
-                if !search.found.is_empty() {
+                if !search.found.candidates.is_empty() {
                     scan.evaluate_permuted(&placed, &search, &group[index].sources, evaluator);
                 }
             }
@@ -100,7 +100,7 @@ impl Scanner {
 impl TileScan<'_> {
     fn evaluate_permuted(&self, placed: &PlacedBatch, search: &Search, sources: &[u32], evaluator: &mut Evaluator) {
         let space = &self.job.space;
-        let tails = search.found.iter().map(|candidate| Slot::at(placed.tail_chunk, candidate.lane));
+        let tails = search.found.candidates.iter().map(|candidate| Slot::at(placed.tail_chunk, candidate.lane));
         let slots: Vec<Slot> = placed.head.iter().copied().chain(tails).collect();
         let variants: Vec<Calls> = slots.iter().map(|&slot| self.chunks.calls(slot)).collect();
         let permuted = Chunk::permuted(&variants, sources);

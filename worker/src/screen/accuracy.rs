@@ -8,7 +8,7 @@ use shared::{folds::DEFAULT_FOLDS, partial::Cutoffs};
 use stats::isa::Isa;
 
 use super::{
-    batch::{Batch, Candidate, Search},
+    batch::{Batch, Search},
     rough::real,
     table::{TableScreen, rounding},
 };
@@ -65,8 +65,7 @@ impl TableScreen {
                     let rounding = rounding::<S, _>(ByStatus { cases: all_cases, controls: all_controls }, errors);
                     let passed = (excess + rounding).simd_ge(all_cases * all_controls * youden).to_bitmask();
                     if passed != 0 {
-                        let lanes = batch.picked(strip + 16 * vector, passed);
-                        search.found.extend(lanes.map(|lane| Candidate { lane, view }));
+                        search.found.keep(batch, view, strip + 16 * vector, passed);
                     }
                 }
             }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
 use stats::bits;
 
-use crate::kernel::{Amounts, Counted, TableBuffer};
+use crate::kernel::{Amounts, Counted, PairGrid, TableBuffer};
 
 /// The models of one head and one chunk.
 pub struct Batch<'a> {
@@ -39,17 +40,61 @@ pub struct Candidate {
 #[derive(Debug, Default)]
 pub struct Search {
     pub buffers: [TableBuffer; 2],
-    pub found: Vec<Candidate>,
-    /// From the checked screen only: the two sums of each cell of each candidate, numbered with the head's variants
-    /// first.
-    pub cells: Vec<Amounts>,
-    /// The same for the last vector of models that had a candidate, in the order in which a grid visits them.
-    pub visited: Vec<Amounts<[i32; 16]>>,
+    pub found: Found,
 }
 
 impl Search {
     pub fn clear(&mut self) {
-        self.found.clear();
-        self.cells.clear();
+        self.found.candidates.clear();
+        self.found.cells.clear();
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Found {
+    pub candidates: Vec<Candidate>,
+    /// From the checked screens only: the two sums of each cell of each candidate, numbered with the head's variants
+    /// first.
+    pub cells: Vec<Amounts>,
+    /// The same for the last vector of models that had a candidate, in the order in which a grid visits them.
+    visited: Vec<Amounts<[i32; 16]>>,
+}
+
+impl Found {
+    /// Keeps the models that `passed` picks from lane `first` on.
+    #[inline(always)]
+    pub fn keep(&mut self, batch: &Batch, view: usize, first: usize, passed: u64) {
+        self.candidates.extend(batch.picked(first, passed).map(|lane| Candidate { lane, view }));
+    }
+
+    /// The same, and their cells from the grid of the vector that starts at that lane.
+    #[inline(always)]
+    pub fn keep_with_cells<S: Simd>(
+        &mut self,
+        batch: &Batch,
+        grid: &PairGrid<S>,
+        view: usize,
+        first: usize,
+        passed: u64,
+    ) {
+        self.visited.clear();
+        grid.for_each_cell(
+            #[inline(always)]
+            |[residual, weight]| {
+                self.visited.push(Amounts { residual: residual.to_array(), weight: weight.to_array() })
+            },
+        );
+        self.keep_visited(batch, view, first, passed);
+    }
+
+    #[inline(never)]
+    fn keep_visited(&mut self, batch: &Batch, view: usize, first: usize, passed: u64) {
+        self.keep(batch, view, first, passed);
+        for lane in batch.picked(first, passed) {
+            for cell in 0..self.visited.len() {
+                let sums = &self.visited[batch.counted.head.visit_of(cell)];
+                self.cells.push(Amounts { residual: sums.residual[lane - first], weight: sums.weight[lane - first] });
+            }
+        }
     }
 }

@@ -1,23 +1,24 @@
 //! The first step of the interaction list's screen: a rough statistic for each pair, from its cells' rounded sums.
 //!
 //! It is the deviance of those sums, raised by the variants' inflations, and put on the list's scale. A bound on that
-//! deviance takes no logarithm and no fit. [`super::pair_pass`] works the bound out for every pair, and only those that
-//! pass get a deviance. The lower of the two counts, so no pair that fails the pass could have had a higher grade.
+//! deviance takes no logarithm and no fit. [`super::pair_pass`] works the bound out for every pair, and
+//! [`super::pair_grader`] gives a deviance to those that pass. The lower of the two counts, so no pair that fails the
+//! pass could have had a higher grade.
 
 use methods::{
     analysis::Analysis,
-    interaction::{CELLS, CellSums, CellTable, InteractionTest, Link},
+    interaction::{CELLS, InteractionTest, Link},
     job::Job,
     score_test::{LEAST_SHARE, ScoreTest},
 };
 use shared::margin::Grade;
-use stats::{isa::Isa, tails::PValue};
+use stats::tails::PValue;
 
-use super::rough::RoughScreen;
+use super::{rough::RoughScreen, sample_kinds::LEAST_USUAL_WEIGHT};
 use crate::kernel::{Amounts, ByStatus};
 
 /// What the pass must reach is lowered by this share. It takes a pair's variants in either order, which changes how a
-/// few dozen single-precision operations round. Its first bound has two approximate reciprocals, each out by 3.7e-4.
+/// few dozen single-precision operations round. It also has two approximate reciprocals, each out by 3.7e-4.
 const TOLERANCE: f64 = 1e-3;
 /// The most degrees of freedom that a pair has.
 const MOST_FREEDOM: u32 = 4;
@@ -37,7 +38,7 @@ impl PairThresholds {
         (self.highest - self.lowest) / f64::from(MOST_FREEDOM - 1)
     }
 
-    fn at(self, freedom: u32) -> f64 {
+    pub fn at(self, freedom: u32) -> f64 {
         self.lowest + self.step() * f64::from(freedom - 1)
     }
 }
@@ -50,7 +51,12 @@ pub struct PairScreen {
     /// The real size of a unit of each rounded amount.
     pub(super) units: Amounts<f64>,
     /// No cell has less weight than this for each unit of its residual, as no sample has.
-    least_weight_per_residual: f64,
+    pub(super) least_weight_per_residual: f32,
+    /// Under Cox's model, a cell's negative residual is at most its weight, and weights below this are rounded down.
+    /// Otherwise it is 0.
+    pub(super) light_weight: f32,
+    /// The degrees of freedom, by the set of cells that are occupied.
+    pub(super) freedoms: Vec<u32>,
 }
 
 /// The likelihood ratio that has a score, found by bisection and rounded down.
@@ -72,13 +78,16 @@ impl PairScreen {
             weights[sample] -= taken;
         }
         let ratios = weights.iter().zip(&null.residuals).map(|(weight, residual)| weight / residual.abs());
-        let least_weight_per_residual = ratios.fold(1.0, f64::min).max(LEAST_SHARE);
+        let least_weight_per_residual = ratios.fold(1.0, f64::min).max(LEAST_SHARE) as f32;
         let link = Link::of(null);
 
         let rough = RoughScreen::new(job, analysis, vec![test]);
         let weight = rough.classes.units.weight;
         let units = Amounts { residual: (rough.scales[0].factor * weight).sqrt(), weight };
-        Self { rough, test: job.options.interaction.test(), link, units, least_weight_per_residual }
+        let light_weight = if link == Link::Hazard { LEAST_USUAL_WEIGHT as f32 * weight as f32 } else { 0.0 };
+        let test = job.options.interaction.test();
+        let freedoms = (0..1 << CELLS).map(|occupied| test.freedom(|cell| occupied >> cell & 1 == 1)).collect();
+        Self { rough, test, link, units, least_weight_per_residual, light_weight, freedoms }
     }
 
     /// The amounts of a case and of a control, where those depend on nothing else.
@@ -105,27 +114,5 @@ impl PairScreen {
         let sag = |freedom: u32| ends.at(freedom) - likelihood_ratio_at(score, freedom);
         let most_sag = (2..most_freedom).map(sag).fold(0.0, f64::max);
         PairThresholds { lowest: ends.lowest - most_sag, highest: ends.highest - most_sag }
-    }
-
-    /// A pair's grade, from its cells in model order. It is `None` if the pair is shown to miss the thresholds.
-    pub fn grade(&self, isa: Isa, cells: &[Amounts; CELLS], inflation: f32, bar: PairThresholds) -> Option<Grade> {
-        if inflation.is_infinite() {
-            return Some(Grade::HIGHEST);
-        }
-        let mut sums = CellSums::default();
-        for (cell, amounts) in cells.iter().enumerate() {
-            let residual = f64::from(amounts.residual) * self.units.residual;
-            let weight = f64::from(amounts.weight) * self.units.weight;
-            sums.residuals[cell] = residual;
-            sums.weights[cell] = if weight > 0.0 { weight } else { residual.abs() * self.least_weight_per_residual };
-        }
-        let table = CellTable::new(self.test, self.link, sums);
-        let scale = table.scale(f64::from(1.0 + inflation));
-        let least = bar.at(table.freedom());
-        let likelihood_ratio = scale * table.deviance(table.main_effects(least / scale));
-        if likelihood_ratio < least {
-            return None;
-        }
-        Some(Grade::of(table.score(likelihood_ratio.min(self.bound_of_one(isa, cells, inflation)))))
     }
 }

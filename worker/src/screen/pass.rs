@@ -6,10 +6,10 @@ use shared::{chunk::CHUNK, folds::DEFAULT_FOLDS};
 use stats::isa::Isa;
 
 use super::{
-    batch::{Batch, Candidate, Search},
+    batch::{Batch, Search},
     rough::{self, LEAST_WEIGHT, RoughScreen, Threshold, real},
 };
-use crate::kernel::{Amounts, PairGrid, PairSource, PairTable, Shape, VECTORS};
+use crate::kernel::{PairGrid, PairSource, PairTable, Shape, VECTORS};
 
 /// The rough inflations of a batch's models.
 #[derive(Clone, Copy)]
@@ -78,7 +78,7 @@ impl Pass<'_> {
         separation: Option<SeparationScale>,
         search: &mut Search,
     ) {
-        let Search { buffers, found, cells, visited } = search;
+        let Search { buffers, found } = search;
         let batch = self.batch;
         let mut table =
             PairTable::<S, IS_PACKED>::new(simd, shape, PairSource::own(&self.screen.weights), batch.counted, buffers);
@@ -90,17 +90,9 @@ impl Pass<'_> {
                     let first = strip + 16 * vector;
                     let grid = table.grid(vector, left_out);
                     let passed = self.passes(simd, &grid, separation, view, first);
-                    if passed == 0 {
-                        continue;
+                    if passed != 0 {
+                        found.keep_with_cells(batch, &grid, view, first, passed);
                     }
-                    visited.clear();
-                    grid.for_each_cell(
-                        #[inline(always)]
-                        |[residual, weight]| {
-                            visited.push(Amounts { residual: residual.to_array(), weight: weight.to_array() });
-                        },
-                    );
-                    self.keep(visited, view, first, passed, found, cells);
                 }
             }
         }
@@ -132,25 +124,5 @@ impl Pass<'_> {
         let factor = (tails + (1.0 + self.inflation.head)) * (by_variance + 1.0);
         // A statistic of 0 with an infinite inflation is not a number, and passes.
         (!(statistic * factor).simd_lt(chi_square)).to_bitmask()
-    }
-
-    /// `visited` has the sums of a vector's cells, as a grid visits them.
-    #[inline(never)]
-    fn keep(
-        &self,
-        visited: &[Amounts<[i32; 16]>],
-        view: usize,
-        first: usize,
-        passed: u64,
-        found: &mut Vec<Candidate>,
-        cells: &mut Vec<Amounts>,
-    ) {
-        for lane in self.batch.picked(first, passed) {
-            found.push(Candidate { lane, view });
-            for cell in 0..visited.len() {
-                let sums = &visited[self.batch.counted.head.visit_of(cell)];
-                cells.push(Amounts { residual: sums.residual[lane - first], weight: sums.weight[lane - first] });
-            }
-        }
     }
 }

@@ -17,7 +17,7 @@ const FEW_SAMPLES: f64 = 10.0;
 const DEVIANCE_BAND: f64 = 2.0;
 
 /// From this many units on, a weight is rounded like any other. Its class's mean is then under half as large again.
-const LEAST_USUAL_WEIGHT: u32 = 4;
+pub const LEAST_USUAL_WEIGHT: u32 = 4;
 
 /// Samples that never share a class with those of another kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,13 +34,16 @@ pub enum Kind {
         is_positive: bool,
     },
     /// A sample whose own deviance is in one of the higher bands, where every cell counts. An early event's weight is
-    /// about one unit, and is rounded down, as rounding it up would hide much of that deviance.
+    /// about one unit, and is rounded down, as rounding it up would hide much of that deviance. A late event
+    /// and a censored time can have one residual, with weights that differ by 1.
     Outlying {
         band: u32,
+        has_event: bool,
         is_positive: bool,
     },
     /// A sample with only a few units of weight under Cox's model, where every cell counts. Its weight, which has this
-    /// many bits, is rounded down, as a few such samples may be all the weight of a cell of early events.
+    /// many bits, is rounded down, as a few such samples may be all the weight of a cell of early events. Without an
+    /// event its residual is never rounded to 0, as that tells what a cell of it alone weighs.
     Light {
         weight_bits: u32,
         has_event: bool,
@@ -108,7 +111,10 @@ impl Kinds<'_> {
                 Amounts { residual, weight: (stats::mean(&weights) / self.weight_unit) as i32 }
             }
             Kind::Outlying { .. } => means,
-            Kind::Light { weight_bits, .. } => Amounts { residual, weight: (1 << weight_bits) / 2 },
+            Kind::Light { weight_bits, has_event } => Amounts {
+                residual: if has_event { residual } else { residual.min(-1) },
+                weight: (1 << weight_bits) / 2,
+            },
             Kind::Surprising => Amounts { residual, weight: 0 },
             Kind::Negligible => Amounts::ZERO,
             Kind::Influential => Amounts { residual: if residual == 0 { -1 } else { residual }, weight: 0 },
@@ -128,10 +134,12 @@ impl Kinds<'_> {
         let is_light = self.counts_every_cell && self.null.likelihood == Likelihood::Cox && units < LEAST_USUAL_WEIGHT;
         match self.status.get(sample) {
             Some(_) if size > surprising_ratio * weight => Kind::Surprising,
-            _ if self.counts_every_cell && !is_extreme && self.band(sample) >= 2 => {
-                Kind::Outlying { band: self.band(sample), is_positive: self.null.residuals[sample] > 0.0 }
-            }
-            Some(false) if is_light && units == 0 => Kind::Negligible,
+            status if self.counts_every_cell && !is_extreme && self.band(sample) >= 2 => Kind::Outlying {
+                band: self.band(sample),
+                has_event: status == Some(&true),
+                is_positive: self.null.residuals[sample] > 0.0,
+            },
+            Some(false) if is_light && weight == 0.0 => Kind::Negligible,
             Some(&has_event) if is_light => Kind::Light { weight_bits: units.bit_width(), has_event },
             Some(_) if size > weight && few_reach_cutoff && self.null.likelihood != Likelihood::LogNormal => {
                 Kind::Early {

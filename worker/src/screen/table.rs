@@ -17,7 +17,7 @@ use shared::{
 use stats::isa::Isa;
 
 use super::{
-    batch::{Batch, Candidate, Search},
+    batch::{Batch, Search},
     layout::{Group, Layout, Packed, Wide},
     quantise::Quantised,
 };
@@ -218,7 +218,7 @@ impl TableScreen {
                     self.passes::<S, L>(simd, shape, &table, None, cutoff, complete)
                 };
                 if passed != 0 {
-                    search.found.extend(batch.picked(first, passed).map(|lane| Candidate { lane, view }));
+                    search.found.keep(batch, view, first, passed);
                 }
             }
         }

@@ -2,7 +2,7 @@
 //! comparing result tables. The rough statistic must be the one that a plain loop gives.
 
 use methods::{
-    interaction::{InteractionScale, InteractionTest},
+    interaction::{CellSums, CellTable, InteractionScale, InteractionTest},
     method::{Family, Method},
     score_test::LEAST_SHARE,
     unified::StepTwoRegression,
@@ -104,7 +104,7 @@ fn screen_tables(isa: Isa, job: &Job, genotypes: &Genotypes, factor: f64) -> Scr
         };
         screen.search(isa, &batch, &cutoffs, &mut search);
         screened.checked += 1;
-        screened.rejected += usize::from(search.found.is_empty());
+        screened.rejected += usize::from(search.found.candidates.is_empty());
     });
     screened
 }
@@ -191,7 +191,7 @@ fn grade(isa: Isa, screen: &RoughScreen, slots: &[Slot], view: usize, sums: &[Am
 
 #[derive(Default)]
 struct Agreement {
-    /// The number of models whose grade is within one of the plain statistic's.
+    /// The number of models whose grade is close to the plain statistic's.
     close: usize,
     all: usize,
 }
@@ -220,7 +220,7 @@ fn check_rough_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> Agreement {
         let just_below = if found == Grade::LOWEST { 0.0 } else { Grade(found.0 - 1).chi_square() };
         let thresholds = vec![screen.threshold(view, just_below); view + 1];
         screen.search(isa, &batch, LaneInflations { head: 0.0, tails: &[0.0; _] }, &thresholds, &mut search);
-        assert_eq!(search.cells, sums, "{} {slots:?} must pass at its own grade", job.method.name);
+        assert_eq!(search.found.cells, sums, "{} {slots:?} must pass at its own grade", job.method.name);
 
         let reversed_slots: Vec<Slot> = slots.iter().rev().copied().collect();
         let reversed =
@@ -256,9 +256,32 @@ fn a_rough_grade_is_the_plain_one_where_the_sums_need_many_tallies() {
     }
 }
 
-/// Returns the number of pairs that were checked.
-fn check_pair_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> usize {
-    let Ok(list) = &job.for_interactions().with_null_fits(isa) else { return 0 };
+const PAIR_INFLATION: f32 = 0.25;
+
+fn pair_grade(isa: Isa, screen: &PairScreen, places: [u32; 2], sums: &[Amounts; 9]) -> Grade {
+    let mut grader = PairGrader::new(isa, screen, Grade::LOWEST);
+    grader.push(places.map(Place), PAIR_INFLATION, sums);
+    grader.grade_waiting();
+    grader.found[0].grade
+}
+
+/// The score of the same sums, from a fit in double precision that goes on to its end.
+fn plain_pair_score(screen: &PairScreen, rounded: &[Amounts; 9]) -> f64 {
+    let mut sums = CellSums::default();
+    for (cell, rounded) in rounded.iter().enumerate() {
+        let residual = f64::from(rounded.residual) * screen.units.residual;
+        let least_weight = residual.abs() * f64::from(screen.least_weight_per_residual);
+        let weight = if rounded.weight > 0 { f64::from(rounded.weight) * screen.units.weight } else { least_weight };
+        sums.residuals[cell] = residual;
+        sums.weights[cell] = weight.max((-residual).min(screen.light_weight.into()));
+    }
+    let table = CellTable::new(screen.test, screen.link, sums);
+    table.score(table.scale(f64::from(1.0 + PAIR_INFLATION)) * table.deviance(table.main_effects()))
+}
+
+fn check_pair_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> Agreement {
+    let mut agreement = Agreement::default();
+    let Ok(list) = &job.for_interactions().with_null_fits(isa) else { return agreement };
     let Screen::Pairs(screen) = Screen::new(list, &Analysis::new(isa, list)) else { unreachable!("it is a list") };
     let table = job.counts_cases().then(|| Screen::new(job, &Analysis::new(isa, job)));
     let mut sources = vec![PairSource::own(&screen.rough.weights)];
@@ -268,23 +291,30 @@ fn check_pair_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> usize {
         sources.push(PairSource { weights: &table.weights, statuses });
     }
     let mut search = Search::default();
-    let mut checked = 0;
     for source in sources {
         for_each_model(isa, list, genotypes, source.weights, |Single { batch, slots, cells }| {
+            let context = || format!("{:?}, {:?}, {slots:?}", screen.link, screen.test);
             let mut sums = [Amounts::ZERO; 9];
             for (sum, cell) in sums.iter_mut().zip(cells.iter()) {
                 for sample in stats::bits::members(cell) {
                     *sum += screen.rough.classes.amounts[sample];
                 }
             }
-            let grade = screen.grade(isa, &sums, 0.25, PairThresholds::default()).unwrap();
-            let inflations = LaneInflations { head: 0.25, tails: &[0.0; _] };
+            let grade = pair_grade(isa, &screen, [0, 1], &sums);
+            let inflations = LaneInflations { head: PAIR_INFLATION, tails: &[0.0; _] };
             screen.search(isa, source, &batch, inflations, screen.thresholds(grade), &mut search);
-            assert_eq!(search.cells, sums, "{:?} {slots:?} must pass at its own grade", list.options.interaction);
-            checked += 1;
+            assert_eq!(search.found.cells, sums, "{} must pass at its own grade", context());
+
+            let transposed = std::array::from_fn(|cell| sums[3 * (cell % 3) + cell / 3]);
+            assert_eq!(pair_grade(Isa::portable(), &screen, [1, 0], &transposed), grade, "{}", context());
+
+            let plain = plain_pair_score(&screen, &sums);
+            assert!(grade.excess(plain) < 0.01, "{}: {} for {plain}, {sums:?}", context(), grade.chi_square());
+            agreement.close += usize::from(grade.excess(plain.max(1.0)) > -0.05);
+            agreement.all += 1;
         });
     }
-    checked
+    agreement
 }
 
 /// The job on each trait under each test of interaction, and on the risk scale.
@@ -306,7 +336,7 @@ fn jobs_with_lists(cohort: &Cohort) -> Vec<(Job, Genotypes)> {
 }
 
 #[test]
-fn the_lists_pass_keeps_every_pair_at_its_own_grade_from_its_own_counts_and_from_those_of_cases() {
+fn a_pairs_grade_is_never_below_the_plain_one_and_passes_from_its_own_counts_and_from_those_of_cases() {
     let check = |seed: u64| {
         let isa = Isa::available()[seed as usize % Isa::available().len()];
         // The last cohort's counts pass 15 bits.
@@ -316,7 +346,11 @@ fn the_lists_pass_keeps_every_pair_at_its_own_grade_from_its_own_counts_and_from
         };
         let mut jobs = jobs_with_lists(&cohort);
         jobs.truncate(if seed == 12 { 1 } else { jobs.len() });
-        jobs.iter().map(|(job, genotypes)| check_pair_screen(isa, job, genotypes)).sum::<usize>()
+        jobs.iter().map(|(job, genotypes)| check_pair_screen(isa, job, genotypes)).collect::<Vec<_>>()
     };
-    assert!((0..=12u64).into_par_iter().map(check).sum::<usize>() > 10_000);
+    let counts: Vec<Agreement> = (0..=12u64).into_par_iter().flat_map_iter(check).collect();
+    let close: usize = counts.iter().map(|agreement| agreement.close).sum();
+    let all: usize = counts.iter().map(|agreement| agreement.all).sum();
+    // The grade is higher where linked variants' effects have not converged, or a product's projection is of no use.
+    assert!(all > 10_000 && all - close < all / 10, "{close} of {all}");
 }

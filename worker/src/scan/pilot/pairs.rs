@@ -20,13 +20,9 @@ use crate::{
     chunks::Chunks,
     evaluator::Genotyped,
     kernel::PairSource,
-    scan::{
-        floor,
-        pair_nominees::{GradedPair, PairSearch},
-        tile::TileScan,
-    },
+    scan::{floor, pair_nominees::PairSearch, tile::TileScan},
     score_tests::InflatedPair,
-    screen::PairScreen,
+    screen::{GradedPair, PairScreen},
 };
 
 /// The pairs are chosen from those that chance would put among this many best. The others are not worth grading.
@@ -58,7 +54,7 @@ impl PairPilot<'_> {
             let scan = TileScan { isa: self.isa, job: self.job, tile, views: 0..1, chunks: self.chunks };
             let mut search = PairSearch::new(&scan, self.screen, PairSource::own(&self.screen.rough.weights), least);
             scan.for_each_batch(&self.screen.rough.weights, |placed| search.search(&placed));
-            let mut pairs = search.found;
+            let mut pairs = search.take_found();
             pairs.sort_by_key(|pair| (pair.grade == Grade::HIGHEST, Reverse(pair.grade)));
             let rest = pairs.split_off(best.min(pairs.len()));
             pairs.extend(rest.iter().step_by(rest.len().div_ceil(others).max(1)));
