@@ -35,8 +35,11 @@ impl CachedChunk {
 
     /// It must always be asked for with the same weights.
     pub(crate) fn tails(&self, isa: Isa, weights: &Weights) -> &Tails {
-        let block = || self.block.get_or_init(|| Arc::new(Block::new(&self.chunk))).clone();
-        self.tails.get_or_init(|| Tails::new(isa, weights, block()))
+        self.tails.get_or_init(|| Tails::of_everyone(isa, weights, self.block()))
+    }
+
+    pub(crate) fn block(&self) -> Arc<Block> {
+        self.block.get_or_init(|| Arc::new(Block::new(&self.chunk))).clone()
     }
 
     pub(crate) fn inflations(&self, screen: &RoughScreen) -> &Inflations {

@@ -4,6 +4,9 @@
 //! which each sample has a row of 512 bits for each genotype. Adding up the rows of the samples in one cell of the head
 //! counts that cell against every tail, with nothing summed across lanes. The head's largest cell and the tail's
 //! genotype 0 are never counted: they follow from the margins.
+//!
+//! Where heads have several variants, a run of them shares all but the first, which are their *base*. The margins are
+//! then counted once for the run, in each cell of the base, and no head counts its first variant's commonest genotype.
 
 mod adder;
 mod amounts;

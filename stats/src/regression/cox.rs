@@ -40,10 +40,10 @@ pub fn evaluate(pass: &mut Pass, events: &Events, scratch: &mut Scratch) {
             for (index, &place) in events.hazard_places[block].iter().enumerate() {
                 let risk = risks.at(simd, index);
                 let mut hazard = scratch.hazards[place as usize].load(simd);
-            if let Some(at_entry) = events.entry_places.get(block) {
-                hazard -= scratch.hazards[at_entry[index] as usize].load(simd);
-            }
-            let expected = risk * hazard;
+                if let Some(at_entry) = events.entry_places.get(block) {
+                    hazard -= scratch.hazards[at_entry[index] as usize].load(simd);
+                }
+                let expected = risk * hazard;
                 let observed = risk.simd_gt(zero).select(events.flags[block].at(simd, index), zero);
                 residuals[index].store(observed - expected);
                 weights[index].store(expected);

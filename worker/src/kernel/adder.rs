@@ -190,18 +190,17 @@ pub unsafe fn add<S: Simd, const N: usize>(
             }
         }
         // A loop here would not be unrolled, and would put the bits in memory.
-        let is_short = pairs.is_empty();
-        store::<S>(simd, bits[0], is_short, first_word, effect, counters);
+        store::<S>(simd, bits[0], first_word, effect, counters);
         if let [_, second] = bits[..] {
-            store::<S>(simd, second, is_short, first_word, effect, &mut counters[spacing..]);
+            store::<S>(simd, second, first_word, effect, &mut counters[spacing..]);
         }
     }
 }
 
-/// Turns eight vectors of bits into bytes, by transposing each 8 x 8 bit matrix that they hold. After a short list, the
-/// last four are zero, which halves the work.
+/// Turns eight vectors of bits into bytes, by transposing each 8 x 8 bit matrix that they hold. Where no count passes
+/// 15, the last four are zero, which halves the work.
 #[inline(always)]
-fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8], is_short: bool) {
+fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8]) {
     #[inline(always)]
     fn swap_blocks<S: Simd>(simd: S, bits: &mut [S::u16s], width: usize, low_halves: u16) {
         for pair in 0..bits.len() / 2 {
@@ -223,7 +222,7 @@ fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8], is_short: bool) {
             bits[upper + width] = b ^ change;
         }
     }
-    if is_short {
+    if (bits[4] | bits[5] | bits[6] | bits[7]).simd_eq(0).all_true() {
         swap_blocks(simd, &mut bits[..4], 2, 0x3333);
         swap_blocks(simd, &mut bits[..4], 1, 0x5555);
         for vector in 0..4 {
@@ -238,15 +237,8 @@ fn to_bytes<S: Simd>(simd: S, bits: &mut [S::u16s; 8], is_short: bool) {
 }
 
 #[inline(always)]
-fn store<S: Simd>(
-    simd: S,
-    mut bits: [S::u16s; 8],
-    is_short: bool,
-    first_word: usize,
-    effect: Effect,
-    counters: &mut [Counters],
-) {
-    to_bytes(simd, &mut bits, is_short);
+fn store<S: Simd>(simd: S, mut bits: [S::u16s; 8], first_word: usize, effect: Effect, counters: &mut [Counters]) {
+    to_bytes(simd, &mut bits);
     match effect {
         Effect::SetBytes => {
             for (lanes, bytes) in counters[0].0.as_chunks_mut::<32>().0.iter_mut().zip(bits) {

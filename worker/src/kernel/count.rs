@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use fearless_simd::dispatch;
+use shared::cells::Cells;
 use stats::isa::Isa;
 
 use super::{
@@ -55,20 +56,27 @@ pub fn count(isa: Isa, block: &Block, heads: &[Head], sums: &mut [Sums]) {
     });
 }
 
-/// A block with its margins: the sums over all samples, as if against a head of one cell.
+/// A block with its margins, which are its sums over each cell of a base.
 #[derive(Debug)]
 pub struct Tails {
     pub block: Arc<Block>,
-    pub(super) totals: Vec<i32>,
+    /// For each of those cells, each tally's sum over it.
+    pub(super) totals: Vec<Vec<i32>>,
     pub(super) margins: Sums,
     pub(super) has_bytes: bool,
 }
 
 impl Tails {
-    pub fn new(isa: Isa, weights: &Weights, block: Arc<Block>) -> Self {
-        let everyone = Head::everyone(isa, weights);
+    /// `base` comes from [`Head::of_base`].
+    pub fn new(isa: Isa, base: &Head, block: Arc<Block>) -> Self {
         let mut margins = Sums::default();
-        count(isa, &block, std::slice::from_ref(&everyone), std::slice::from_mut(&mut margins));
-        Self { block, totals: everyone.totals(0).to_vec(), margins, has_bytes: everyone.has_bytes }
+        count(isa, &block, std::slice::from_ref(base), std::slice::from_mut(&mut margins));
+        let totals = (0..base.rows()).map(|row| base.totals(row).to_vec()).collect();
+        Self { block, totals, margins, has_bytes: base.has_bytes }
+    }
+
+    /// For a base without variants, whose one cell holds every sample.
+    pub fn of_everyone(isa: Isa, weights: &Weights, block: Arc<Block>) -> Self {
+        Self::new(isa, &Head::of_base(isa, weights, &Cells::new(weights.samples, &[])), block)
     }
 }

@@ -32,6 +32,23 @@ fn effect(term: &Term, is_written: bool) -> Effect {
     }
 }
 
+/// A grid takes the base's cells in turn. In each it takes the cells of the head's own variants, with the largest last.
+fn visits(own_cells: usize, largest: usize, base_cells: usize) -> Vec<u8> {
+    let mut visits = Vec::with_capacity(3 * own_cells * base_cells);
+    for own_cell in 0..own_cells {
+        let turn = match own_cell.cmp(&largest) {
+            Ordering::Less => own_cell,
+            Ordering::Equal => own_cells - 1,
+            Ordering::Greater => own_cell - 1,
+        };
+        for base_cell in 0..base_cells {
+            let first = 3 * (base_cell * own_cells + turn) as u8;
+            visits.extend(first..first + 3);
+        }
+    }
+    visits
+}
+
 /// Where a step's runs and their lists are.
 #[derive(Clone, Debug)]
 struct StepRuns {
@@ -50,8 +67,11 @@ pub struct Head {
     has_missing: bool,
     /// Whether it leaves its sums as bytes.
     pub(super) has_bytes: bool,
-    /// The cell that has no row.
-    largest: usize,
+    /// The number of its base's cells, each of which has the same rows.
+    base_cells: usize,
+    /// For each cell of a model, numbered with the head's variants first, where it comes among those that a grid
+    /// visits.
+    visits: Vec<u8>,
     /// For each row, each tally's sum over it.
     totals: Vec<i32>,
     steps: Vec<StepRuns>,
@@ -61,24 +81,32 @@ pub struct Head {
 }
 
 impl Head {
-    /// Its rows are all its cells but the largest, and then the samples that lack a call, if any do.
-    pub fn new(isa: Isa, weights: &Weights, variants: &[Calls]) -> Self {
+    /// `variants` are those that come before its base's. In each cell of the base, its rows are all their cells but the
+    /// largest, and then the samples that lack a call, if any do.
+    pub fn new(isa: Isa, weights: &Weights, variants: &[Calls], base: &Cells) -> Self {
         let cells = Cells::new(weights.samples, variants);
         let size = |set: &[u64]| bits::count_both(isa, set, set) as usize;
-        let mut rows: Vec<&[u64]> = cells.iter().collect();
-        let largest = (0..rows.len()).max_by_key(|&cell| size(rows[cell])).expect("a head has a cell");
-        rows.remove(largest);
+        let mut own: Vec<&[u64]> = cells.iter().collect();
+        let largest = (0..own.len()).max_by_key(|&cell| size(own[cell])).expect("a head has a cell");
+        own.remove(largest);
         let missing: Vec<u64> = cells.called().iter().map(|called| !called).collect();
         let has_missing = size(cells.called()) < weights.samples;
         if has_missing {
-            rows.push(&missing);
+            own.push(&missing);
         }
-        Self { has_missing, largest, ..Self::of_rows(isa, weights, &rows) }
+        let mut rows = Vec::new();
+        for base_cell in base.iter() {
+            rows.extend(own.iter().map(|set| bits::intersection(set, base_cell)));
+        }
+        let rows: Vec<&[u64]> = rows.iter().map(Vec::as_slice).collect();
+        let base_cells = base.iter().len();
+        let visits = visits(cells.iter().len(), largest, base_cells);
+        Self { has_missing, base_cells, visits, ..Self::of_rows(isa, weights, &rows) }
     }
 
-    /// One row that holds every sample.
-    pub fn everyone(isa: Isa, weights: &Weights) -> Self {
-        Self::of_rows(isa, weights, &[&vec![u64::MAX; bits::words(weights.samples)]])
+    /// A row for each cell of a base.
+    pub fn of_base(isa: Isa, weights: &Weights, base: &Cells) -> Self {
+        Self::of_rows(isa, weights, &base.iter().collect::<Vec<_>>())
     }
 
     fn of_rows(isa: Isa, weights: &Weights, rows: &[&[u64]]) -> Self {
@@ -93,7 +121,8 @@ impl Head {
             tallies,
             has_missing: false,
             has_bytes: false,
-            largest: 0,
+            base_cells: 1,
+            visits: Vec::new(),
             totals: vec![0; tallies * rows.len()],
             steps: Vec::with_capacity(weights.steps.len()),
             runs: Vec::with_capacity(runs + entries / LONGEST_LIST),
@@ -168,17 +197,21 @@ impl Head {
         self.rows
     }
 
+    pub fn base_cells(&self) -> usize {
+        self.base_cells
+    }
+
+    /// The cells of its own variants that are counted.
+    pub fn own_cells(&self) -> usize {
+        self.rows / self.base_cells - usize::from(self.has_missing)
+    }
+
     pub fn has_missing(&self) -> bool {
         self.has_missing
     }
 
-    /// Where a cell of a model, numbered with the head's variants first, comes among those that a grid visits.
-    pub fn visit_of(&self, cell: usize) -> usize {
-        match (cell / 3).cmp(&self.largest) {
-            Ordering::Less => cell,
-            Ordering::Equal => 3 * (self.rows - usize::from(self.has_missing)) + cell % 3,
-            Ordering::Greater => cell - 3,
-        }
+    pub fn visits(&self) -> &[u8] {
+        &self.visits
     }
 
     pub fn tallies(&self) -> usize {

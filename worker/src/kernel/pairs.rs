@@ -162,7 +162,7 @@ impl<S: Simd> PairGrid<'_, S> {
         }
     }
 
-    /// Visits each cell's sums, in the order that [`super::Head::visit_of`] gives.
+    /// Visits each cell's sums, in the order that [`super::Head::visits`] gives.
     #[inline(always)]
     pub fn for_each_cell(&self, mut visit: impl FnMut([i32x16<S>; 2])) {
         match &self.second {

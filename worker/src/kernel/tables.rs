@@ -24,9 +24,11 @@ pub struct Counted<'a> {
 /// Which sums a head and a block have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
-    /// The head's counted cells, which are its first rows.
-    pub head_cells: usize,
-    /// Whether the head has a further row, for the samples that it lacks a call for.
+    /// The cells of the head's base. Each has the same rows.
+    pub base_cells: usize,
+    /// The counted cells of the head's own variants, which are the first of those rows.
+    pub own_cells: usize,
+    /// Whether there is a further row, for the samples that those variants lack a call for.
     pub head_missing: bool,
     pub tail_missing: bool,
     /// The parts of the samples that are summed apart: the folds, or else one.
@@ -37,18 +39,24 @@ impl Shape {
     /// The usual shapes. Passing one by name lets the compiler unroll the loops over it.
     #[inline(always)]
     pub const fn pair(missing: bool, parts: usize) -> Self {
-        Self { head_cells: 2, head_missing: missing, tail_missing: missing, parts }
+        Self { base_cells: 1, own_cells: 2, head_missing: missing, tail_missing: missing, parts }
     }
 
     #[inline(always)]
     pub const fn triple(missing: bool, parts: usize) -> Self {
-        Self { head_cells: 8, ..Self::pair(missing, parts) }
+        Self { base_cells: 3, ..Self::pair(missing, parts) }
     }
 
-    /// The head's rows, and then the margins.
+    /// In each cell of the base, the row of its margins, which comes after the head's rows.
     #[inline(always)]
-    fn rows(self) -> usize {
-        self.head_cells + usize::from(self.head_missing) + 1
+    fn margin_row(self) -> usize {
+        self.own_cells + usize::from(self.head_missing)
+    }
+
+    /// A row's index among those of all the base's cells.
+    #[inline(always)]
+    fn index_of(self, base_cell: usize, row: usize) -> usize {
+        base_cell * (self.margin_row() + 1) + row
     }
 
     #[inline(always)]
@@ -76,23 +84,30 @@ impl Shape {
 
 impl<'a> Counted<'a> {
     pub fn shape(self, parts: usize) -> Shape {
-        let head_missing = self.head.has_missing();
         Shape {
-            head_cells: self.head.rows() - usize::from(head_missing),
-            head_missing,
+            base_cells: self.head.base_cells(),
+            own_cells: self.head.own_cells(),
+            head_missing: self.head.has_missing(),
             tail_missing: self.tails.block.has_missing(),
             parts,
         }
     }
 
     #[inline(always)]
-    fn tallies(self, shape: Shape, row: usize, plane: usize) -> Tallies<'a> {
+    fn totals(self, shape: Shape, base_cell: usize, row: usize) -> &'a [i32] {
+        let rows = shape.margin_row();
+        if row < rows { self.head.totals(base_cell * rows + row) } else { &self.tails.totals[base_cell] }
+    }
+
+    #[inline(always)]
+    fn tallies(self, shape: Shape, base_cell: usize, row: usize, plane: usize) -> Tallies<'a> {
         let tallies = self.head.tallies();
-        if row + 1 < shape.rows() {
-            let counters = &self.sums.0[(row * PLANES + plane) * tallies..][..tallies];
+        let rows = shape.margin_row();
+        if row < rows {
+            let counters = &self.sums.0[((base_cell * rows + row) * PLANES + plane) * tallies..][..tallies];
             Tallies { counters, are_bytes: self.head.has_bytes }
         } else {
-            let counters = &self.tails.margins.0[plane * tallies..][..tallies];
+            let counters = &self.tails.margins.0[(base_cell * PLANES + plane) * tallies..][..tallies];
             Tallies { counters, are_bytes: self.tails.has_bytes }
         }
     }
@@ -113,7 +128,7 @@ pub struct TableBuffer {
 pub struct Table<'a, S> {
     simd: S,
     shape: Shape,
-    /// By row.
+    /// By row. In place of each part's, they have the sum over the other parts.
     totals: &'a mut [[Lanes; 1]],
     /// By row and plane.
     sums: &'a mut [[Lanes; VECTORS]],
@@ -153,20 +168,27 @@ impl TableBuffer {
         counted: Counted,
         total: impl Fn(&[i32], usize) -> i32x16<S>,
     ) -> Table<'_, S> {
-        let length = self.totals.len().max(shape.parts_of(shape.rows()).start);
-        self.totals.resize(length, Default::default());
-        self.sums.resize(PLANES * length, Default::default());
-        for row in 0..shape.rows() {
-            let totals = if row + 1 < shape.rows() { counted.head.totals(row) } else { &counted.tails.totals };
-            fill(
-                simd,
-                shape.parts,
-                &mut self.totals[shape.parts_of(row)],
-                #[inline(always)]
-                |part| [total(totals, part)],
-            );
+        let length = shape.parts_of(shape.index_of(shape.base_cells, 0)).start;
+        self.totals.resize(self.totals.len().max(length), Default::default());
+        self.sums.resize(PLANES * self.totals.len(), Default::default());
+        for base_cell in 0..shape.base_cells {
+            for row in 0..shape.margin_row() + 1 {
+                let totals = counted.totals(shape, base_cell, row);
+                let sums = &mut self.totals[shape.parts_of(shape.index_of(base_cell, row))];
+                fill(
+                    simd,
+                    shape.parts,
+                    sums,
+                    #[inline(always)]
+                    |part| [total(totals, part)],
+                );
+                // These serve every strip, so each part is taken from the whole at once.
+                let whole = i32x16::load_array_ref(simd, &sums[shape.parts][0].0);
+                for [part] in &mut sums[..shape.parts] {
+                    (whole - i32x16::load_array_ref(simd, &part.0)).store_array(&mut part.0);
+                }
+            }
         }
-        let length = shape.parts_of(shape.rows()).start;
         Table { simd, shape, totals: &mut self.totals[..length], sums: &mut self.sums[..shape.planes() * length] }
     }
 }
@@ -176,16 +198,18 @@ impl<S: Simd> Table<'_, S> {
     #[inline(always)]
     pub fn load(&mut self, counted: Counted, sum: impl Fn(Tallies, usize) -> Strip<S>) {
         let Self { simd, shape, .. } = *self;
-        for row in 0..shape.rows() {
-            for plane in 0..shape.planes() {
-                let tallies = counted.tallies(shape, row, plane);
-                fill(
-                    simd,
-                    shape.parts,
-                    &mut self.sums[shape.parts_of(row * shape.planes() + plane)],
-                    #[inline(always)]
-                    |part| sum(tallies, part),
-                );
+        for base_cell in 0..shape.base_cells {
+            for row in 0..shape.margin_row() + 1 {
+                for plane in 0..shape.planes() {
+                    let tallies = counted.tallies(shape, base_cell, row, plane);
+                    fill(
+                        simd,
+                        shape.parts,
+                        &mut self.sums[shape.parts_of(shape.index_of(base_cell, row) * shape.planes() + plane)],
+                        #[inline(always)]
+                        |part| sum(tallies, part),
+                    );
+                }
             }
         }
     }
@@ -193,22 +217,7 @@ impl<S: Simd> Table<'_, S> {
     /// One vector's cells without one of several parts, or with all parts.
     #[inline(always)]
     pub fn grid(&self, vector: usize, left_out: Option<usize>) -> Grid<'_, S> {
-        let Self { simd, shape, .. } = *self;
-        let zero = i32x16::splat(simd, 0);
-        let mut grid = Grid {
-            simd,
-            shape,
-            totals: self.totals,
-            sums: self.sums,
-            vector,
-            left_out,
-            by_tail: ByTail { called: zero, one: zero, two: zero },
-        };
-        grid.by_tail = grid.row(shape.rows() - 1);
-        if shape.head_missing {
-            grid.by_tail = grid.by_tail.less(grid.row(shape.head_cells));
-        }
-        grid
+        Grid { simd: self.simd, shape: self.shape, totals: self.totals, sums: self.sums, vector, left_out }
     }
 }
 
@@ -238,15 +247,19 @@ pub struct Grid<'a, S: Simd> {
     sums: &'a [[Lanes; VECTORS]],
     vector: usize,
     left_out: Option<usize>,
-    /// The [`Self::row`] of the samples that the head has calls for.
-    by_tail: ByTail<S>,
 }
 
 impl<S: Simd> Grid<'_, S> {
     #[inline(always)]
-    fn read<const N: usize>(&self, all: &[[Lanes; N]], sum: usize) -> i32x16<S> {
-        let sums = &all[self.shape.parts_of(sum)];
-        let vector = self.vector % N;
+    fn total_of(&self, index: usize) -> i32x16<S> {
+        let totals = &self.totals[self.shape.parts_of(index)];
+        i32x16::load_array_ref(self.simd, &totals[self.left_out.unwrap_or(self.shape.parts)][0].0)
+    }
+
+    #[inline(always)]
+    fn sum_of(&self, index: usize, plane: usize) -> i32x16<S> {
+        let sums = &self.sums[self.shape.parts_of(index * self.shape.planes() + plane)];
+        let vector = self.vector % VECTORS;
         let whole = i32x16::load_array_ref(self.simd, &sums[self.shape.parts][vector].0);
         match self.left_out {
             Some(part) => whole - i32x16::load_array_ref(self.simd, &sums[part][vector].0),
@@ -255,55 +268,74 @@ impl<S: Simd> Grid<'_, S> {
     }
 
     #[inline(always)]
-    fn row(&self, row: usize) -> ByTail<S> {
-        let total = self.read(self.totals, row);
-        let first = row * self.shape.planes();
-        let called = if self.shape.tail_missing { total - self.read(self.sums, first + 2) } else { total };
-        ByTail { called, one: self.read(self.sums, first), two: self.read(self.sums, first + 1) }
+    fn row(&self, base_cell: usize, row: usize) -> ByTail<S> {
+        let index = self.shape.index_of(base_cell, row);
+        let total = self.total_of(index);
+        let called = if self.shape.tail_missing { total - self.sum_of(index, 2) } else { total };
+        ByTail { called, one: self.sum_of(index, 0), two: self.sum_of(index, 1) }
     }
 
-    /// The sum over all the view's samples.
+    /// The sums over those samples of a base's cell that the head has calls for.
+    #[inline(always)]
+    fn with_calls(&self, base_cell: usize) -> ByTail<S> {
+        let margins = self.row(base_cell, self.shape.margin_row());
+        if self.shape.head_missing { margins.less(self.row(base_cell, self.shape.own_cells)) } else { margins }
+    }
+
+    /// The sum over all the view's samples that the base has calls for.
     #[inline(always)]
     pub fn total(&self) -> i32x16<S> {
-        self.read(self.totals, self.shape.rows() - 1)
+        let mut total = i32x16::splat(self.simd, 0);
+        for base_cell in 0..self.shape.base_cells {
+            total += self.total_of(self.shape.index_of(base_cell, self.shape.margin_row()));
+        }
+        total
     }
 
     /// The sum over those that the model has calls for.
     #[inline(always)]
     pub fn called(&self) -> i32x16<S> {
-        self.by_tail.called
+        let mut called = i32x16::splat(self.simd, 0);
+        for base_cell in 0..self.shape.base_cells {
+            called += self.with_calls(base_cell).called;
+        }
+        called
     }
 
-    /// Visits each cell's sum, in the order that [`Head::visit_of`] gives.
+    /// Visits each cell's sum, in the order that [`Head::visits`] gives.
     #[inline(always)]
     pub fn for_each_cell(&self, mut visit: impl FnMut(i32x16<S>)) {
-        let mut rest = self.by_tail;
-        for row in 0..self.shape.head_cells + 1 {
-            let [none, one, two] = self.take_cells(row, &mut rest);
-            visit(none);
-            visit(one);
-            visit(two);
+        for base_cell in 0..self.shape.base_cells {
+            let mut rest = self.with_calls(base_cell);
+            for row in 0..self.shape.own_cells + 1 {
+                let [none, one, two] = self.take_cells(base_cell, row, &mut rest);
+                visit(none);
+                visit(one);
+                visit(two);
+            }
         }
     }
 
     /// The same, beside the cells of another weight.
     #[inline(always)]
     pub fn for_each_cell_beside(&self, other: &Self, mut visit: impl FnMut([i32x16<S>; 2])) {
-        let mut rest = self.by_tail;
-        let mut other_rest = other.by_tail;
-        for row in 0..self.shape.head_cells + 1 {
-            let cells = self.take_cells(row, &mut rest);
-            let other_cells = other.take_cells(row, &mut other_rest);
-            visit([cells[0], other_cells[0]]);
-            visit([cells[1], other_cells[1]]);
-            visit([cells[2], other_cells[2]]);
+        for base_cell in 0..self.shape.base_cells {
+            let mut rest = self.with_calls(base_cell);
+            let mut other_rest = other.with_calls(base_cell);
+            for row in 0..self.shape.own_cells + 1 {
+                let cells = self.take_cells(base_cell, row, &mut rest);
+                let other_cells = other.take_cells(base_cell, row, &mut other_rest);
+                visit([cells[0], other_cells[0]]);
+                visit([cells[1], other_cells[1]]);
+                visit([cells[2], other_cells[2]]);
+            }
         }
     }
 
     /// The three cells of a row, which it takes from `rest`. What is left after the counted rows is the largest.
     #[inline(always)]
-    fn take_cells(&self, row: usize, rest: &mut ByTail<S>) -> [i32x16<S>; 3] {
-        let sums = if row < self.shape.head_cells { self.row(row) } else { *rest };
+    fn take_cells(&self, base_cell: usize, row: usize, rest: &mut ByTail<S>) -> [i32x16<S>; 3] {
+        let sums = if row < self.shape.own_cells { self.row(base_cell, row) } else { *rest };
         *rest = rest.less(sums);
         [sums.called - sums.one - sums.two, sums.one, sums.two]
     }

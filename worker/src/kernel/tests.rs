@@ -2,6 +2,7 @@ use fearless_simd::{dispatch, i32x16, prelude::*};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::RngExt;
 use shared::{
+    cells::Cells,
     chunk::{CHUNK, Chunk},
     random::{Purpose, stream},
 };
@@ -19,10 +20,12 @@ fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64,
     let chunk = Chunk::from_codes(samples, &codes);
     let weights = Weights::new(samples, &columns);
     let head_calls: Vec<_> = chunk.variants().take(order - 1).collect();
+    let (own, of_base) = head_calls.split_at(random.random_range(0..order));
+    let base = Cells::new(samples, of_base);
 
     for isa in Isa::available() {
-        let tails = Tails::new(isa, &weights, Block::new(&chunk).into());
-        let heads = [Head::new(isa, &weights, &head_calls)];
+        let tails = Tails::new(isa, &Head::of_base(isa, &weights, &base), Block::new(&chunk).into());
+        let heads = [Head::new(isa, &weights, own, &base)];
         let mut sums = [Sums::default()];
         // The second count must owe nothing to the first.
         for _ in 0..2 {
@@ -49,7 +52,7 @@ fn check(seed: u64, samples: usize, variants: usize, order: usize, missing: f64,
                 }
             }
             assert_eq!(called, expected.iter().sum::<i32>());
-            let found: Vec<i32> = (0..found.len()).map(|cell| found[heads[0].visit_of(cell)]).collect();
+            let found: Vec<i32> = heads[0].visits().iter().map(|&visit| found[usize::from(visit)]).collect();
             assert_eq!(found, expected, "{} tail {tail} weight {weight}", isa.name());
         }
     }
@@ -84,8 +87,8 @@ fn pairs_of_counts_match_a_plain_loop_as_bytes_and_as_words() {
         let mut weights = Weights::new(samples, &columns);
         weights = weights.of_small_counts();
         for isa in Isa::available() {
-            let tails = Tails::new(isa, &weights, Block::new(&chunk).into());
-            let heads = [Head::new(isa, &weights, &[chunk.calls(0)])];
+            let tails = Tails::of_everyone(isa, &weights, Block::new(&chunk).into());
+            let heads = [Head::new(isa, &weights, &[chunk.calls(0)], &Cells::new(samples, &[]))];
             let mut sums = [Sums::default()];
             let mut buffer = TableBuffer::default();
             count(isa, &tails.block, &heads, &mut sums);
@@ -102,7 +105,7 @@ fn pairs_of_counts_match_a_plain_loop_as_bytes_and_as_words() {
                 });
                 for sample in (0..samples).filter(|&sample| codes[0][sample] < 3 && codes[tail][sample] < 3) {
                     let cell = usize::from(3 * codes[0][sample] + codes[tail][sample]);
-                    expected[heads[0].visit_of(cell)] += 1 << (16 * class(sample));
+                    expected[usize::from(heads[0].visits()[cell])] += 1 << (16 * class(sample));
                 }
                 assert_eq!(found, expected, "{} tail {tail}", isa.name());
             }

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use methods::job::Job;
-use shared::{chunk::CHUNK, index::Slot, margin::Allowances};
+use shared::{cells::Cells, chunk::CHUNK, index::Slot, margin::Allowances};
 
 use super::tile::TileScan;
 use crate::{
     evaluator::Evaluator,
-    kernel::{self, Amounts, Counted, Head, Sums, Weights},
+    kernel::{self, Amounts, Counted, Head, Sums, Tails, Weights},
     nominees::Nominees,
     screen::{Batch, LaneInflations, RoughScreen, Search, TableScreen, Threshold},
 };
@@ -111,9 +111,16 @@ impl TileScan<'_> {
         let mut models = 0;
         let mut numbers = self.tile.heads.clone();
         while !numbers.is_empty() {
-            let (slots, heads) = self.next_heads(weights, &mut numbers);
+            let HeadRun { slots, heads, base } = self.next_heads(weights, &mut numbers);
             for chunk in self.tile.tail_chunks.clone() {
-                let tails = self.chunks.get(chunk).tails(self.isa, weights);
+                if self.job.space.tail_lanes(&slots[0], chunk).is_empty() {
+                    continue;
+                }
+                let cached = self.chunks.get(chunk);
+                let tails = match &base {
+                    Some(base) => &Tails::new(self.isa, base, cached.block()),
+                    None => cached.tails(self.isa, weights),
+                };
                 for (heads, slots) in heads.chunks(together).zip(slots.chunks(together)) {
                     // The first head has the most tails.
                     if self.job.space.tail_lanes(&slots[0], chunk).is_empty() {
@@ -132,22 +139,37 @@ impl TileScan<'_> {
         models
     }
 
-    /// The slots and the lists of as many of the next heads as are used together.
-    fn next_heads(&self, weights: &Weights, numbers: &mut Range<u64>) -> (Vec<Vec<Slot>>, Vec<Head>) {
+    /// As many of the next heads as are used together.
+    fn next_heads(&self, weights: &Weights, numbers: &mut Range<u64>) -> HeadRun {
+        let space = &self.job.space;
+        let calls = |slots: &[Slot]| slots.iter().map(|&slot| self.chunks.calls(slot)).collect::<Vec<_>>();
+        // An exposure comes first in every head, so it is another variant that changes from one to the next.
+        let own_variants = (space.order() - 1).min(if space.is_pinned() { 2 } else { 1 });
+        let base_slots = &space.head(numbers.start)[own_variants..];
+        let base = Cells::new(self.job.samples(), &calls(base_slots));
         let most_bytes = BATCH_BYTES.max(self.job.samples() * CHUNK / 4);
         let mut slots = Vec::new();
         let mut heads = Vec::new();
         let mut bytes = 0;
-        while bytes < most_bytes
-            && let Some(number) = numbers.next()
-        {
-            let head = self.job.space.head(number);
-            let variants: Vec<_> = head.iter().map(|&slot| self.chunks.calls(slot)).collect();
-            let lists = Head::new(self.isa, weights, &variants);
+        while bytes < most_bytes && !numbers.is_empty() {
+            let head = space.head(numbers.start);
+            if head[own_variants..] != *base_slots {
+                break;
+            }
+            let lists = Head::new(self.isa, weights, &calls(&head[..own_variants]), &base);
             bytes += lists.bytes() + size_of::<Head>();
             heads.push(lists);
             slots.push(head);
+            numbers.start += 1;
         }
-        (slots, heads)
+        HeadRun { slots, heads, base: (!base_slots.is_empty()).then(|| Head::of_base(self.isa, weights, &base)) }
     }
+}
+
+/// Some heads that share a base.
+struct HeadRun {
+    slots: Vec<Vec<Slot>>,
+    heads: Vec<Head>,
+    /// It is `None` where the base has no variant, as each chunk then keeps its own margins.
+    base: Option<Head>,
 }

@@ -91,10 +91,10 @@ impl Found {
     fn keep_visited(&mut self, batch: &Batch, view: usize, first: usize, passed: u64) {
         self.keep(batch, view, first, passed);
         for lane in batch.picked(first, passed) {
-            for cell in 0..self.visited.len() {
-                let sums = &self.visited[batch.counted.head.visit_of(cell)];
-                self.cells.push(Amounts { residual: sums.residual[lane - first], weight: sums.weight[lane - first] });
-            }
+            let visits = batch.counted.head.visits().iter().map(|&visit| &self.visited[usize::from(visit)]);
+            let place = lane - first;
+            self.cells
+                .extend(visits.map(|sums| Amounts { residual: sums.residual[place], weight: sums.weight[place] }));
         }
     }
 }

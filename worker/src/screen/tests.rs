@@ -1,6 +1,8 @@
 //! The table screen must pass every model when the cutoff is that model's own exact score, which is far stricter than
 //! comparing result tables. The rough statistic must be the one that a plain loop gives.
 
+use std::sync::Arc;
+
 use methods::{
     interaction::{CellSums, CellTable, InteractionScale, InteractionTest},
     method::{Family, Method},
@@ -30,11 +32,14 @@ struct Single<'a> {
 }
 
 fn for_each_model(isa: Isa, job: &Job, genotypes: &Genotypes, weights: &Weights, mut visit: impl FnMut(Single)) {
-    let tails = Tails::new(isa, weights, kernel::Block::new(&genotypes.0[0]).into());
+    let block = Arc::new(kernel::Block::new(&genotypes.0[0]));
     let calls = |slots: &[Slot]| slots.iter().map(|&slot| genotypes.calls(slot.0)).collect::<Vec<Calls>>();
     for number in 0..job.space.heads() {
         let head = job.space.head(number);
-        let heads = [Head::new(isa, weights, &calls(&head))];
+        let (own, of_base) = head.split_at(head.len().min(1));
+        let base = Cells::new(job.samples(), &calls(of_base));
+        let tails = Tails::new(isa, &Head::of_base(isa, weights, &base), block.clone());
+        let heads = [Head::new(isa, weights, &calls(own), &base)];
         let mut sums = [Sums::default()];
         kernel::count(isa, &tails.block, &heads, &mut sums);
         for tail in job.space.tails_of(&head, 0..job.space.chunks()) {
