@@ -98,13 +98,18 @@ impl Plan {
         Lease { id, shard, cutoffs, allowances: self.allowances().widened(id.widening()), is_companion: false }
     }
 
-    /// Whether each shard of the scan is best scanned together with the list's of the same number.
+    /// Whether each shard of the scan is best scanned together with the list's of the same tile.
     pub fn counts_for(&self, list: &Self) -> bool {
         let [own, of_list] = [&self.sharding, &list.sharding];
         own.counts_for_list
             && of_list.ranks_interactions
-            && self.scan_shards() == list.scan_shards()
+            && self.tiled_before(self.scan_shards()) == list.scan_shards()
             && own.leaders == of_list.leaders
+    }
+
+    /// The number that a shard's tile has in a list that this plan [counts for](Self::counts_for).
+    pub fn number_in_list(&self, number: u64) -> Option<u64> {
+        (number < self.scan_shards() && !self.null_shards().contains(&number)).then(|| self.tiled_before(number))
     }
 
     /// The least cutoff that a shard is given. Only the scan's first pass has one.

@@ -353,7 +353,9 @@ impl Schedule {
 
     /// The shard of an interaction list that is best scanned together with one that a thread has just been given.
     pub fn lease_companion(&mut self, shard: ShardId, worker: WorkerId, now: Duration) -> Option<Lease> {
-        let companion = ShardId { job: self.lists[shard.job as usize]?, ..shard };
+        let list = self.lists[shard.job as usize]?;
+        let number = self.plans[shard.job as usize].number_in_list(shard.planned_number())?;
+        let companion = ShardId { job: list, number };
         let key = Some(key_of(companion)).filter(|key| self.fresh.contains(key))?;
         self.issue(key);
         Some(Lease { is_companion: true, ..self.hand_out(key, worker, now) })

@@ -90,11 +90,16 @@ impl Job {
         Ok(Self { null_fits, ..self })
     }
 
-    /// Whether its screen needs only the counts of cases and controls. Those can serve its interaction list too, and
-    /// several permutations at once.
+    /// Whether its screen needs only the counts of cases and controls. Those can serve several permutations at once.
     pub fn counts_cases(&self) -> bool {
         !self.options.no_screen
             && matches!(self.method.family, Family::CrossValidated(definition) if definition.is_case_control())
+    }
+
+    /// Whether one count may serve both its screen and its interaction list's.
+    pub fn counts_for_list(&self) -> bool {
+        let has_classes = !self.options.no_screen && matches!(self.method.family, Family::Unified(_));
+        self.has_interaction_list() && (self.counts_cases() || has_classes)
     }
 
     /// Whether a second job is to rank the same pairs by interaction.
@@ -123,7 +128,9 @@ impl Job {
 
     /// The scan of one permutation, which needs only the best score on the whole sample.
     pub fn for_permutations(&self) -> Self {
-        Self { folds: Arc::default(), options: MethodOptions { top: 1, ..self.options.clone() }, ..self.clone() }
+        let mut options = MethodOptions { top: 1, ..self.options.clone() };
+        options.interaction.no_interactions = true;
+        Self { folds: Arc::default(), options, ..self.clone() }
     }
 
     /// Drops this job's own copy of whatever another job holds of the same samples.

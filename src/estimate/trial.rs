@@ -104,8 +104,8 @@ impl Stages {
                 stage.work += self.plan.work(number..number + 1);
                 self.leased_at = Instant::now();
                 let own = self.plan.lease(ShardId { job: 0, number }, &self.merged);
-                let list = self.list.iter().filter(|_| stage.kind == ShardKind::Tile);
-                let of_list = list.map(|(plan, merged)| Lease {
+                let list = self.list.as_ref().zip(self.plan.number_in_list(number));
+                let of_list = list.map(|((plan, merged), number)| Lease {
                     is_companion: true,
                     ..plan.lease(ShardId { job: 1, number }, merged)
                 });

@@ -17,6 +17,7 @@ use stats::outcome::TraitKind;
 
 use crate::{
     harness::{Bench, SURVIVAL, TABLE, events, model, number},
+    interactions::each_trait,
     stand_in::{WORKER, coordinator},
 };
 
@@ -193,13 +194,17 @@ fn models_are_not_lost_where_little_of_a_variance_is_left() {
     }
 }
 
+fn every_covariate(bench: &Bench) -> String {
+    let names = bench.table("data.pheno.tsv").remove(0).into_keys();
+    let names: Vec<String> = names.filter(|name| name == "age" || name == "sex" || name.starts_with("pc")).collect();
+    if names.is_empty() { String::new() } else { format!("--covar-name {}", names.join(",")) }
+}
+
 /// The seed picks the cohort, the order and the options.
 fn check_awkward_cohort(seed: u64, analysis_step: usize) -> Vec<Outcome> {
     let (order, variants) = [(2, 600), (2, 600), (1, 6000), (2, 600), (3, 60), (4, 24)][seed as usize % 6];
     let bench = Bench::new(&Cohort::awkward(2000 + seed, variants));
-    let names = bench.table("data.pheno.tsv").remove(0).into_keys();
-    let names: Vec<String> = names.filter(|name| name == "age" || name == "sex" || name.starts_with("pc")).collect();
-    let covariates = if names.is_empty() { String::new() } else { format!("--covar-name {}", names.join(",")) };
+    let covariates = every_covariate(&bench);
     let options = ["", "--adjust-main", "", "--regression aft", "--adjust-main --regression aft"][seed as usize % 5];
     let top = [1000, 10, 100, 100][seed as usize % 4];
     let chosen = analyses(&covariates, options).into_iter().skip(seed as usize % analysis_step).step_by(analysis_step);
@@ -228,6 +233,41 @@ fn awkward_cohorts_lose_no_model() {
 #[ignore = "takes about a quarter of an hour; run it with --release after any change to the checked screen"]
 fn many_awkward_cohorts_lose_no_model_with_any_method() {
     assert_nothing_is_lost(&(0..60).flat_map(|seed| check_awkward_cohort(seed, 1)).collect::<Vec<_>>());
+}
+
+/// Beside its list, a unified method has the list's classes, and one count serves both. Returns the number of analyses
+/// that were not refused.
+fn check_awkward_cohort_with_list(seed: u64, variants: usize, traits: &[(TraitKind, String)]) -> usize {
+    let bench = Bench::new(&Cohort::awkward(3000 + seed, variants));
+    let top = [100, 10, 300][seed as usize % 3];
+    let more = ["", "--test product", "", "--adjust-main"][seed as usize % 4];
+    let mut compared = 0;
+    for (kind, target) in traits {
+        let method = if *kind == TraitKind::Survival { "cox-ummdr" } else { "ummdr" };
+        let covariates = every_covariate(&bench);
+        let options = format!("--method {method} {target} {covariates} {more} --top {top} --null-permutations 5");
+        let exhaustive = bench.start(&format!("run --bfile data --out all --overwrite --no-screen {options}")).finish();
+        if exhaustive.status != Some(2) {
+            exhaustive.succeeded();
+            bench.run(&options);
+            assert!(bench.tables("out") == bench.tables("all"), "seed {seed}: {options}");
+            compared += 1;
+        }
+    }
+    compared
+}
+
+#[test]
+fn a_method_and_a_list_that_share_a_count_lose_no_model() {
+    let traits = each_trait();
+    let compared = (0..3).map(|seed| check_awkward_cohort_with_list(seed as u64, 110, &traits[seed..=seed]));
+    assert_eq!(compared.sum::<usize>(), 3);
+}
+
+#[test]
+#[ignore = "takes some minutes; run it with --release after any change to the checked screen"]
+fn many_awkward_cohorts_lose_no_model_beside_their_lists() {
+    assert!((0..48).map(|seed| check_awkward_cohort_with_list(seed, 250, &each_trait())).sum::<usize>() > 100);
 }
 
 /// Leaves a run in `out` that has scanned nothing, after changing what its pilot measured.

@@ -19,18 +19,20 @@ use crate::{
     screen::{Inflations, RoughScreen},
 };
 
-/// A chunk with the forms that are made from it. Those depend on the job's screens, so each job has its own.
+/// A chunk with the forms that are made from it. Those depend on the job's screens, so each job has its own, which it
+/// shares only with a list that it counts for.
 #[derive(Debug)]
 pub struct CachedChunk {
     pub(crate) chunk: Arc<Chunk>,
     block: Arc<OnceLock<Arc<Block>>>,
     tails: OnceLock<Tails>,
-    inflations: OnceLock<Box<Inflations>>,
+    /// Those of a method's screen, and those of an interaction list's.
+    inflations: [OnceLock<Box<Inflations>>; 2],
 }
 
 impl CachedChunk {
     pub fn new(chunk: Arc<Chunk>) -> Self {
-        Self { chunk, block: Arc::default(), tails: OnceLock::new(), inflations: OnceLock::new() }
+        Self { chunk, block: Arc::default(), tails: OnceLock::new(), inflations: Default::default() }
     }
 
     /// It must always be asked for with the same weights.
@@ -43,7 +45,8 @@ impl CachedChunk {
     }
 
     pub(crate) fn inflations(&self, screen: &RoughScreen) -> &Inflations {
-        self.inflations.get_or_init(|| Box::new(screen.inflations(&self.chunk)))
+        let is_of_list = screen.tests[0].is_of_interactions();
+        self.inflations[usize::from(is_of_list)].get_or_init(|| Box::new(screen.inflations(&self.chunk)))
     }
 }
 

@@ -164,7 +164,9 @@ impl<C: Coordinator> Worker<C> {
             return Ok(vec![first]);
         }
         let both = [first, self.scanner(of_list.id.job).await?];
-        let sort_out = move || if both[0].counts_for(&both[1]) { both.to_vec() } else { both[..1].to_vec() };
+        let allowances = own.allowances;
+        let sort_out =
+            move || if both[0].counts_for(allowances, &both[1]) { both.to_vec() } else { both[..1].to_vec() };
         self.threads.compute(sort_out).await.ok_or(Error::Panicked)
     }
 

@@ -29,7 +29,7 @@ use crate::{
     evaluator::{Evaluator, SharedCutoff},
     kernel::PairSource,
     null,
-    screen::{Batch, PairScreen, Screen, Search, TableScreen},
+    screen::{Batch, PairScreen, Screen, Search},
 };
 
 #[derive(Debug)]
@@ -88,35 +88,40 @@ impl Scanner {
         }
     }
 
-    /// Whether the counts of this job's scan also give the sums that its interaction list needs.
-    pub fn counts_for(&self, list: &Self) -> bool {
-        self.job.space == list.job.space && self.shared_screens(list).is_some()
+    /// Whether the counts of this job's scan, with these allowances, also give the sums that its interaction list needs.
+    pub fn counts_for(&self, allowances: Allowances, list: &Self) -> bool {
+        self.job.space == list.job.space && self.is_screened(allowances) && self.source_for(list).is_some()
     }
 
     /// Scans one tile for this job and for a list that it [counts for](Self::counts_for). Returns both results.
     pub fn work_with_list(&self, lease: &Lease, list: &Self, list_lease: &Lease, chunks: &Chunks) -> [Partial; 2] {
-        let (table, pairs, source) = self.shared_screens(list).expect("this job counts for the list");
+        let (pairs, source) = self.source_for(list).expect("this job counts for the list");
         let Shard::Scan(tile, views) = &lease.shard else { unreachable!("only a scan goes with a list") };
-        let own = self.task(lease, tile, views.clone(), chunks);
         let of_list = list.task(list_lease, tile, 0..1, chunks);
-        let mut evaluator = self.evaluator(&own);
-        let mut search = Search::default();
         let mut nominees =
             PairNominees::new(&of_list.scan, pairs, source, of_list.allowances, list.evaluator(&of_list));
-        let models = own.scan.for_each_batch(&table.weights, |placed| {
-            own.scan.by_table(table, &placed, &mut search, &mut evaluator);
-            nominees.take(&PlacedBatch { batch: Batch { views: 0..1, ..placed.batch }, ..placed });
+        let own = self.scan_and_show(self.task(lease, tile, views.clone(), chunks), &mut |placed| {
+            let batch = Batch { views: 0..1, ..placed.batch.clone() };
+            nominees.take(&PlacedBatch { batch, ..*placed });
         });
-        [
-            Partial { scanned: models * views.len() as u64, ..evaluator.finish() },
-            Partial { scanned: models, ..nominees.finish() },
-        ]
+        let scanned = own.scanned / views.len() as u64;
+        [own, Partial { scanned, ..nominees.finish() }]
     }
 
-    fn shared_screens<'a>(&'a self, list: &'a Self) -> Option<(&'a TableScreen, &'a PairScreen, PairSource<'a>)> {
-        let (Screen::Table(table), Screen::Pairs(pairs)) = (self.screen(), list.screen()) else { return None };
-        let amounts = pairs.amounts_by_status(table.are_cases.as_ref()?)?;
-        Some((table, pairs, PairSource { weights: &table.weights, statuses: Some(amounts) }))
+    /// A list's screen, and how this job's counts give its sums.
+    fn source_for<'a>(&'a self, list: &'a Self) -> Option<(&'a PairScreen, PairSource<'a>)> {
+        let Screen::Pairs(pairs) = list.screen() else { return None };
+        let source = match self.screen() {
+            Screen::Table(table) => {
+                let amounts = pairs.amounts_by_status(table.are_cases.as_ref()?)?;
+                PairSource { weights: &table.weights, statuses: Some(amounts) }
+            }
+            Screen::Rough(rough) if rough.parts == 1 && rough.classes.amounts == pairs.rough.classes.amounts => {
+                PairSource::own(&rough.weights)
+            }
+            Screen::Rough(_) | Screen::Pairs(_) => return None,
+        };
+        Some((pairs, source))
     }
 
     fn screen(&self) -> &Screen {
@@ -141,15 +146,23 @@ impl Scanner {
     }
 
     fn scan(&self, task: Task) -> Partial {
+        self.scan_and_show(task, &mut |_| {})
+    }
+
+    /// A method's screen shows each of its batches to `also`.
+    fn scan_and_show(&self, task: Task, also: &mut dyn FnMut(&PlacedBatch)) -> Partial {
         let mut evaluator = self.evaluator(&task);
         let Task { scan, allowances, .. } = task;
         let models = match self.is_screened(allowances).then(|| self.screen()) {
             None => scan.exhaustive(&mut evaluator),
             Some(Screen::Table(table)) => {
                 let mut search = Search::default();
-                scan.for_each_batch(&table.weights, |placed| scan.by_table(table, &placed, &mut search, &mut evaluator))
+                scan.for_each_batch(&table.weights, |placed| {
+                    scan.by_table(table, &placed, &mut search, &mut evaluator);
+                    also(&placed);
+                })
             }
-            Some(Screen::Rough(rough)) => scan.by_nomination(rough, allowances, &mut evaluator),
+            Some(Screen::Rough(rough)) => scan.by_nomination(rough, allowances, &mut evaluator, also),
             Some(Screen::Pairs(pairs)) => {
                 let weights = &pairs.rough.weights;
                 let mut nominees = PairNominees::new(&scan, pairs, PairSource::own(weights), allowances, evaluator);

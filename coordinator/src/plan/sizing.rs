@@ -70,7 +70,7 @@ pub fn sharding(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Sharding {
     let together = if job.counts_cases() { PERMUTATIONS_TOGETHER } else { 1 };
     Sharding {
         leaders,
-        counts_for_list: job.counts_cases() && job.has_interaction_list(),
+        counts_for_list: job.counts_for_list(),
         folds_per_shard: sharing.folds_per_shard.unwrap_or(job.fold_count()).max(1) as u32,
         permutations_per_shard: ((models_per_shard / 16 / models).clamp(1, 10) as u32).next_multiple_of(together),
         null_permutations_per_shard: 20,

@@ -158,16 +158,24 @@ fn each_worker_keeps_to_a_run_of_neighbouring_shards() {
 #[test]
 fn the_shards_of_a_list_go_with_those_of_the_job_that_counts_for_it() {
     let job = job(ModelSpace::all(900, 2));
-    let plan = |job| Plan::new(plan::sharding(job, Sharing::default(), Vec::new()), 0);
-    let list = job.for_interactions();
-    let mut schedule = Schedule::new(vec![plan(&job), plan(&list)], None);
-    let mut pairs = 0;
-    while let Some(Grant { lease, .. }) = schedule.lease(pairs % 5, Duration::ZERO) {
-        let companion = schedule.lease_companion(lease.id, pairs % 5, Duration::ZERO).unwrap();
-        let (Shard::Scan(tile, _), Shard::Scan(of_list, _)) = (&lease.shard, &companion.shard) else { panic!() };
-        assert!(tile == of_list && (lease.id.job, companion.id.job) == (0, 1));
-        assert!(companion.is_companion && !lease.is_companion);
-        pairs += 1;
+    let sharding = |job| plan::sharding(job, Sharing::default(), Vec::new());
+    // A unified method has shards for its non-centrality, which its list lacks.
+    for (null_permutations, null_shards) in [(0, 0), (50, 3)] {
+        let own = Plan::new(Sharding { null_permutations, ..sharding(&job) }, 0);
+        let list = Plan::new(sharding(&job.for_interactions()), 0);
+        let mut schedule = Schedule::new(vec![own, list], None);
+        let mut pairs = 0;
+        while let Some(Grant { lease, .. }) = schedule.lease(pairs % 5, Duration::ZERO) {
+            let companion = schedule.lease_companion(lease.id, pairs % 5, Duration::ZERO);
+            let Shard::Scan(tile, _) = &lease.shard else {
+                assert_eq!(companion, None);
+                continue;
+            };
+            let companion = companion.unwrap();
+            assert_eq!(companion.shard, Shard::Scan(tile.clone(), 0..1));
+            assert!((lease.id.job, companion.id.job) == (0, 1) && companion.is_companion && !lease.is_companion);
+            pairs += 1;
+        }
+        assert!(pairs > 5 && 2 * pairs + null_shards == schedule.total.shards && schedule.fresh_count() == 0);
     }
-    assert!(pairs > 5 && 2 * pairs == schedule.total.shards && schedule.fresh_count() == 0);
 }

@@ -8,10 +8,14 @@ use crate::isa::Isa;
 /// One number for each sample, laid out for sums over sets.
 #[derive(Clone, Debug)]
 pub struct Values {
-    /// It is empty where there are only two values.
-    words: Vec<Word>,
-    two_values: Option<TwoValues>,
+    layout: Layout,
     total: f64,
+}
+
+#[derive(Clone, Debug)]
+enum Layout {
+    Words(Vec<Word>),
+    Two(TwoValues),
 }
 
 #[derive(Clone, Debug)]
@@ -21,9 +25,11 @@ struct Word([f64; 64]);
 impl Values {
     pub fn new(values: &[f64]) -> Self {
         let word = |chunk: &[f64]| Word(std::array::from_fn(|bit| chunk.get(bit).copied().unwrap_or(0.0)));
-        let two_values = TwoValues::of(values);
-        let words = if two_values.is_some() { Vec::new() } else { values.chunks(64).map(word).collect() };
-        Self { words, two_values, total: values.iter().sum() }
+        let layout = match TwoValues::of(values) {
+            Some(two_values) => Layout::Two(two_values),
+            None => Layout::Words(values.chunks(64).map(word).collect()),
+        };
+        Self { layout, total: values.iter().sum() }
     }
 
     pub fn total(&self) -> f64 {
@@ -32,25 +38,25 @@ impl Values {
 
     /// The sum over a set. The additions happen in the same order on every instruction set, so the bits agree.
     pub fn sum(&self, isa: Isa, set: &[u64]) -> f64 {
-        match &self.two_values {
-            Some(two_values) => two_values.sum(isa, set),
-            None => dispatch!(isa.level(), simd => self.masked_sum(simd, set)),
+        match &self.layout {
+            Layout::Two(two_values) => two_values.sum(isa, set),
+            Layout::Words(words) => dispatch!(isa.level(), simd => masked_sum(simd, words, set)),
         }
     }
+}
 
-    #[inline(always)]
-    fn masked_sum<S: Simd>(&self, simd: S, set: &[u64]) -> f64 {
-        let mut sums = [f64x8::splat(simd, 0.0); 4];
-        for (word, values) in set.iter().zip(&self.words) {
-            let bytes = word.to_le_bytes();
-            for (k, values) in values.0.as_chunks::<8>().0.iter().enumerate() {
-                let sum = &mut sums[k % 4];
-                let members = mask64x8::from_bitmask(simd, u64::from(bytes[k]));
-                *sum += members.select(f64x8::from_slice(simd, values), f64x8::splat(simd, 0.0));
-            }
+#[inline(always)]
+fn masked_sum<S: Simd>(simd: S, words: &[Word], set: &[u64]) -> f64 {
+    let mut sums = [f64x8::splat(simd, 0.0); 4];
+    for (word, values) in set.iter().zip(words) {
+        let bytes = word.to_le_bytes();
+        for (k, values) in values.0.as_chunks::<8>().0.iter().enumerate() {
+            let sum = &mut sums[k % 4];
+            let members = mask64x8::from_bitmask(simd, u64::from(bytes[k]));
+            *sum += members.select(f64x8::from_slice(simd, values), f64x8::splat(simd, 0.0));
         }
-        ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array().iter().sum()
     }
+    ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array().iter().sum()
 }
 
 #[cfg(test)]

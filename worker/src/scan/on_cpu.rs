@@ -44,14 +44,23 @@ impl TileScan<'_> {
         }
     }
 
-    /// Returns the number of models.
-    pub fn by_nomination(&self, screen: &RoughScreen, allowances: Allowances, evaluator: &mut Evaluator) -> u64 {
+    /// Returns the number of models. It shows each batch once to `also`.
+    pub fn by_nomination(
+        &self,
+        screen: &RoughScreen,
+        allowances: Allowances,
+        evaluator: &mut Evaluator,
+        also: &mut dyn FnMut(&PlacedBatch),
+    ) -> u64 {
         let mut nominees = Nominees::new(self.isa, self.job, screen, self.chunks, allowances);
         if nominees.is_worth_scouting(evaluator) {
-            self.nominate(screen, &mut nominees, evaluator, |nominees, _| nominees.keep_best_if_many());
+            self.nominate(screen, &mut nominees, evaluator, |nominees, _, _| nominees.keep_best_if_many());
             nominees.end_scouting(evaluator);
         }
-        let models = self.nominate(screen, &mut nominees, evaluator, Nominees::evaluate_if_many);
+        let models = self.nominate(screen, &mut nominees, evaluator, |nominees, evaluator, placed| {
+            nominees.evaluate_if_many(evaluator);
+            also(placed);
+        });
         nominees.evaluate(evaluator);
         models
     }
@@ -62,7 +71,7 @@ impl TileScan<'_> {
         screen: &RoughScreen,
         nominees: &mut Nominees<'n>,
         evaluator: &mut Evaluator,
-        after_batch: impl Fn(&mut Nominees<'n>, &mut Evaluator),
+        mut after_batch: impl FnMut(&mut Nominees<'n>, &mut Evaluator, &PlacedBatch),
     ) -> u64 {
         let mut search = Search::default();
         let mut thresholds = Vec::new();
@@ -71,7 +80,7 @@ impl TileScan<'_> {
             self.search_roughly(screen, &placed, &thresholds, &mut search, |slots, view, inflation, cells| {
                 nominees.offer(slots, view, inflation, cells);
             });
-            after_batch(nominees, evaluator);
+            after_batch(nominees, evaluator, &placed);
         })
     }
 

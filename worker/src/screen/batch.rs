@@ -8,6 +8,7 @@ use stats::bits;
 use crate::kernel::{Amounts, Counted, PairGrid, TableBuffer};
 
 /// The models of one head and one chunk.
+#[derive(Clone)]
 pub struct Batch<'a> {
     pub counted: Counted<'a>,
     /// The lanes that hold models.

@@ -1,7 +1,6 @@
 //! Puts the samples in a few classes, each with one rounded residual and one rounded weight. The kernel then adds each
 //! sample once, however many covariates the null model has.
 
-use methods::score_test::ScoreTest;
 use stats::regression::NullModel;
 
 use super::{
@@ -15,23 +14,35 @@ use crate::kernel::Amounts;
 /// half each.
 const MEAN_AMOUNT: f64 = 15.0;
 
+/// What a screen needs of its classes.
+#[derive(Clone, Copy, Debug)]
+pub struct ClassNeeds {
+    /// There are as few classes as lose no more than this share of the residuals' variance.
+    pub tolerated_loss: f64,
+    /// A chi-square that the scan's cutoffs will pass.
+    pub least_cutoff: f64,
+    /// Whether they serve the test of interaction, to which every cell adds by itself.
+    pub counts_every_cell: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Classes {
     /// Each sample's rounded residual and rounded weight.
     pub amounts: Vec<Amounts>,
     /// The real size of a unit of each.
     pub units: Amounts<f64>,
+    /// The most by which a weight under one unit has been rounded up, as a real weight.
+    pub most_added_weight: f64,
 }
 
 impl Classes {
-    /// `status` is empty for a quantitative trait. There are as few classes as lose no more than `tolerated_loss` of
-    /// the residuals' variance. `least_cutoff` is a chi-square that the scan's cutoffs will pass.
-    pub fn new(test: &ScoreTest, status: &[bool], tolerated_loss: f64, least_cutoff: f64) -> Self {
-        let null = test.null();
+    /// `status` is empty for a quantitative trait.
+    pub fn new(null: &NullModel, status: &[bool], needs: ClassNeeds) -> Self {
+        let ClassNeeds { tolerated_loss, least_cutoff, counts_every_cell } = needs;
         let NullModel { residuals, weights, .. } = null;
         let has_equal_weights = weights.iter().all(|&weight| weight == weights[0]);
         let weight_unit = unit(weights, if has_equal_weights { 1.0 } else { MEAN_AMOUNT });
-        let sorter = Kinds { null, status, least_cutoff, weight_unit, counts_every_cell: test.is_of_interactions() };
+        let sorter = Kinds { null, status, least_cutoff, weight_unit, counts_every_cell };
         let mut kinds: Vec<Kind> = (0..residuals.len()).map(|sample| sorter.of(sample)).collect();
         for (sample, _) in null.influential_samples() {
             kinds[sample] = Kind::Influential;
@@ -52,7 +63,10 @@ impl Classes {
         // This keeps the total weight, which rounding has moved.
         let rounded_total: f64 = amounts.iter().map(|amounts| f64::from(amounts.weight)).sum();
         let units = Amounts { residual: residual_unit, weight: weights.iter().sum::<f64>() / rounded_total.max(1.0) };
-        Self { amounts, units }
+        let added =
+            |(amounts, weight): (&Amounts, &f64)| (f64::from(amounts.weight.min(1)) * units.weight - weight).max(0.0);
+        let most_added_weight = amounts.iter().zip(weights).map(added).fold(0.0, f64::max);
+        Self { amounts, units, most_added_weight }
     }
 
     pub fn residual(&self, sample: usize) -> f64 {
@@ -90,12 +104,12 @@ fn unit(values: &[f64], mean_size: f64) -> f64 {
 mod tests {
     use std::collections::BTreeSet;
 
-    use stats::{isa::Isa, regression::Likelihood};
+    use stats::regression::Likelihood;
 
     use super::*;
 
     fn classes_of(null: &NullModel, status: &[bool], tolerated_loss: f64, least_cutoff: f64) -> Classes {
-        Classes::new(&ScoreTest::new(Isa::best(), null.clone(), status, 0), status, tolerated_loss, least_cutoff)
+        Classes::new(null, status, ClassNeeds { tolerated_loss, least_cutoff, counts_every_cell: false })
     }
 
     #[test]
@@ -176,11 +190,15 @@ mod tests {
             likelihood: Likelihood::Cox,
             weight_growth: 1.0,
         };
-        let classes = Classes::new(&ScoreTest::of_interactions(Isa::best(), null), &events, 0.008, 21.0);
+        let needs = ClassNeeds { tolerated_loss: 0.008, least_cutoff: 21.0, counts_every_cell: true };
+        let classes = Classes::new(&null, &events, needs);
         for sample in 0..weights.len() {
             let rounded = f64::from(classes.amounts[sample].weight) * classes.units.weight;
-            assert!(rounded < 1.6 * weights[sample], "{rounded} for {}", weights[sample]);
+            // The grader takes this much back for each event.
+            let taken = if events[sample] { classes.most_added_weight } else { 0.0 };
+            assert!(rounded - taken < 1.6 * weights[sample], "{rounded} for {}", weights[sample]);
         }
+        assert!(classes.most_added_weight < classes.units.weight);
     }
 
     #[test]

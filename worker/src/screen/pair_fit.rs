@@ -21,7 +21,7 @@ const LEAST_INFORMATION: f32 = 1e-10;
 const GENOTYPES: [[[usize; 3]; 3]; 2] = [[[0, 1, 2], [3, 4, 5], [6, 7, 8]], [[0, 3, 6], [1, 4, 7], [2, 5, 8]]];
 
 /// The real U and V of one group of samples in each of 16 pairs.
-pub type Group<S> = Amounts<f32x16<S>>;
+type Group<S> = Amounts<f32x16<S>>;
 
 /// A value for each cell.
 type PerCell<S> = [f32x16<S>; CELLS];

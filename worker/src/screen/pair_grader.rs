@@ -11,7 +11,7 @@ use shared::{index::Place, margin::Grade, model::Model};
 use stats::{isa::Isa, tails::PValue};
 
 use super::{
-    pair_fit::{Group, PairFit},
+    pair_fit::PairFit,
     pair_pass::Shortfall,
     pair_screen::{PairScreen, PairThresholds},
     rough::{rate, real},
@@ -113,8 +113,10 @@ impl<'a> PairGrader<'a> {
         let mut bound = zero;
         let mut all_weights = zero;
         for (cell, sums) in cells.iter_mut().zip(&self.tables) {
-            *cell = self.real_sums(simd, sums);
-            bound += cell.residual * rate(cell.residual, shortfall.lowered(cell.residual, cell.weight));
+            let residual = real(i32x16::load_array_ref(simd, &sums.residual)) * screen.units.residual as f32;
+            let weight = real(i32x16::load_array_ref(simd, &sums.weight)) * screen.units.weight as f32;
+            *cell = screen.repairs.apply(Amounts { residual, weight });
+            bound += residual * rate(residual, shortfall.lowered(residual, weight.max(cell.weight)));
             all_weights += cell.weight;
         }
         let factors = f32x16::load_array_ref(simd, &self.inflations) + 1.0;
@@ -124,15 +126,5 @@ impl<'a> PairGrader<'a> {
         }
         // A linear model estimates its variance anew, from what the cells leave of it.
         raised / (-rate(bound * factors, all_weights) + 1.0).max(LEAST_SHARE as f32)
-    }
-
-    /// Gives back to a cell the weight that rounding down must have taken from it.
-    #[inline(always)]
-    fn real_sums<S: Simd>(&self, simd: S, sums: &Amounts<[i32; LANES]>) -> Group<S> {
-        let PairScreen { units, least_weight_per_residual, light_weight, .. } = *self.screen;
-        let residual = real(i32x16::load_array_ref(simd, &sums.residual)) * units.residual as f32;
-        let weight = real(i32x16::load_array_ref(simd, &sums.weight)) * units.weight as f32;
-        let weight = weight.simd_gt(0.0).select(weight, residual.abs() * least_weight_per_residual);
-        Amounts { residual, weight: weight.max((-residual).min(light_weight)) }
     }
 }

@@ -39,6 +39,13 @@ impl Shortfall {
     pub fn lowered<S: Simd>(self, residual: f32x16<S>, weight: f32x16<S>) -> f32x16<S> {
         (weight - (residual * self.upward).max(residual * self.downward)).max(weight * 0.5)
     }
+
+    /// About one over that, in fewer operations.
+    #[inline(always)]
+    fn per_lowered<S: Simd>(self, residual: f32x16<S>, weight: f32x16<S>) -> f32x16<S> {
+        let lowered = residual.mul_add(-self.upward, weight).min(residual.mul_add(-self.downward, weight));
+        per_weight(lowered.max(weight * 0.5))
+    }
 }
 
 impl PairScreen {
@@ -53,18 +60,24 @@ impl PairScreen {
         search: &mut Search,
     ) {
         search.clear();
-        // Naming the usual shapes lets the compiler unroll the loops over them.
-        const COMPLETE: Shape = Shape::pair(false, 1);
-        const WITH_MISSING: Shape = Shape::pair(true, 1);
-        let pass = Pass { bound: NullBound::new(self, bar), source, batch, inflation };
-        match batch.counted.shape(1) {
-            shape if !source.weights.can_be_packed() => {
-                dispatch!(isa.level(), simd => pass.run::<_, false>(simd, shape, search));
-            }
-            COMPLETE => dispatch!(isa.level(), simd => pass.run::<_, true>(simd, COMPLETE, search)),
-            WITH_MISSING => dispatch!(isa.level(), simd => pass.run::<_, true>(simd, WITH_MISSING, search)),
-            shape => dispatch!(isa.level(), simd => pass.run::<_, true>(simd, shape, search)),
+        let pass = Pass { bound: NullBound::new(self, bar), batch, inflation };
+        let shape = batch.counted.shape(1);
+        if !source.weights.can_be_packed() {
+            return dispatch!(isa.level(), simd => pass.run::<_, false>(simd, shape, source, search));
         }
+        // Naming what is known lets the compiler unroll the loops over it.
+        macro_rules! unrolled_for {
+            ($($usual:expr),*) => {
+                $(if shape == $usual {
+                    return dispatch!(isa.level(), simd => match source.statuses {
+                        Some(_) => pass.run::<_, true>(simd, $usual, source, search),
+                        None => pass.run::<_, true>(simd, $usual, PairSource::own(source.weights), search),
+                    });
+                })*
+            };
+        }
+        unrolled_for!(Shape::pair(false, 1), Shape::pair(true, 1));
+        dispatch!(isa.level(), simd => pass.run::<_, true>(simd, shape, source, search));
     }
 }
 
@@ -105,7 +118,7 @@ impl NullBound {
             |[residual, weight]| {
                 occupied += weight.min(1);
                 let residual = real(residual);
-                sum = (residual * residual).mul_add(per_weight(self.shortfall.lowered(residual, real(weight))), sum);
+                sum = (residual * residual).mul_add(self.shortfall.per_lowered(residual, real(weight)), sum);
             },
         );
         // Each empty cell takes at most one degree of freedom.
@@ -119,16 +132,15 @@ impl NullBound {
 
 struct Pass<'a> {
     bound: NullBound,
-    source: PairSource<'a>,
     batch: &'a Batch<'a>,
     inflation: LaneInflations<'a>,
 }
 
 impl Pass<'_> {
     #[inline(always)]
-    fn run<S: Simd, const IS_PACKED: bool>(&self, simd: S, shape: Shape, search: &mut Search) {
+    fn run<S: Simd, const IS_PACKED: bool>(&self, simd: S, shape: Shape, source: PairSource, search: &mut Search) {
         let Search { buffers, found } = search;
-        let mut table = PairTable::<S, IS_PACKED>::new(simd, shape, self.source, self.batch.counted, buffers);
+        let mut table = PairTable::<S, IS_PACKED>::new(simd, shape, source, self.batch.counted, buffers);
         for strip in self.batch.stretches(16 * VECTORS) {
             table.load(strip);
             for vector in 0..VECTORS {

@@ -5,6 +5,7 @@
 //! [`super::pair_grader`] gives a deviance to those that pass. The lower of the two counts, so no pair that fails the
 //! pass could have had a higher grade.
 
+use fearless_simd::{f32x16, prelude::*};
 use methods::{
     analysis::Analysis,
     interaction::{CELLS, InteractionTest, Link},
@@ -43,6 +44,36 @@ impl PairThresholds {
     }
 }
 
+/// What rounding may have done to the weight of a small cell. All but the first are 0, except under Cox's model.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Repairs {
+    /// No cell has less weight than this for each unit of its residual, as no sample has.
+    pub least_weight_per_residual: f32,
+    /// An early event's weight may have been rounded up by this much.
+    pub added_per_event: f32,
+    /// A cell that seems to be empty may have a censored sample of up to this weight.
+    pub negligible_weight: f32,
+    /// Weights below this are rounded down.
+    pub light_weight: f32,
+}
+
+impl Repairs {
+    /// The sums that give a cell its highest deviance. An early event seems the more surprising, the less weight it has
+    /// and the more the other cells of its genotype have.
+    #[inline(always)]
+    pub fn apply<S: Simd>(self, Amounts { residual, weight }: Amounts<f32x16<S>>) -> Amounts<f32x16<S>> {
+        let least = residual.abs() * self.least_weight_per_residual;
+        let if_above = (weight - residual * self.added_per_event).max(least);
+        // Without an event, a cell's residual is its weight negated.
+        let if_below = weight.max(least).max((-residual).min(self.light_weight));
+        let is_empty = residual.simd_eq(0.0) & weight.simd_eq(0.0);
+        Amounts {
+            residual: is_empty.select(residual - self.negligible_weight, residual),
+            weight: residual.simd_gt(0.0).select(if_above, is_empty.select(weight + self.negligible_weight, if_below)),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct PairScreen {
     pub rough: RoughScreen,
@@ -50,11 +81,7 @@ pub struct PairScreen {
     pub(super) link: Link,
     /// The real size of a unit of each rounded amount.
     pub(super) units: Amounts<f64>,
-    /// No cell has less weight than this for each unit of its residual, as no sample has.
-    pub(super) least_weight_per_residual: f32,
-    /// Under Cox's model, a cell's negative residual is at most its weight, and weights below this are rounded down.
-    /// Otherwise it is 0.
-    pub(super) light_weight: f32,
+    pub(super) repairs: Repairs,
     /// The degrees of freedom, by the set of cells that are occupied.
     pub(super) freedoms: Vec<u32>,
 }
@@ -84,10 +111,15 @@ impl PairScreen {
         let rough = RoughScreen::new(job, analysis, vec![test]);
         let weight = rough.classes.units.weight;
         let units = Amounts { residual: (rough.scales[0].factor * weight).sqrt(), weight };
-        let light_weight = if link == Link::Hazard { LEAST_USUAL_WEIGHT as f32 * weight as f32 } else { 0.0 };
+        let mut repairs = Repairs { least_weight_per_residual, ..Repairs::default() };
+        if link == Link::Hazard {
+            repairs.added_per_event = rough.classes.most_added_weight as f32;
+            repairs.negligible_weight = weight as f32;
+            repairs.light_weight = LEAST_USUAL_WEIGHT as f32 * weight as f32;
+        }
         let test = job.options.interaction.test();
         let freedoms = (0..1 << CELLS).map(|occupied| test.freedom(|cell| occupied >> cell & 1 == 1)).collect();
-        Self { rough, test, link, units, least_weight_per_residual, light_weight, freedoms }
+        Self { rough, test, link, units, repairs, freedoms }
     }
 
     /// The amounts of a case and of a control, where those depend on nothing else.

@@ -21,7 +21,7 @@ use shared::{
 };
 use stats::{bits, regression::Likelihood};
 
-use super::classes::Classes;
+use super::classes::{ClassNeeds, Classes};
 use crate::kernel::{Amounts, Weights};
 
 /// Keeps a cell with no weight from dividing by zero.
@@ -132,7 +132,17 @@ impl RoughScreen {
         let whole = &tests[job.fold_count()];
         // On the risk scale, a disease is regressed as a quantitative trait.
         let status = job.outcome.status().filter(|_| whole.null().likelihood != Likelihood::Linear).unwrap_or_default();
-        let classes = Classes::new(whole, status, tolerated_loss(job), least_cutoff(job));
+        // A method that has its list's classes can share its count.
+        let of_list = match analysis {
+            Analysis::Unified(unified) if job.counts_for_list() => Some(unified.regression().null_model_of_cells()),
+            _ => None,
+        };
+        let needs = ClassNeeds {
+            tolerated_loss: tolerated_loss(job),
+            least_cutoff: least_cutoff(job),
+            counts_every_cell: whole.is_of_interactions() || of_list.is_some(),
+        };
+        let classes = Classes::new(of_list.as_ref().unwrap_or(whole.null()), status, needs);
 
         let mut scales = Vec::new();
         let mut rounding_deviation = 0f64;

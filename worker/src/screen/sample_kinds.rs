@@ -19,7 +19,8 @@ const DEVIANCE_BAND: f64 = 2.0;
 /// From this many units on, a weight is rounded like any other. Its class's mean is then under half as large again.
 pub const LEAST_USUAL_WEIGHT: u32 = 4;
 
-/// Samples that never share a class with those of another kind.
+/// Samples that never share a class with those of another kind. Rounding down stops at one unit, since a cell without
+/// weight is always nominated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     WithoutEvent,
@@ -42,8 +43,7 @@ pub enum Kind {
         is_positive: bool,
     },
     /// A sample with only a few units of weight under Cox's model, where every cell counts. Its weight, which has this
-    /// many bits, is rounded down, as a few such samples may be all the weight of a cell of early events. Without an
-    /// event its residual is never rounded to 0, as that tells what a cell of it alone weighs.
+    /// many bits, is rounded down, as a few such samples may be all the weight of a cell of early events.
     Light {
         weight_bits: u32,
         has_event: bool,
@@ -108,13 +108,10 @@ impl Kinds<'_> {
             }
             Kind::Outlying { is_positive: true, .. } if self.null.likelihood == Likelihood::Cox => {
                 let weights: Vec<f64> = members.iter().map(|&sample| self.null.weights[sample]).collect();
-                Amounts { residual, weight: (stats::mean(&weights) / self.weight_unit) as i32 }
+                Amounts { residual, weight: (stats::mean(&weights) / self.weight_unit).max(1.0) as i32 }
             }
             Kind::Outlying { .. } => means,
-            Kind::Light { weight_bits, has_event } => Amounts {
-                residual: if has_event { residual } else { residual.min(-1) },
-                weight: (1 << weight_bits) / 2,
-            },
+            Kind::Light { weight_bits, .. } => Amounts { residual, weight: ((1 << weight_bits) / 2).max(1) },
             Kind::Surprising => Amounts { residual, weight: 0 },
             Kind::Negligible => Amounts::ZERO,
             Kind::Influential => Amounts { residual: if residual == 0 { -1 } else { residual }, weight: 0 },
@@ -139,7 +136,7 @@ impl Kinds<'_> {
                 has_event: status == Some(&true),
                 is_positive: self.null.residuals[sample] > 0.0,
             },
-            Some(false) if is_light && weight == 0.0 => Kind::Negligible,
+            Some(false) if is_light && units == 0 => Kind::Negligible,
             Some(&has_event) if is_light => Kind::Light { weight_bits: units.bit_width(), has_event },
             Some(_) if size > weight && few_reach_cutoff && self.null.likelihood != Likelihood::LogNormal => {
                 Kind::Early {

@@ -19,7 +19,7 @@ use shared::{
     partial::Cutoffs,
 };
 use simulate::fixture::{Cohort, Design};
-use stats::{isa::Isa, ldl::Ldl, outcome::TraitKind};
+use stats::{isa::Isa, ldl::Ldl, outcome::TraitKind, tails::PValue};
 
 use super::{rough::LEAST_WEIGHT, *};
 use crate::kernel::{self, Amounts, Counted, Head, PairSource, Sums, Tails, Weights};
@@ -275,13 +275,19 @@ fn plain_pair_score(screen: &PairScreen, rounded: &[Amounts; 9]) -> f64 {
     let mut sums = CellSums::default();
     for (cell, rounded) in rounded.iter().enumerate() {
         let residual = f64::from(rounded.residual) * screen.units.residual;
-        let least_weight = residual.abs() * f64::from(screen.least_weight_per_residual);
-        let weight = if rounded.weight > 0 { f64::from(rounded.weight) * screen.units.weight } else { least_weight };
-        sums.residuals[cell] = residual;
-        sums.weights[cell] = weight.max((-residual).min(screen.light_weight.into()));
+        let weight = f64::from(rounded.weight) * screen.units.weight;
+        let repairs = screen.repairs;
+        let least = residual.abs() * f64::from(repairs.least_weight_per_residual);
+        sums.residuals[cell] = if *rounded == Amounts::ZERO { -f64::from(repairs.negligible_weight) } else { residual };
+        sums.weights[cell] = if residual > 0.0 {
+            least.max(weight - residual * f64::from(repairs.added_per_event))
+        } else {
+            least.max(weight).max((-sums.residuals[cell]).min(repairs.light_weight.into()))
+        };
     }
     let table = CellTable::new(screen.test, screen.link, sums);
-    table.score(table.scale(f64::from(1.0 + PAIR_INFLATION)) * table.deviance(table.main_effects()))
+    let likelihood_ratio = table.scale(f64::from(1.0 + PAIR_INFLATION)) * table.deviance(table.main_effects());
+    PValue::chi_square(likelihood_ratio, screen.test.freedom(|cell| rounded[cell] != Amounts::ZERO)).as_chi_square()
 }
 
 fn check_pair_screen(isa: Isa, job: &Job, genotypes: &Genotypes) -> Agreement {
@@ -358,4 +364,23 @@ fn a_pairs_grade_is_never_below_the_plain_one_and_passes_from_its_own_counts_and
     let all: usize = counts.iter().map(|agreement| agreement.all).sum();
     // The grade is higher where linked variants' effects have not converged, or a product's projection is of no use.
     assert!(all > 10_000 && all - close < all / 10, "{close} of {all}");
+}
+
+#[test]
+fn a_unified_method_has_the_classes_of_its_list() {
+    let isa = Isa::best();
+    let cohort = Design { missing: 0.01, ..Design::new(1, 900, 60) }.cohort();
+    let amounts = |job: &Job| {
+        let job = job.clone().with_null_fits(isa).unwrap();
+        match Screen::new(&job, &Analysis::new(isa, &job)) {
+            Screen::Rough(screen) => screen.classes.amounts,
+            Screen::Pairs(screen) => screen.rough.classes.amounts,
+            Screen::Table(_) => unreachable!("the method is unified"),
+        }
+    };
+    for kind in [TraitKind::Binary, TraitKind::Quantitative, TraitKind::Survival] {
+        let (job, _) = cohort.job(Method::default_for(kind, true), kind, 2);
+        assert!(job.counts_for_list() && !job.for_permutations().counts_for_list());
+        assert_eq!(amounts(&job), amounts(&job.for_interactions()), "{kind:?}");
+    }
 }
