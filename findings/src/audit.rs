@@ -1,11 +1,12 @@
 //! Tests again each model that would be called an interaction, allowing for what can feign one.
 //!
-//! 1. *Ancestry.* The components of ancestry join the covariates, and so does each covariate's product with each
+//! 1. *Neighbours.* A model whose variants are linked, with each other or with a third, is never called an interaction,
+//!    and so goes no further.
+//! 2. *Ancestry.* The components of ancestry join the covariates, and so does each covariate's product with each
 //!    variant's allele count.
-//! 2. *Partners.* Whatever makes one of a pair's variants seem to interact with the rest of the genome is no evidence.
-//!
-//! A model whose variants are neighbours is never called an interaction, and so is not audited.
+//! 3. *Partners.* Whatever makes one of a pair's variants seem to interact with the rest of the genome is no evidence.
 
+mod neighbours;
 mod partners;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,7 +24,7 @@ use stats::{
     regression::{self, LANES},
 };
 
-use self::partners::Partners;
+use self::{neighbours::Neighbours, partners::Partners};
 use crate::{
     audited::Audit,
     findings::Findings,
@@ -44,12 +45,17 @@ pub fn audit_all(
     if models.is_empty() {
         return Ok(());
     }
-    let models: Vec<Model> = models.into_iter().collect();
     let stage = Stage::counting("auditing the interactions", models.len());
-    let audits = audit(isa, genotypes, genome.panel()?, findings, &models, &stage);
+    let panel = genome.panel()?;
+    let neighbours = Neighbours::new(isa, &findings.study, genotypes, panel);
+    let (local, models): (BTreeSet<Model>, Vec<Model>) =
+        models.into_par_iter().partition(|&model| neighbours.are_in(model));
+    stage.advance(local.len());
+    let audits = audit(isa, genotypes, panel, findings, &models, &stage);
     let audits: BTreeMap<Model, Audit> = models.into_iter().zip(audits).collect();
     let of_list = findings.interactions.iter_mut().flat_map(|list| &mut list.models);
     for row in findings.models.iter_mut().chain(of_list) {
+        row.follow_up.is_local |= local.contains(&row.model);
         row.follow_up.audit = audits.get(&row.model).copied();
     }
     Ok(())

@@ -4,11 +4,11 @@ use stats::tails::PValue;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Audit {
-    /// The p-value after the first step. It is `None` where that leaves nothing to test.
+    /// The p-value beside ancestry. It is `None` where that leaves nothing to test.
     pub p_beside_ancestry: Option<PValue>,
-    /// And after both.
+    /// And after the step of the partners too.
     pub p: Option<PValue>,
-    /// Whether the second step was made. It needs a pair, and enough variants elsewhere in the genome.
+    /// Whether that step was made. It needs a pair, and enough variants elsewhere in the genome.
     pub has_partners: bool,
 }
 

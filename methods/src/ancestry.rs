@@ -10,9 +10,12 @@ use shared::{
     source::{GenotypeSource, LoadedGenotypes, Unreadable},
     study::Study,
 };
-use stats::{components::Wanted, isa::Isa};
+use stats::{
+    components::{Wanted, dot},
+    isa::Isa,
+};
 
-use crate::components::{self, Scaling};
+use crate::components::{self, CentredCounts, Scaling};
 
 /// The most variants in the panel. Two populations show once their Fst passes one over the root of this times the
 /// samples, which is 0.0004 for 3,000 samples.
@@ -108,4 +111,17 @@ impl GenomePanel {
         let components = components::leading(self.isa, self.samples, variants, Scaling::Standardised, wanted);
         components.into_iter().map(|component| component.scores).collect()
     }
+}
+
+/// For each variant, the correlation of its allele count with each of some components.
+pub fn correlations(isa: Isa, samples: usize, variants: &[Calls], components: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    let counts = CentredCounts::new(isa, samples, variants, Scaling::Standardised);
+    let mut correlations = vec![Vec::new(); variants.len()];
+    for scores in components {
+        let length = dot(scores, scores).sqrt();
+        for (of_variant, loading) in correlations.iter_mut().zip(counts.loadings(scores)) {
+            of_variant.push(loading / length);
+        }
+    }
+    correlations
 }

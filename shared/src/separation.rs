@@ -43,10 +43,15 @@ const LOCAL_BASES: u64 = 1_000_000;
 const LOCAL_R2: f64 = 0.02;
 const LOCAL_CHI_SQUARE: f64 = 11.0;
 
+/// Whether two variants of one chromosome that have this r2 count as linked.
+pub fn shows_linkage(r2: f64, samples: usize) -> bool {
+    r2 >= LOCAL_R2 && samples as f64 * r2 > LOCAL_CHI_SQUARE
+}
+
 /// Whether two variants may together tag one that was never typed. `r2` is asked for only where it decides.
 pub fn are_local(a: Locus, b: Locus, samples: usize, r2: impl FnOnce() -> f64) -> bool {
-    let is_linked = |r2: f64| r2 >= LOCAL_R2 && samples as f64 * r2 > LOCAL_CHI_SQUARE;
-    distance(a, b).is_some_and(|bases| bases <= LOCAL_BASES) || a.chromosome == b.chromosome && is_linked(r2())
+    distance(a, b).is_some_and(|bases| bases <= LOCAL_BASES)
+        || a.chromosome == b.chromosome && shows_linkage(r2(), samples)
 }
 
 impl Separation<'_> {

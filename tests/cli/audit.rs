@@ -18,7 +18,17 @@ fn design(seed: u64) -> Design {
 }
 
 fn scan(cohort: &Cohort, options: &str) -> (Bench, Vec<Row>, String) {
+    scan_in(Bench::new(cohort), options)
+}
+
+/// The same, with a megabase between each variant and the next.
+fn scan_spread_out(cohort: &Cohort, options: &str) -> (Bench, Vec<Row>, String) {
     let bench = Bench::new(cohort);
+    bench.write("data.bim", bench.read("data.bim").replace("000\t", "000000\t"));
+    scan_in(bench, options)
+}
+
+fn scan_in(bench: Bench, options: &str) -> (Bench, Vec<Row>, String) {
     let summary = bench.run(&format!("{TABLE} --pheno-name level --null-permutations 1 --top 50 {options}")).stdout;
     let pairs = bench.table("out/interactions.tsv");
     (bench, pairs, summary)
@@ -85,6 +95,45 @@ fn neighbours_that_tag_an_untyped_variant_are_not_called() {
     assert!(model(&pairs[0]) == "snp11+snp12" && has_flag(&pairs[0], "local"));
     assert!(called(&pairs).is_empty() && called(&bench.table("out/models.tsv")).is_empty());
     assert!(summary.contains("1 as neighbours"), "{summary}");
+}
+
+/// The pair is far apart and unlinked. Another variant is a rough proxy of the one that they tag.
+#[test]
+fn variants_that_are_both_linked_with_a_third_are_not_called() {
+    let mut cohort = design(4).cohort();
+    let mut random = stream(4, Purpose::Fixture, 9);
+    for sample in 0..SAMPLES {
+        let haplotypes = [(); 2].map(|()| [random.random_bool(0.35), random.random_bool(0.35)]);
+        let are_carriers = haplotypes.map(|alleles| alleles == [true; 2]);
+        cohort.codes[10][sample] = haplotypes.iter().map(|alleles| u8::from(alleles[0])).sum();
+        cohort.codes[14][sample] = haplotypes.iter().map(|alleles| u8::from(alleles[1])).sum();
+        cohort.codes[12][sample] =
+            are_carriers.iter().map(|&carries| u8::from(carries || random.random_bool(0.2))).sum();
+        cohort.quantities[sample] += 1.2 * are_carriers.iter().filter(|&&carries| carries).count() as f64;
+    }
+    let (_, pairs, _) = scan_spread_out(&cohort, "");
+    let pair = pairs.iter().find(|row| model(row) == "snp11+snp15").unwrap();
+    assert!(number(pair, "pos2") - number(pair, "pos1") > 1e6 && pair["chr1"] == pair["chr2"], "{pair:?}");
+    assert!(number(pair, "r2") < 0.005 && number(pair, "p_bonferroni") < 1e-6 && has_flag(pair, "local"), "{pair:?}");
+    assert_eq!(called(&pairs), [""; 0]);
+}
+
+/// Ancestry links each variant of the pair with many others on its chromosome.
+#[test]
+fn a_real_pair_on_one_chromosome_is_not_made_local_by_ancestry() {
+    let mut cohort = two_populations(&design(6));
+    let mut random = stream(6, Purpose::Fixture, 9);
+    for sample in 0..SAMPLES {
+        let is_other = sample % 10 < 3;
+        for (variant, [usual, other]) in [(10, [0.3, 0.47]), (14, [0.3, 0.47]), (12, [0.02, 0.98])] {
+            let frequency = if is_other { other } else { usual };
+            cohort.codes[variant][sample] =
+                u8::from(random.random_bool(frequency)) + u8::from(random.random_bool(frequency));
+        }
+        cohort.quantities[sample] += 0.9 * f64::from(cohort.codes[10][sample] * cohort.codes[14][sample]);
+    }
+    let (_, pairs, _) = scan_spread_out(&cohort, "--pcs 1");
+    assert_eq!(called(&pairs), ["snp11+snp15"]);
 }
 
 /// With too few variants for components or partners, the audit is the test beside the covariates' products. A table can

@@ -1,4 +1,4 @@
-//! The audit's second step, which pairs each of a pair's variants with the rest of the genome.
+//! The audit's third step, which pairs each of a pair's variants with the rest of the genome.
 //!
 //! A table's score of interaction has a part for each tested term. A part's *inflation* is its mean over one variant's
 //! tables with the panel, and at least 1. Dividing the pair's own parts by those leaves a share of its statistic.
