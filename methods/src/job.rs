@@ -98,8 +98,16 @@ impl Job {
 
     /// Whether one count may serve both its screen and its interaction list's.
     pub fn counts_for_list(&self) -> bool {
-        let has_classes = !self.options.no_screen && matches!(self.method.family, Family::Unified(_));
-        self.has_interaction_list() && (self.counts_cases() || has_classes)
+        self.has_interaction_list() && !self.options.no_screen && (self.counts_cases() || self.has_null_model_of_list())
+    }
+
+    /// Whether its screen rounds the same null model as its list's does, and for a list that is as long.
+    fn has_null_model_of_list(&self) -> bool {
+        let Family::Unified(definition) = self.method.family else { return false };
+        let of_list = &self.options.interaction;
+        definition.has_usual_regression(&self.options.unified, !self.covariates.is_empty())
+            && !of_list.is_on_risk_scale()
+            && of_list.p_threshold.is_none()
     }
 
     /// Whether a second job is to rank the same pairs by interaction.
@@ -128,9 +136,7 @@ impl Job {
 
     /// The scan of one permutation, which needs only the best score on the whole sample.
     pub fn for_permutations(&self) -> Self {
-        let mut options = MethodOptions { top: 1, ..self.options.clone() };
-        options.interaction.no_interactions = true;
-        Self { folds: Arc::default(), options, ..self.clone() }
+        Self { folds: Arc::default(), options: MethodOptions { top: 1, ..self.options.clone() }, ..self.clone() }
     }
 
     /// Drops this job's own copy of whatever another job holds of the same samples.

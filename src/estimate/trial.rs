@@ -104,12 +104,14 @@ impl Stages {
                 stage.work += self.plan.work(number..number + 1);
                 self.leased_at = Instant::now();
                 let own = self.plan.lease(ShardId { job: 0, number }, &self.merged);
-                let list = self.list.as_ref().zip(self.plan.number_in_list(number));
-                let of_list = list.map(|((plan, merged), number)| Lease {
-                    is_companion: true,
-                    ..plan.lease(ShardId { job: 1, number }, merged)
-                });
-                return [own].into_iter().chain(of_list).collect();
+                let mut leases = vec![own];
+                if let Some((plan, merged)) = &self.list
+                    && let Some(in_list) = self.plan.number_in_list(number)
+                {
+                    leases
+                        .push(Lease { is_companion: true, ..plan.lease(ShardId { job: 1, number: in_list }, merged) });
+                }
+                return leases;
             }
             self.current += 1;
         }

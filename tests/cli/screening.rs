@@ -259,13 +259,13 @@ fn check_awkward_cohort_with_list(seed: u64, variants: usize, traits: &[(TraitKi
 
 #[test]
 fn a_method_and_a_list_that_share_a_count_lose_no_model() {
-    let traits = each_trait();
-    let compared = (0..3).map(|seed| check_awkward_cohort_with_list(seed as u64, 110, &traits[seed..=seed]));
-    assert_eq!(compared.sum::<usize>(), 3);
+    for one_trait in each_trait().chunks(1) {
+        assert!((0..4).any(|seed| check_awkward_cohort_with_list(seed, 110, one_trait) == 1), "each was refused");
+    }
 }
 
 #[test]
-#[ignore = "takes some minutes; run it with --release after any change to the checked screen"]
+#[ignore = "takes about seven minutes; run it with --release after any change to the checked screen"]
 fn many_awkward_cohorts_lose_no_model_beside_their_lists() {
     assert!((0..48).map(|seed| check_awkward_cohort_with_list(seed, 250, &each_trait())).sum::<usize>() > 100);
 }

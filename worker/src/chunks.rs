@@ -26,13 +26,19 @@ pub struct CachedChunk {
     pub(crate) chunk: Arc<Chunk>,
     block: Arc<OnceLock<Arc<Block>>>,
     tails: OnceLock<Tails>,
-    /// Those of a method's screen, and those of an interaction list's.
-    inflations: [OnceLock<Box<Inflations>>; 2],
+    inflations: OnceLock<Box<Inflations>>,
+    inflations_in_list: OnceLock<Box<Inflations>>,
 }
 
 impl CachedChunk {
     pub fn new(chunk: Arc<Chunk>) -> Self {
-        Self { chunk, block: Arc::default(), tails: OnceLock::new(), inflations: Default::default() }
+        Self {
+            chunk,
+            block: Arc::default(),
+            tails: OnceLock::new(),
+            inflations: OnceLock::new(),
+            inflations_in_list: OnceLock::new(),
+        }
     }
 
     /// It must always be asked for with the same weights.
@@ -45,8 +51,8 @@ impl CachedChunk {
     }
 
     pub(crate) fn inflations(&self, screen: &RoughScreen) -> &Inflations {
-        let is_of_list = screen.tests[0].is_of_interactions();
-        self.inflations[usize::from(is_of_list)].get_or_init(|| Box::new(screen.inflations(&self.chunk)))
+        let kept = if screen.tests[0].is_of_interactions() { &self.inflations_in_list } else { &self.inflations };
+        kept.get_or_init(|| Box::new(screen.inflations(&self.chunk)))
     }
 }
 

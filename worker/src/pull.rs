@@ -17,10 +17,13 @@ use tracing::warn;
 use crate::{
     cache::Cache,
     chunks::{CachedChunk, Chunks},
-    memory::{Capacity, Needs, Shortfall},
+    memory::{Needs, Shortfall},
     pool::Threads,
     scan::Scanner,
 };
+
+/// About the most chunks that a tile of pairs reads. With room for fewer, it would be scanned in pieces.
+const CHUNKS_OF_TILE: usize = 32;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -39,13 +42,15 @@ pub enum Error {
 /// Where work comes from: a coordinator in this process, or one across the network.
 pub trait Coordinator: Send + Sync + 'static {
     type Channel: Channel;
+    /// Whether each exchange waits for a network.
+    const IS_REMOTE: bool = false;
 
     fn channel(&self) -> impl Future<Output = Result<Self::Channel, Error>> + Send;
     fn job(&self, job: u32) -> impl Future<Output = Result<Arc<Job>, Error>> + Send;
     fn chunk(&self, job: u32, number: u32) -> impl Future<Output = Result<Arc<Chunk>, Error>> + Send;
 }
 
-/// One thread's connection to the coordinator. Dropping it gives back the leases that it holds.
+/// A connection to the coordinator, which keeps one thread busy. Dropping it gives back the leases that it holds.
 pub trait Channel: Send {
     /// Hands in a result for each of the last leases, and waits for more. It gets none once the run is done.
     fn next(&mut self, results: Vec<Partial>) -> impl Future<Output = Result<Vec<Lease>, Error>> + Send;
@@ -55,7 +60,9 @@ struct Worker<C> {
     coordinator: C,
     isa: Isa,
     threads: Threads,
-    capacity: Capacity,
+    /// The chunks that are kept, and the most of them that one channel may read at a time.
+    cached_chunks: usize,
+    chunks_per_channel: usize,
     /// A job is forgotten, chunks and all, once no thread is working on it.
     scanners: Mutex<HashMap<u32, Weak<Scanner>>>,
     cache: Mutex<Cache>,
@@ -71,18 +78,22 @@ pub async fn work<C: Coordinator>(coordinator: C, isa: Isa, threads: Threads, mo
     if capacity.threads < all_threads {
         warn!("--memory has room for only {} of the {all_threads} threads", capacity.threads);
     }
+    // With one more channel than threads, a thread has a shard to scan while its own channel waits for the network.
+    let has_spare = C::IS_REMOTE && capacity.chunks / (capacity.threads + 1) >= CHUNKS_OF_TILE;
+    let channels = capacity.threads + usize::from(has_spare);
     let worker = Arc::new(Worker {
         coordinator,
         isa,
         threads: threads.at_most(capacity.threads)?,
-        capacity,
+        cached_chunks: capacity.chunks,
+        chunks_per_channel: capacity.chunks / channels,
         scanners: Mutex::default(),
         cache: Mutex::default(),
         shards: AtomicU64::default(),
     });
-    let mut threads: JoinSet<_> = (0..capacity.threads).map(|_| worker.clone().pull()).collect();
-    // Once one thread hears that the run is done, whatever the others are scanning is a spare copy.
-    threads.join_next().await.and_then(Result::ok).ok_or(Error::Panicked)??;
+    let mut pulls: JoinSet<_> = (0..channels).map(|_| worker.clone().pull()).collect();
+    // Once one channel hears that the run is done, whatever the others are scanning is a spare copy.
+    pulls.join_next().await.and_then(Result::ok).ok_or(Error::Panicked)??;
     Ok(worker.shards.load(Relaxed))
 }
 
@@ -105,7 +116,7 @@ impl<C: Coordinator> Worker<C> {
     async fn chunks(self: &Arc<Self>, job: u32, numbers: BTreeSet<u32>) -> Result<Chunks, Error> {
         let mut chunks = Chunks::default();
         let mut fetches = JoinSet::new();
-        for (number, entry) in self.cache.lock().await.take(job, numbers, self.capacity.chunks) {
+        for (number, entry) in self.cache.lock().await.take(job, numbers, self.cached_chunks) {
             if let Some(chunk) = entry.get() {
                 chunks.0.insert(number, chunk.clone());
                 continue;
@@ -122,13 +133,13 @@ impl<C: Coordinator> Worker<C> {
         Ok(chunks)
     }
 
-    /// Starts to fetch the chunks of all of a job's leases, if they fit this thread's share of the cache, so that no later
+    /// Starts to fetch the chunks of all of a job's leases, if they fit this channel's share of the cache, so that no later
     /// shard waits for the network. A fetch that fails is made again by the shard that needs it.
     fn fetch_ahead(self: &Arc<Self>, job: &Job, leases: &[Lease], fetches: &mut JoinSet<()>) {
         let number = leases[0].id.job;
         let own = leases.iter().filter(|lease| lease.id.job == number);
         let chunks: BTreeSet<u32> = own.flat_map(|lease| job.chunks_of(&lease.shard)).collect();
-        if chunks.len() <= self.capacity.chunks / self.capacity.threads {
+        if chunks.len() <= self.chunks_per_channel {
             let worker = self.clone();
             fetches.spawn(async move { drop(worker.chunks(number, chunks).await) });
         }
@@ -139,7 +150,7 @@ impl<C: Coordinator> Worker<C> {
         let job = scanners[0].job();
         let mut leases = leases.to_vec();
         let mut results: Vec<Partial> = scanners.iter().map(|scanner| scanner.job().empty_result()).collect();
-        for shard in leases[0].shard.pieces(&job.space, self.capacity.chunks / self.capacity.threads) {
+        for shard in leases[0].shard.pieces(&job.space, self.chunks_per_channel) {
             let chunks = self.chunks(leases[0].id.job, job.chunks_of(&shard)).await?;
             let piece = Lease { shard, ..leases[0].clone() };
             let scanner = scanners[0].clone();
@@ -173,14 +184,17 @@ impl<C: Coordinator> Worker<C> {
     async fn pull(self: Arc<Self>) -> Result<(), Error> {
         let mut channel = self.coordinator.channel().await?;
         let mut leases = channel.next(Vec::new()).await?;
-        // Holding the last scanners keeps their chunks from being forgotten between shards.
-        let mut last_scanners = None;
+        // Holding the last two shards' scanners keeps their chunks from being forgotten, even where a job and its list
+        // take turns.
+        let mut recent: [Vec<Arc<Scanner>>; 2] = Default::default();
         while !leases.is_empty() {
             let mut results = Vec::new();
             let mut fetches = JoinSet::new();
             while results.len() < leases.len() {
                 let left = &mut leases[results.len()..];
-                let scanners = last_scanners.insert(self.scanners_for(left).await?);
+                recent[1] = self.scanners_for(left).await?;
+                recent.swap(0, 1);
+                let scanners = &recent[0];
                 if results.is_empty() && left.len() > scanners.len() {
                     self.fetch_ahead(scanners[0].job(), left, &mut fetches);
                 }

@@ -100,7 +100,7 @@ impl Scanner {
         let of_list = list.task(list_lease, tile, 0..1, chunks);
         let mut nominees =
             PairNominees::new(&of_list.scan, pairs, source, of_list.allowances, list.evaluator(&of_list));
-        let own = self.scan_and_show(self.task(lease, tile, views.clone(), chunks), &mut |placed| {
+        let own = self.scan_feeding(self.task(lease, tile, views.clone(), chunks), &mut |placed| {
             let batch = Batch { views: 0..1, ..placed.batch.clone() };
             nominees.take(&PlacedBatch { batch, ..*placed });
         });
@@ -146,11 +146,11 @@ impl Scanner {
     }
 
     fn scan(&self, task: Task) -> Partial {
-        self.scan_and_show(task, &mut |_| {})
+        self.scan_feeding(task, &mut |_| {})
     }
 
-    /// A method's screen shows each of its batches to `also`.
-    fn scan_and_show(&self, task: Task, also: &mut dyn FnMut(&PlacedBatch)) -> Partial {
+    /// A job that [counts for](Self::counts_for) a list hands each of its batches on to it, through `to_list`.
+    fn scan_feeding(&self, task: Task, to_list: &mut dyn FnMut(&PlacedBatch)) -> Partial {
         let mut evaluator = self.evaluator(&task);
         let Task { scan, allowances, .. } = task;
         let models = match self.is_screened(allowances).then(|| self.screen()) {
@@ -159,10 +159,10 @@ impl Scanner {
                 let mut search = Search::default();
                 scan.for_each_batch(&table.weights, |placed| {
                     scan.by_table(table, &placed, &mut search, &mut evaluator);
-                    also(&placed);
+                    to_list(&placed);
                 })
             }
-            Some(Screen::Rough(rough)) => scan.by_nomination(rough, allowances, &mut evaluator, also),
+            Some(Screen::Rough(rough)) => scan.by_nomination(rough, allowances, &mut evaluator, to_list),
             Some(Screen::Pairs(pairs)) => {
                 let weights = &pairs.rough.weights;
                 let mut nominees = PairNominees::new(&scan, pairs, PairSource::own(weights), allowances, evaluator);

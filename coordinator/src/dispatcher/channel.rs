@@ -20,7 +20,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// A thread gets as many shards at a time as it scans in about this long, which is all that is lost with it. In this
 /// process that is one shard's time.
 const LOCAL_BATCH_TIME: Duration = Duration::from_millis(50);
-/// Across a network it then waits for one round trip, and 40 ms are 2% of this.
+/// Across a network its channel then waits for one round trip, and 40 ms are 2% of this.
 const REMOTE_BATCH_TIME: Duration = Duration::from_secs(2);
 /// Among very many threads it gets more, so that all together make no more exchanges than this in a second.
 const MOST_EXCHANGES: f64 = 2000.0;

@@ -1,3 +1,4 @@
+use methods::job::Job;
 use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
 use shared::{index::Place, model::Model, space::ModelSpace, top::Scored};
 
@@ -158,7 +159,7 @@ fn each_worker_keeps_to_a_run_of_neighbouring_shards() {
 #[test]
 fn the_shards_of_a_list_go_with_those_of_the_job_that_counts_for_it() {
     let job = job(ModelSpace::all(900, 2));
-    let sharding = |job| plan::sharding(job, Sharing::default(), Vec::new());
+    let sharding = |job: &Job| plan::sharding(job, Sharing::default(), Vec::new());
     // A unified method has shards for its non-centrality, which its list lacks.
     for (null_permutations, null_shards) in [(0, 0), (50, 3)] {
         let own = Plan::new(Sharding { null_permutations, ..sharding(&job) }, 0);

@@ -1,6 +1,9 @@
 //! What one unified method chooses: the rule of step 1, and the terms of step 2.
 
-use stats::{isa::Isa, regression::PerfectFit};
+use stats::{
+    isa::Isa,
+    regression::{PerfectFit, SurvivalModel},
+};
 
 use super::options::UnifiedOptions;
 use crate::{
@@ -19,6 +22,11 @@ impl Definition {
     /// The regression of step 2, before a model's terms are added to it.
     pub fn null_regression(self, options: &UnifiedOptions) -> NullRegression {
         NullRegression { has_covariates: self.tests_with_covariates, survival_model: options.survival_model() }
+    }
+
+    /// Whether that is the regression in which an interaction is tested.
+    pub(crate) fn has_usual_regression(self, options: &UnifiedOptions, has_covariates: bool) -> bool {
+        (self.tests_with_covariates || !has_covariates) && options.survival_model() == SurvivalModel::Cox
     }
 
     pub(crate) fn fit_null(

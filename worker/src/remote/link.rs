@@ -103,6 +103,7 @@ async fn joined(response: Result<Response<Streaming<wire::Piece>>, Status>) -> R
 
 impl Coordinator for Link {
     type Channel = RemoteChannel;
+    const IS_REMOTE: bool = true;
 
     async fn channel(&self) -> Result<RemoteChannel, pull::Error> {
         let (results, stream) = mpsc::channel(1);

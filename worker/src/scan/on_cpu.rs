@@ -44,13 +44,13 @@ impl TileScan<'_> {
         }
     }
 
-    /// Returns the number of models. It shows each batch once to `also`.
+    /// Returns the number of models. It hands each batch on once, through `to_list`.
     pub fn by_nomination(
         &self,
         screen: &RoughScreen,
         allowances: Allowances,
         evaluator: &mut Evaluator,
-        also: &mut dyn FnMut(&PlacedBatch),
+        to_list: &mut dyn FnMut(&PlacedBatch),
     ) -> u64 {
         let mut nominees = Nominees::new(self.isa, self.job, screen, self.chunks, allowances);
         if nominees.is_worth_scouting(evaluator) {
@@ -59,7 +59,7 @@ impl TileScan<'_> {
         }
         let models = self.nominate(screen, &mut nominees, evaluator, |nominees, evaluator, placed| {
             nominees.evaluate_if_many(evaluator);
-            also(placed);
+            to_list(placed);
         });
         nominees.evaluate(evaluator);
         models

@@ -21,7 +21,7 @@ pub struct ClassNeeds {
     pub tolerated_loss: f64,
     /// A chi-square that the scan's cutoffs will pass.
     pub least_cutoff: f64,
-    /// Whether they serve the test of interaction, to which every cell adds by itself.
+    /// Whether they must also suit the test of interaction, to which every cell adds by itself.
     pub counts_every_cell: bool,
 }
 
@@ -152,27 +152,33 @@ mod tests {
     /// statistic, and its model was lost.
     #[test]
     fn a_group_of_a_few_early_events_has_a_rough_statistic_that_is_no_lower_than_its_exact_one() {
-        // Times are exponential, and three samples in ten are censored.
-        let weights: Vec<f64> = (1..3500).map(|rank| -0.7 * libm::log(1.0 - f64::from(rank) / 3500.0)).collect();
-        let events: Vec<bool> = (0..weights.len()).map(|sample| sample % 10 < 7).collect();
-        let residuals: Vec<f64> =
-            events.iter().zip(&weights).map(|(&event, weight)| f64::from(event) - weight).collect();
         let wald: fn(f64) -> f64 = |expected| libm::log(expected).powi(2);
         let log_rank: fn(f64) -> f64 = |expected| (1.0 - expected).powi(2) / expected;
-        for (likelihood, exact) in [(Likelihood::Cox, wald), (Likelihood::LogRank, log_rank)] {
-            let null = NullModel {
-                residuals: residuals.clone(),
-                weights: weights.clone(),
-                loadings: Vec::new(),
-                likelihood,
-                weight_growth: 1.0,
-            };
-            let classes = classes_of(&null, &events, 0.012, 21.0);
-            for sample in (0..weights.len()).filter(|&sample| events[sample] && weights[sample] < 0.2) {
-                let weight = f64::from(classes.amounts[sample].weight) * classes.units.weight;
-                let rough = classes.residual(sample).powi(2) / weight;
-                // A class shares one residual, which is within a tenth of each member's.
-                assert!(rough > 0.81 * exact(weights[sample]), "{likelihood:?}: {rough} at {}", weights[sample]);
+        let screens =
+            [(Likelihood::Cox, wald, false), (Likelihood::Cox, wald, true), (Likelihood::LogRank, log_rank, false)];
+        for (likelihood, exact, counts_every_cell) in screens {
+            for (events_in_ten, least_cutoff) in [(7, 21.0), (10, 21.0), (7, 33.0), (10, 33.0)] {
+                // Times are exponential.
+                let weight = |rank| -0.1 * events_in_ten as f64 * libm::log(1.0 - f64::from(rank) / 3500.0);
+                let weights: Vec<f64> = (1..3500).map(weight).collect();
+                let events: Vec<bool> = (0..weights.len()).map(|sample| sample % 10 < events_in_ten).collect();
+                let residuals = events.iter().zip(&weights).map(|(&event, weight)| f64::from(event) - weight).collect();
+                let null = NullModel {
+                    residuals,
+                    weights: weights.clone(),
+                    loadings: Vec::new(),
+                    likelihood,
+                    weight_growth: 1.0,
+                };
+                let classes =
+                    Classes::new(&null, &events, ClassNeeds { tolerated_loss: 0.012, least_cutoff, counts_every_cell });
+                let few_reach_cutoff = |weight: f64| weight < 1.0 && 10.0 * exact(weight) > least_cutoff;
+                for sample in (0..weights.len()).filter(|&sample| events[sample] && few_reach_cutoff(weights[sample])) {
+                    let weight = f64::from(classes.amounts[sample].weight) * classes.units.weight;
+                    let rough = classes.residual(sample).powi(2) / weight;
+                    // A class shares one residual, which is within a tenth of each member's.
+                    assert!(rough > 0.81 * exact(weights[sample]), "{likelihood:?}: {rough} at {}", weights[sample]);
+                }
             }
         }
     }

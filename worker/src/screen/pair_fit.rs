@@ -151,29 +151,32 @@ impl<S: Simd> PairFit<S> {
     #[inline(always)]
     fn fit_variant(&mut self, members: &[[usize; 3]; 3]) {
         let mut genotypes = [self.cells[0].sums; 3];
-        let mut steps = [genotypes[0].residual; 3];
+        let mut rates = [genotypes[0].residual; 3];
         for (genotype, &[a, b, c]) in members.iter().enumerate() {
             genotypes[genotype] = total([self.cells[a].sums, self.cells[b].sums, self.cells[c].sums]);
-            steps[genotype] = rate(genotypes[genotype].residual, genotypes[genotype].weight);
+            rates[genotype] = rate(genotypes[genotype].residual, genotypes[genotype].weight);
         }
         let is_on_line = self.test == InteractionTest::Product;
         if is_on_line {
-            steps = rates_on_line(genotypes);
+            rates = rates_on_line(genotypes);
         }
-        if let Some(chance) = self.typical {
-            steps = [odds(steps[0], chance), odds(steps[1], chance), odds(steps[2], chance)];
-            // An allele count's odds must go up by one factor from each genotype to the next.
-            if is_on_line {
-                steps[1] = (steps[0] * steps[2]).sqrt();
-            }
-        }
-        for (cells, step) in members.iter().zip(steps) {
-            for &cell in cells {
-                let cell = &mut self.cells[cell];
-                match self.typical {
-                    Some(_) => cell.multiply_odds(step),
-                    None => cell.sums.residual -= cell.sums.weight * step,
+        let Some(chance) = self.typical else {
+            for (cells, rate) in members.iter().zip(rates) {
+                for &cell in cells {
+                    let sums = &mut self.cells[cell].sums;
+                    sums.residual -= sums.weight * rate;
                 }
+            }
+            return;
+        };
+        let mut factors = [odds(rates[0], chance), odds(rates[1], chance), odds(rates[2], chance)];
+        // An allele count's odds must go up by one factor from each genotype to the next.
+        if is_on_line {
+            factors[1] = (factors[0] * factors[2]).sqrt();
+        }
+        for (cells, factor) in members.iter().zip(factors) {
+            for &cell in cells {
+                self.cells[cell].multiply_odds(factor);
             }
         }
     }

@@ -116,11 +116,14 @@ impl<'a> PairGrader<'a> {
             let residual = real(i32x16::load_array_ref(simd, &sums.residual)) * screen.units.residual as f32;
             let weight = real(i32x16::load_array_ref(simd, &sums.weight)) * screen.units.weight as f32;
             *cell = screen.repairs.apply(Amounts { residual, weight });
+            // No weight may be lower than the pass took it to be.
             bound += residual * rate(residual, shortfall.lowered(residual, weight.max(cell.weight)));
             all_weights += cell.weight;
         }
         let factors = f32x16::load_array_ref(simd, &self.inflations) + 1.0;
-        let raised = PairFit::new(screen.test, screen.link, &cells).deviance().max(0.0).min(bound) * factors;
+        let deviance = PairFit::new(screen.test, screen.link, &cells).deviance();
+        // A deviance that is not a number gives way to the bound.
+        let raised = deviance.simd_lt(bound).select(deviance.max(0.0), bound) * factors;
         if screen.link != Link::Linear {
             return raised;
         }

@@ -19,8 +19,7 @@ const DEVIANCE_BAND: f64 = 2.0;
 /// From this many units on, a weight is rounded like any other. Its class's mean is then under half as large again.
 pub const LEAST_USUAL_WEIGHT: u32 = 4;
 
-/// Samples that never share a class with those of another kind. Rounding down stops at one unit, since a cell without
-/// weight is always nominated.
+/// Samples that never share a class with those of another kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     WithoutEvent,
@@ -35,15 +34,16 @@ pub enum Kind {
         is_positive: bool,
     },
     /// A sample whose own deviance is in one of the higher bands, where every cell counts. An early event's weight is
-    /// about one unit, and is rounded down, as rounding it up would hide much of that deviance. A late event
-    /// and a censored time can have one residual, with weights that differ by 1.
+    /// about one unit, and is rounded down as far as that, as rounding it up would hide much of that deviance. A late
+    /// event and a censored time can have one residual, with weights that differ by 1.
     Outlying {
         band: u32,
         has_event: bool,
         is_positive: bool,
     },
     /// A sample with only a few units of weight under Cox's model, where every cell counts. Its weight, which has this
-    /// many bits, is rounded down, as a few such samples may be all the weight of a cell of early events.
+    /// many bits, is rounded down as far as one unit, as a few such samples may be all the weight of a cell of early
+    /// events.
     Light {
         weight_bits: u32,
         has_event: bool,
@@ -95,6 +95,13 @@ impl Kinds<'_> {
         (self.null.residuals[sample].powi(2) / self.lone_statistic(sample) / self.weight_unit) as u32
     }
 
+    /// A class's amounts, with a weight that is low enough for each member. That is 0 only where it has to be, since a
+    /// cell without weight is always nominated.
+    fn kept_low(&self, members: &[usize], residual: i32, weight: i32) -> Amounts {
+        let most_weights = members.iter().map(|&sample| self.most_weight(sample) as i32);
+        Amounts { residual, weight: most_weights.fold(weight.max(1), i32::min) }
+    }
+
     /// The amounts of a class of one kind, from its members' rounded means. [`Kind`] gives the reason for each.
     pub fn adjusted(&self, kind: Kind, members: &[usize], means: Amounts) -> Amounts {
         let Amounts { residual, weight } = means;
@@ -102,16 +109,17 @@ impl Kinds<'_> {
             Kind::WithoutEvent | Kind::WithEvent | Kind::Extreme => {
                 Amounts { residual, weight: weight.max(i32::from(residual != 0)) }
             }
-            Kind::Early { .. } => {
-                let most_weights = members.iter().map(|&sample| self.most_weight(sample) as i32);
-                Amounts { residual, weight: most_weights.fold(weight.max(1), i32::min) }
-            }
+            Kind::Early { .. } => self.kept_low(members, residual, weight),
             Kind::Outlying { is_positive: true, .. } if self.null.likelihood == Likelihood::Cox => {
                 let weights: Vec<f64> = members.iter().map(|&sample| self.null.weights[sample]).collect();
-                Amounts { residual, weight: (stats::mean(&weights) / self.weight_unit).max(1.0) as i32 }
+                self.kept_low(members, residual, (stats::mean(&weights) / self.weight_unit) as i32)
+            }
+            Kind::Outlying { .. } if self.null.likelihood == Likelihood::Logistic => {
+                Amounts { residual, weight: self.kept_low(members, residual, weight).weight.min(weight) }
             }
             Kind::Outlying { .. } => means,
-            Kind::Light { weight_bits, .. } => Amounts { residual, weight: ((1 << weight_bits) / 2).max(1) },
+            Kind::Light { weight_bits, has_event: true } => self.kept_low(members, residual, (1 << weight_bits) / 2),
+            Kind::Light { weight_bits, has_event: false } => Amounts { residual, weight: (1 << weight_bits) / 2 },
             Kind::Surprising => Amounts { residual, weight: 0 },
             Kind::Negligible => Amounts::ZERO,
             Kind::Influential => Amounts { residual: if residual == 0 { -1 } else { residual }, weight: 0 },

@@ -357,13 +357,19 @@ fn a_pairs_grade_is_never_below_the_plain_one_and_passes_from_its_own_counts_and
         };
         let mut jobs = jobs_with_lists(&cohort);
         jobs.truncate(if seed == 12 { 1 } else { jobs.len() });
-        jobs.iter().map(|(job, genotypes)| check_pair_screen(isa, job, genotypes)).collect::<Vec<_>>()
+        jobs.iter().map(|(job, genotypes)| check_pair_screen(isa, job, genotypes).all).sum::<usize>()
     };
-    let counts: Vec<Agreement> = (0..=12u64).into_par_iter().flat_map_iter(check).collect();
-    let close: usize = counts.iter().map(|agreement| agreement.close).sum();
-    let all: usize = counts.iter().map(|agreement| agreement.all).sum();
-    // The grade is higher where linked variants' effects have not converged, or a product's projection is of no use.
-    assert!(all > 10_000 && all - close < all / 10, "{close} of {all}");
+    assert!((0..=12u64).into_par_iter().map(check).sum::<usize>() > 10_000);
+}
+
+/// It is higher only where linked variants' effects have not converged, or where a product's projection is of no use.
+#[test]
+fn a_pairs_grade_is_close_to_the_plain_one_for_common_variants_in_equilibrium() {
+    let design = Design { missing: 0.01, main_effect: 0.5, frequencies: 0.2..0.5, ..Design::new(1, 1500, 20) };
+    for (job, genotypes) in jobs_with_lists(&design.cohort()) {
+        let Agreement { close, all } = check_pair_screen(Isa::best(), &job, &genotypes);
+        assert!(close == all && all >= 190, "{:?}: {close} of {all}", job.options.interaction);
+    }
 }
 
 #[test]
@@ -380,7 +386,7 @@ fn a_unified_method_has_the_classes_of_its_list() {
     };
     for kind in [TraitKind::Binary, TraitKind::Quantitative, TraitKind::Survival] {
         let (job, _) = cohort.job(Method::default_for(kind, true), kind, 2);
-        assert!(job.counts_for_list() && !job.for_permutations().counts_for_list());
+        assert!(job.counts_for_list());
         assert_eq!(amounts(&job), amounts(&job.for_interactions()), "{kind:?}");
     }
 }
