@@ -133,8 +133,8 @@ impl<C: Coordinator> Worker<C> {
         Ok(chunks)
     }
 
-    /// Starts to fetch the chunks of all of a job's leases, if they fit this channel's share of the cache, so that no later
-    /// shard waits for the network. A fetch that fails is made again by the shard that needs it.
+    /// Starts to fetch the chunks of all of a job's leases, if they fit this channel's share of the cache, so that no
+    /// later shard waits for the network. A fetch that fails is made again by the shard that needs it.
     fn fetch_ahead(self: &Arc<Self>, job: &Job, leases: &[Lease], fetches: &mut JoinSet<()>) {
         let number = leases[0].id.job;
         let own = leases.iter().filter(|lease| lease.id.job == number);

@@ -88,7 +88,7 @@ impl Scanner {
         }
     }
 
-    /// Whether the counts of this job's scan, with these allowances, also give the sums that its interaction list needs.
+    /// Whether the counts of this job's scan, with these allowances, also give the sums that its list needs.
     pub fn counts_for(&self, allowances: Allowances, list: &Self) -> bool {
         self.job.space == list.job.space && self.is_screened(allowances) && self.source_for(list).is_some()
     }
