@@ -2,6 +2,7 @@
 //!
 //! A missing call takes its variant's mean.
 
+use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 use rand::RngExt;
 use rayon::prelude::*;
 use shared::{
@@ -13,6 +14,9 @@ use stats::{
     components::{CentredMatrix, Component, Wanted, dot},
     isa::Isa,
 };
+
+/// A thread takes this many words of each plane at a time, which is one cache line.
+const WORDS_PER_TASK: usize = 8;
 
 /// How much each variant counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +45,22 @@ impl<'a> CentredVariant<'a> {
             Scaling::Standardised => dot(&counts, &centred.map(|value| value * value)).sqrt(),
         };
         Self { calls, counts, centred: centred.map(|value| value / unit) }
+    }
+
+    /// Adds its centred counts times an effect to the sums of the samples from `first_word` on.
+    #[inline(always)]
+    fn add_times<S: Simd>(&self, simd: S, effect: f64, first_word: usize, sums: &mut [f64]) {
+        let term = |genotype: usize| f64x8::splat(simd, self.centred[genotype] * effect);
+        let [none, one, two, missing] = [term(0), term(1), term(2), f64x8::splat(simd, 0.0)];
+        let [lows, highs] = self.calls.planes();
+        for (word, sums) in (first_word..).zip(sums.as_chunks_mut::<64>().0) {
+            for (byte, sums) in sums.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                let low = mask64x8::from_bitmask(simd, lows[word] >> (8 * byte));
+                let high = mask64x8::from_bitmask(simd, highs[word] >> (8 * byte));
+                let terms = high.select(low.select(missing, two), low.select(one, none));
+                *sums = (f64x8::load_array_ref(simd, sums) + terms).to_array();
+            }
+        }
     }
 }
 
@@ -75,20 +95,11 @@ impl<'a> CentredCounts<'a> {
 
     /// For each sample, the sum of its centred counts times an effect for each variant.
     pub fn combination(&self, effects: &[f64]) -> Vec<f64> {
-        let terms_by_code = |(variant, effect): (&CentredVariant, &f64)| {
-            let [none, one, two] = variant.centred.map(|value| value * effect);
-            [none, one, two, 0.0]
-        };
-        let terms: Vec<[f64; 4]> = self.variants.iter().zip(effects).map(terms_by_code).collect();
         let mut product = vec![0.0; 64 * bits::words(self.samples)];
-        product.par_chunks_mut(64).enumerate().for_each(|(word, product)| {
-            for (variant, terms) in self.variants.iter().zip(&terms) {
-                let [low, high] = variant.calls.planes().map(|plane| plane[word]);
-                for (bit, sum) in product.iter_mut().enumerate() {
-                    let code = low >> bit & 1 | (high >> bit & 1) << 1;
-                    *sum += terms[code as usize];
-                }
-            }
+        product.par_chunks_mut(64 * WORDS_PER_TASK).enumerate().for_each(|(task, sums)| {
+            dispatch!(self.isa.level(), simd => for (variant, effect) in self.variants.iter().zip(effects) {
+                variant.add_times(simd, *effect, task * WORDS_PER_TASK, sums);
+            });
         });
         product.truncate(self.samples);
         product
@@ -101,4 +112,33 @@ pub fn leading(isa: Isa, samples: usize, variants: &[Calls], scaling: Scaling, w
     let mut random = random::stream(0, Purpose::Components, 0);
     let start: Vec<f64> = (0..samples).map(|_| random.random::<f64>() - 0.5).collect();
     stats::components::leading(&matrix, &start, wanted)
+}
+
+#[cfg(test)]
+mod tests {
+    use shared::chunk::{Chunk, MISSING};
+
+    use super::*;
+
+    #[test]
+    fn a_combination_has_the_bits_of_a_plain_loop_on_every_instruction_set() {
+        let mut random = random::stream(1, Purpose::Fixture, 0);
+        for samples in [37, 512, 1301] {
+            let mut variant = || (0..samples).map(|_| random.random_range(0..=MISSING as u8)).collect();
+            let codes: Vec<Vec<u8>> = (0..9).map(|_| variant()).collect();
+            let effects: Vec<f64> = codes.iter().map(|_| random.random_range(-1.0..1.0)).collect();
+            let chunk = Chunk::from_codes(samples, &codes);
+            let variants: Vec<Calls> = chunk.variants().collect();
+            for isa in Isa::available() {
+                let matrix = CentredCounts::new(isa, samples, &variants, Scaling::Standardised);
+                let mut expected = vec![0.0; samples];
+                for ((variant, codes), effect) in matrix.variants.iter().zip(&codes).zip(&effects) {
+                    for (sum, &code) in expected.iter_mut().zip(codes) {
+                        *sum += variant.centred.get(usize::from(code)).unwrap_or(&0.0) * effect;
+                    }
+                }
+                assert_eq!(matrix.combination(&effects), expected, "{samples} samples");
+            }
+        }
+    }
 }
