@@ -17,7 +17,7 @@ use crate::{
     cache::Cache,
     chunks::{CachedChunk, Chunks},
     hardware::Hardware,
-    memory::{Needs, Shortfall},
+    memory::{Capacity, Needs, Shortfall},
     pool::Threads,
     scan::Scanner,
 };
@@ -84,19 +84,15 @@ pub async fn work<C: Coordinator>(
     threads: Threads,
     most_bytes: usize,
 ) -> Result<u64, Error> {
-    let all_threads = threads.count();
     // A run's jobs have the same samples, and so about the same needs.
     let job = coordinator.job(0).await?;
-    hardware.check(&job)?;
-    let mut capacity = Needs::of(&job).within(most_bytes, all_threads)?;
-    if capacity.threads < all_threads {
-        warn!("--memory has room for only {} of the {all_threads} threads", capacity.threads);
-    }
-    if hardware.gpu.is_some() {
-        let hardware = hardware.clone();
-        let most_chunks = threads.compute(move || Scanner::new(hardware, job).most_chunks_on_gpu()).await;
-        capacity = capacity.with_chunks_at_most(most_chunks.ok_or(Error::Panicked)??);
-    }
+    let capacity = capacity_for(&job, &hardware, threads.count(), most_bytes);
+    let capacity = leave_if_unable(&coordinator, capacity).await?;
+    let threads = threads.at_most(capacity.threads)?;
+    let first = new_scanner(&threads, &hardware, job).await?;
+    let on_gpu = first.clone();
+    let most_chunks = threads.compute(move || Ok(on_gpu.most_chunks_on_gpu()?)).await.ok_or(Error::Panicked)?;
+    let capacity = capacity.with_chunks_at_most(leave_if_unable(&coordinator, most_chunks).await?);
     // With one more channel than threads, a thread has a shard to scan while its own channel waits for the network.
     let has_spare = C::IS_REMOTE && capacity.chunks / (capacity.threads + 1) >= CHUNKS_OF_TILE;
     let channels = capacity.threads + usize::from(has_spare);
@@ -106,14 +102,38 @@ pub async fn work<C: Coordinator>(
         threads: threads.at_most(capacity.threads)?,
         cached_chunks: capacity.chunks,
         chunks_per_channel: capacity.chunks / channels,
-        scanners: Mutex::default(),
+        scanners: Mutex::new(HashMap::from([(0, Arc::downgrade(&first))])),
         cache: Mutex::default(),
         shards: AtomicU64::default(),
     });
-    let mut pulls: JoinSet<_> = (0..channels).map(|_| worker.clone().pull()).collect();
+    let mut pulls: JoinSet<_> = (0..channels).map(|_| worker.clone().pull(first.clone())).collect();
+    drop(first);
     // Once one channel hears that the run is done, whatever the others are scanning is a spare copy.
     pulls.join_next().await.and_then(Result::ok).ok_or(Error::Panicked)??;
     Ok(worker.shards.load(Relaxed))
+}
+
+/// The threads and the chunks that the host's memory has room for.
+fn capacity_for(job: &Job, hardware: &Hardware, threads: usize, most_bytes: usize) -> Result<Capacity, Error> {
+    hardware.check(job)?;
+    let capacity = Needs::of(job).within(most_bytes, threads)?;
+    if capacity.threads < threads {
+        warn!("--memory has room for only {} of the {threads} threads", capacity.threads);
+    }
+    Ok(capacity)
+}
+
+async fn new_scanner(threads: &Threads, hardware: &Hardware, job: Arc<Job>) -> Result<Arc<Scanner>, Error> {
+    let hardware = hardware.clone();
+    threads.compute(move || Arc::new(Scanner::new(hardware, job))).await.ok_or(Error::Panicked)
+}
+
+/// Where this worker's own memory or GPU is at fault, the coordinator must hear so before it sees a channel break.
+async fn leave_if_unable<T>(coordinator: &impl Coordinator, outcome: Result<T, Error>) -> Result<T, Error> {
+    if matches!(outcome, Err(Error::Memory(_) | Error::Gpu(_))) {
+        coordinator.leave().await;
+    }
+    outcome
 }
 
 impl<C: Coordinator> Worker<C> {
@@ -125,8 +145,7 @@ impl<C: Coordinator> Worker<C> {
         scanners.retain(|_, scanner| scanner.strong_count() > 0);
         self.cache.lock().await.keep_jobs(|job| scanners.contains_key(&job));
         let job = self.coordinator.job(number).await?;
-        let hardware = self.hardware.clone();
-        let scanner = Arc::new(self.threads.compute(move || Scanner::new(hardware, job)).await.ok_or(Error::Panicked)?);
+        let scanner = new_scanner(&self.threads, &self.hardware, job).await?;
         scanners.insert(number, Arc::downgrade(&scanner));
         Ok(scanner)
     }
@@ -200,12 +219,12 @@ impl<C: Coordinator> Worker<C> {
         self.threads.compute(sort_out).await.ok_or(Error::Panicked)
     }
 
-    async fn pull(self: Arc<Self>) -> Result<(), Error> {
+    async fn pull(self: Arc<Self>, first: Arc<Scanner>) -> Result<(), Error> {
         let mut channel = self.coordinator.channel().await?;
         let mut leases = channel.next(Vec::new()).await?;
         // Holding the last two shards' scanners keeps their chunks from being forgotten, even where a job and its list
         // take turns.
-        let mut recent: [Vec<Arc<Scanner>>; 2] = Default::default();
+        let mut recent = [Vec::new(), vec![first]];
         while !leases.is_empty() {
             let mut results = Vec::new();
             let mut fetches = JoinSet::new();
@@ -219,11 +238,7 @@ impl<C: Coordinator> Worker<C> {
                 }
                 let (scanned, later) = left.split_at_mut(scanners.len());
                 let found = self.scan(scanners, scanned).await;
-                // The coordinator must hear of this before it sees the channel break.
-                if let Err(Error::Gpu(_)) = found {
-                    self.coordinator.leave().await;
-                }
-                for (lease, result) in scanned.iter().zip(found?) {
+                for (lease, result) in scanned.iter().zip(leave_if_unable(&self.coordinator, found).await?) {
                     raise_cutoffs(later, lease, &result);
                     results.push(result);
                     self.shards.fetch_add(1, Relaxed);

@@ -100,13 +100,7 @@ impl Worker<'_> {
                     return Ok(());
                 }
                 Err(lost @ pull::Error::Lost(_)) => warn!(event = "coordinator_lost", "{lost}"),
-                Err(error) => {
-                    // These may come before the worker has any channel to break.
-                    if matches!(error, pull::Error::Memory(_) | pull::Error::Gpu(_)) {
-                        link.leave().await;
-                    }
-                    return Err(Error::Work(error));
-                }
+                Err(error) => return Err(Error::Work(error)),
             }
             tokio::time::sleep(POLL).await;
         }
