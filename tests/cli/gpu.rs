@@ -10,12 +10,7 @@ use crate::{
 
 #[track_caller]
 fn assert_same_as_cpu(bench: &Bench, options: &str) {
-    let on_cpu = bench.start(&format!("run --bfile data --out cpu --overwrite {options}")).finish();
-    // Some awkward cohorts do not suit some methods.
-    if on_cpu.status == Some(2) {
-        return println!("refused: {options}");
-    }
-    on_cpu.succeeded();
+    bench.does(&format!("run --bfile data --out cpu --overwrite {options}"));
     assert!(bench.run(&format!("{options} --device cuda")).stderr.contains("and the GPU"));
     assert!(bench.tables("out") == bench.tables("cpu"), "{options}");
     assert_eq!(bench.manifest("out")["screen"], bench.manifest("cpu")["screen"], "{options}");
