@@ -22,8 +22,8 @@ extern "C" __global__ void arrange(const __grid_constant__ Layout layout, const 
         for (int bit = 0; bit < 32; ++bit) {
             const uint32_t source = sources[step * STEP + quarter * 64 + word * 32 + bit];
             const bool is_called = source < samples && lane < variants;
-            calls.low[word] |= (is_called ? low[source / 32] >> source % 32 & 1 : 1) << bit;
-            calls.high[word] |= (is_called ? high[source / 32] >> source % 32 & 1 : 1) << bit;
+            calls.words[word].low |= (is_called ? low[source / 32] >> source % 32 & 1 : 1) << bit;
+            calls.words[word].high |= (is_called ? high[source / 32] >> source % 32 & 1 : 1) << bit;
         }
     }
     first_step(chunk, layout, lane, quarter)[size_t{step} * WARP] = calls;
@@ -36,16 +36,18 @@ extern "C" __global__ void sum_margins(const __grid_constant__ Layout layout, co
     const Quarter* step = first_step(chunk, layout, lane, 0);
     Margin margin = {};
 #pragma unroll 1
-    for (uint32_t index = 0; index < layout.segment_count; ++index) {
+    for (uint32_t index = 0; index < layout.segments_of[layout.folds].end; ++index) {
         const Segment segment = layout.segments[index];
-        const bool is_left_out = segment.part == view && view < layout.folds;
+        const Range own = layout.segments_of[view];
+        const bool is_left_out = view < layout.folds && own.start <= index && index < own.end;
         const uint64_t amounts = is_left_out ? 0 : segment.amounts;
 #pragma unroll 1
-        for (uint32_t left = segment.steps; left > 0; --left, step += WARP) {
+        for (uint32_t left = segment.steps.end - segment.steps.start; left > 0; --left, step += WARP) {
             for (int quarter = 0; quarter < QUARTERS; ++quarter) {
-                const Quarter calls = step[quarter];
-                margin.one += amounts * (__popc(with_genotype(calls, 0, 1)) + __popc(with_genotype(calls, 1, 1)));
-                margin.two += amounts * (__popc(with_genotype(calls, 0, 2)) + __popc(with_genotype(calls, 1, 2)));
+                for (const Word calls : step[quarter].words) {
+                    margin.one += amounts * __popc(with_genotype(calls, 1));
+                    margin.two += amounts * __popc(with_genotype(calls, 2));
+                }
             }
         }
     }

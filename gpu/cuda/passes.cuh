@@ -16,6 +16,10 @@ __device__ inline int32_t upper(uint64_t sum) { return static_cast<int32_t>(sum 
 __device__ inline int32_t lower(uint32_t sum) { return sum & 0xffff; }
 __device__ inline int32_t lower(uint64_t sum) { return static_cast<int32_t>(sum); }
 
+// Cases + controls.
+__device__ inline uint32_t size_of(uint32_t sum) { return __dp2a_lo(sum, 0x0101u, 0u); }
+__device__ inline uint32_t size_of(uint64_t sum) { return static_cast<uint32_t>(upper(sum)) + lower(sum); }
+
 // Cases x all controls - controls x all cases, exactly. In a packed sum, the products of the two upper halves cancel.
 __device__ inline int32_t excess(uint32_t group, uint32_t all) { return upper(group) * all - group * upper(all); }
 __device__ inline int64_t excess(uint64_t group, uint64_t all) {
@@ -33,22 +37,20 @@ struct Table {
 
 template <class Sum, int CELLS>
 __device__ inline bool passes(const TablePass& pass, uint32_t view, const Table<Sum, CELLS>& table) {
-    Sum high = 0;
+    Sum low = 0;
 #pragma unroll
     for (const Sum cell : table.cells) {
-        if (excess(cell, table.called) >= 0) {
-            high += cell;
-        }
+        low += cell * opaque<uint32_t>(static_cast<Sum>(excess(cell, table.called)) >> (8 * sizeof(Sum) - 1));
     }
     const TableBar bar = pass.bars[view];
     const float cases = upper(table.called);
     const float controls = lower(table.called);
-    const float of_high = excess(high, table.called);
+    const float of_high = -excess(low, table.called);
     const float rounding = controls * pass.case_error + cases * pass.control_error;
     // Sizes are taken as shares of the samples, so that no product overflows.
     const float per_sample = per_weight(cases + controls);
-    const float size = (upper(high) + lower(high)) * per_sample;
-    const float rest = (upper(table.called - high) + lower(table.called - high)) * per_sample;
+    const float size = (size_of(table.called) - size_of(low)) * per_sample;
+    const float rest = size_of(low) * per_sample;
     const float surplus = of_high * per_sample;
     const float least = fminf(size * controls, rest * cases);
     const float needed = bar.lr * (cases * controls * per_sample) * size * rest * (least - 0.5f * surplus);
@@ -75,31 +77,32 @@ __device__ inline bool passes(const RoughPass& pass, uint32_t view, const Table<
     return !(statistic * (1.0f + inflation) * (1.0f + by_variance) < bar.chi_square);
 }
 
+struct Floats {
+    float residual;
+    float weight;
+};
+
 // The list's amounts, from the sums that were counted for its method or for itself.
 template <class Sum>
-__device__ inline Amounts amounts_in(const ListPass& pass, Sum sum) {
-    return {upper(sum) * pass.of_upper.upper + lower(sum) * pass.of_lower.upper,
-            upper(sum) * pass.of_upper.lower + lower(sum) * pass.of_lower.lower};
+__device__ inline Floats amounts_in(const ListPass& pass, Sum sum) {
+    return {static_cast<float>(upper(sum) * pass.of_upper.upper + lower(sum) * pass.of_lower.upper),
+            static_cast<float>(upper(sum) * pass.of_upper.lower + lower(sum) * pass.of_lower.lower)};
 }
 
 template <class Sum, int CELLS>
 __device__ inline bool passes(const ListPass& pass, const Table<Sum, CELLS>& table, float inflation) {
     float statistic = 0.0f;
-    float least = pass.highest;
+    float occupied = 0.0f;
 #pragma unroll
     for (const Sum cell : table.cells) {
-        const Amounts amounts = amounts_in(pass, cell);
-        const float residual = amounts.upper;
-        const float weight = amounts.lower;
-        const float lowered = weight - fmaxf(residual * pass.upward, residual * pass.downward);
-        statistic += residual * residual * per_weight(fmaxf(lowered, 0.5f * weight));
-        // Each empty cell takes at most one degree of freedom.
-        if (amounts.lower == 0) {
-            least -= pass.step;
-        }
+        const auto [residual, weight] = amounts_in(pass, cell);
+        const float lowered = fminf(weight - residual * pass.upward, weight - residual * pass.downward);
+        statistic += __fdividef(residual * residual, fmaxf(lowered, 0.5f * weight + LEAST_WEIGHT));
+        occupied += __saturatef(weight);
     }
-    least = fmaxf(least, pass.lowest);
-    const float by_variance = per_weight(amounts_in(pass, table.called).lower) * least * pass.variance_per_unit;
+    // Each empty cell takes at most one degree of freedom.
+    const float least = fmaxf(pass.highest - (CELLS - occupied) * pass.step, pass.lowest);
+    const float by_variance = per_weight(amounts_in(pass, table.called).weight) * least * pass.variance_per_unit;
     // A bound of 0 with an infinite inflation is not a number, and passes.
     return !(statistic * (1.0f + inflation) * (1.0f + by_variance) * pass.factor < least);
 }

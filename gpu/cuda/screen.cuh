@@ -1,44 +1,59 @@
-// Takes a thread's models through a pass, and keeps the candidates.
+// Takes a thread's models in one tile through the passes, and keeps the candidates.
 
 #pragma once
 
-#include "count.cuh"
 #include "passes.cuh"
+#include "shape.cuh"
 
-// A thread's models, once they have been counted.
 template <class S>
-struct Counted {
+class Screen {
+   public:
     using Sum = typename S::Sum;
+    using Sums = typename S::Sums;
 
-    const Task& task;
-    const typename S::Parts& parts;
-    // The head and the tail of its first model. The matrix instruction decides how the others lie.
-    const uint32_t first_head;
-    const uint32_t first_tail;
-
-    __device__ uint32_t head_number(int model) const {
-        return first_head + model / (S::COLUMNS * TILE_MODELS) * TILE_HEADS + model / 2 % 2 * GROUP;
+    __device__ Screen(const Task& task, Position tile)
+        : task(task), first(tile + Position{in_group(), 2 * (threadIdx.x % QUARTERS)}) {
+        head_margins[0] = margins_of(head(0).variant);
+        head_margins[1] = margins_of(head(2).variant);
+        tail_margins = margins_of(first.tail);
     }
 
-    __device__ uint32_t tail(int model) const {
-        return first_tail + model / TILE_MODELS % S::COLUMNS * TILE_TAILS + model % 2;
-    }
-
-    __device__ const Head& head(int model) const { return head_or_last(task, head_number(model)); }
-
-    __device__ const Margin& margin(uint32_t variant, uint32_t view) const {
-        return task.chunks[variant / CHUNK].margins[view * CHUNK + variant % CHUNK];
-    }
-
-    __device__ Table<Sum, S::CELLS> table(int model, uint32_t view) const {
-        constexpr int COUNTED_CELLS = S::BASE_CELLS * S::PAIR_CELLS;
-        Sum counted[COUNTED_CELLS];
-#pragma unroll
-        for (int cell = 0; cell < COUNTED_CELLS; ++cell) {
-            const auto& of_base = parts[cell / S::PAIR_CELLS];
-            const Sum left_out = view < task.layout.folds ? of_base[view][model][cell % S::PAIR_CELLS] : 0;
-            counted[cell] = of_base[WHOLE][model][cell % S::PAIR_CELLS] - left_out;
+    __device__ void for_method(uint32_t view, const Sums& sums) const {
+        if (task.passes.table.is_on) {
+            search(view, view, sums, [&](int, const auto& table) { return passes(task.passes.table, view, table); });
         }
+        if (task.passes.rough.is_on) {
+            search(view, view, sums, [&](int model, const auto& table) {
+                return passes(task.passes.rough, view, table, head(model).inflation + tail(model).inflation);
+            });
+        }
+    }
+
+    __device__ void for_list(const Sums& whole) const {
+        if (S::CELLS == 9 && task.passes.list.is_on) {
+            search(task.layout.folds, LIST_VIEW, whole, [&](int model, const auto& table) {
+                return passes(task.passes.list, table, head(model).list_inflation + tail(model).list_inflation);
+            });
+        }
+    }
+
+   private:
+    const Task& task;
+    // That of the thread's first model. The matrix instruction decides how the others lie.
+    const Position first;
+    const Margin* head_margins[2];
+    const Margin* tail_margins;
+
+    __device__ Position position(int model) const { return first + Position{model / 2u * GROUP, model % 2u}; }
+    __device__ const Head& head(int model) const { return head_or_last(task, position(model).head); }
+    __device__ const Tail& tail(int model) const { return task.all_tails[position(model).tail]; }
+
+    __device__ const Margin* margins_of(uint32_t variant) const {
+        return opaque(task.chunks[variant / CHUNK].margins + variant % CHUNK);
+    }
+
+    __device__ Table<Sum, S::CELLS> table(int model, uint32_t view, const Sums& sums) const {
+        const auto& counted = sums.of[model];
         Table<Sum, S::CELLS> table = {};
         if constexpr (S::GENOTYPES == 3) {
 #pragma unroll
@@ -47,8 +62,8 @@ struct Counted {
                 table.called += counted[cell];
             }
         } else {
-            const Margin of_head = margin(head(model).variant, view);
-            const Margin of_tail = margin(tail(model), view);
+            const Margin of_head = load((model < 2 ? head_margins[0] : head_margins[1]) + size_t{view} * CHUNK);
+            const Margin of_tail = load(tail_margins + size_t{view} * CHUNK + model % 2);
             auto& cells = table.cells;
             table.called = task.layout.totals[view];
             cells[4] = counted[0];
@@ -64,9 +79,30 @@ struct Counted {
         return table;
     }
 
+    // Keeps the models that pass on a view, as candidates whose view is `mark`.
+    template <class Passes>
+    __device__ void search(uint32_t view, uint32_t mark, const Sums& sums, Passes passes) const {
+        uint32_t passed = 0;
+#pragma unroll
+        for (int model = 0; model < TILE_MODELS; ++model) {
+            passed |= passes(model, table(model, view, sums)) << model;
+        }
+        if (passed == 0) {
+            return;
+        }
+        // An array that a loop indexes is put in memory. This copy lets the sums themselves stay in registers.
+        const Sums indexed = sums;
+#pragma unroll 1
+        for (int model = 0; model < TILE_MODELS; ++model) {
+            if (passed >> model & 1) {
+                keep(model, mark, table(model, view, indexed));
+            }
+        }
+    }
+
     // A block runs over the edges of its piece, and what lies beyond them is no model.
     __device__ void keep(int model, uint32_t view, const Table<Sum, S::CELLS>& table) const {
-        const Candidate candidate = {head_number(model), tail(model), view};
+        const Candidate candidate = {position(model).head, position(model).tail, view};
         if (candidate.head >= task.heads.end || candidate.tail >= task.tails.end ||
             candidate.tail < head(model).first_tail) {
             return;
@@ -81,49 +117,6 @@ struct Counted {
 #pragma unroll
         for (int cell = 0; cell < S::CELLS; ++cell) {
             findings.cells[place * S::CELLS + cell] = {upper(table.cells[cell]), lower(table.cells[cell])};
-        }
-    }
-
-    __device__ void screen(const TablePass& pass) const {
-#pragma unroll 1
-        for (uint32_t view = task.views.start; view < task.views.end; ++view) {
-            // On a small cohort this is most of the work. With no store between them, the models share their margins
-            // and their bar.
-            uint32_t passed = 0;
-#pragma unroll(S::CELLS == 9 && S::MODELS == TILE_MODELS ? TILE_MODELS : 1)
-            for (int model = 0; model < S::MODELS; ++model) {
-                passed |= passes(pass, view, table(model, view)) << model;
-            }
-#pragma unroll 1
-            for (int model = 0; passed >> model != 0; ++model) {
-                if (passed >> model & 1) {
-                    keep(model, view, table(model, view));
-                }
-            }
-        }
-    }
-
-    __device__ void screen(const RoughPass& pass) const {
-#pragma unroll 1
-        for (int model = 0; model < S::MODELS; ++model) {
-            const float inflation = head(model).inflation + task.all_tails[tail(model)].inflation;
-#pragma unroll 1
-            for (uint32_t view = task.views.start; view < task.views.end; ++view) {
-                const auto on_view = table(model, view);
-                if (passes(pass, view, on_view, inflation)) {
-                    keep(model, view, on_view);
-                }
-            }
-        }
-    }
-
-    __device__ void screen(const ListPass& pass) const {
-#pragma unroll 1
-        for (int model = 0; model < S::MODELS; ++model) {
-            const auto on_all = table(model, task.layout.folds);
-            if (passes(pass, on_all, head(model).list_inflation + task.all_tails[tail(model)].list_inflation)) {
-                keep(model, LIST_VIEW, on_all);
-            }
         }
     }
 };

@@ -18,29 +18,36 @@ constexpr int STEP = 256;
 constexpr int GROUP = 8;
 constexpr int QUARTERS = WARP / GROUP;
 
-// Two words of a variant's calls, as the low and the high bits of their codes. Code 3 is a missing call.
-struct alignas(16) Quarter {
-    uint32_t low[2];
-    uint32_t high[2];
+// The calls of 32 samples, as the low and the high bits of their codes. Code 3 is a missing call.
+struct Word {
+    uint32_t low;
+    uint32_t high;
 };
 
-struct Segment {
+struct alignas(16) Quarter {
+    Word words[2];
+};
+
+struct Range {
+    uint32_t start;
+    uint32_t end;
+};
+
+struct alignas(16) Segment {
     uint64_t amounts;
-    uint32_t part;
-    uint32_t steps;
+    Range steps;
 };
 
 struct Layout {
     const Segment* segments;
-    uint32_t segment_count;
     uint32_t steps;
     uint32_t folds;
-    uint32_t parts;
+    Range segments_of[MAX_VIEWS];
     uint64_t totals[MAX_VIEWS];
 };
 
 // A chunk's calls go by group, then by step, then by variant. Its margins go by view, then by variant.
-struct Margin {
+struct alignas(16) Margin {
     uint64_t one;
     uint64_t two;
 };
@@ -124,9 +131,10 @@ struct Findings {
     uint64_t capacity;
 };
 
-struct Range {
-    uint32_t start;
-    uint32_t end;
+struct Block {
+    uint32_t threads;
+    uint32_t heads;
+    uint32_t tails;
 };
 
 struct Task {
@@ -141,16 +149,35 @@ struct Task {
     Passes passes;
 };
 
+// Hides how a value was made, so that the compiler keeps it whole and does not work it out again in a loop.
+template <class T>
+__device__ inline T opaque(T value) {
+    if constexpr (sizeof(T) == 8) {
+        asm("" : "+l"(value));
+    } else {
+        asm("" : "+r"(value));
+    }
+    return value;
+}
+
+// Reads what no kernel is writing, in one instruction.
+template <class T>
+__device__ inline T load(const T* address) {
+    static_assert(sizeof(T) == sizeof(uint4) && alignof(T) == alignof(uint4));
+    const uint4 words = __ldg(reinterpret_cast<const uint4*>(address));
+    T value;
+    memcpy(&value, &words, sizeof(T));
+    return value;
+}
+
 // The first step of one quarter of a variant's calls. Each later step lies a warp's worth of quarters further on.
 __device__ inline Quarter* first_step(const Chunk& chunk, const Layout& layout, uint32_t lane, uint32_t quarter) {
     return chunk.calls + size_t{lane / GROUP} * layout.steps * WARP + lane % GROUP * QUARTERS + quarter;
 }
 
 // The samples of a word that have a genotype.
-__device__ inline uint32_t with_genotype(const Quarter& calls, int word, int genotype) {
-    const uint32_t low = genotype == 1 ? calls.low[word] : ~calls.low[word];
-    const uint32_t high = genotype == 2 ? calls.high[word] : ~calls.high[word];
-    return low & high;
+__device__ inline uint32_t with_genotype(Word calls, int genotype) {
+    return opaque(genotype == 1 ? calls.low : ~calls.low) & (genotype == 2 ? calls.high : ~calls.high);
 }
 
 // A block may run past the last head of its piece. That head then stands in for those beyond it.

@@ -1,8 +1,11 @@
 //! The GPU, and the few calls that are made of its driver. All of this crate's `unsafe` code is here, or is a launch.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use bytemuck::Pod;
@@ -13,7 +16,10 @@ use cudarc::{
     nvrtc::Ptx,
 };
 
-use crate::error::{Error, describe};
+use crate::{
+    error::{Error, describe},
+    task::Block,
+};
 
 pub const PTX: &str = include_str!("../cuda/kernels.ptx");
 
@@ -30,6 +36,14 @@ pub struct Gpu {
     room: usize,
     module: Arc<CudaModule>,
     streams: Vec<Arc<CudaStream>>,
+    /// Those that have been needed, by name.
+    scan_kernels: Mutex<HashMap<&'static str, ScanKernel>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ScanKernel {
+    pub function: CudaFunction,
+    pub block: Block,
 }
 
 /// A kernel's argument that is passed by value.
@@ -87,7 +101,7 @@ impl Gpu {
         let streams = (0..STREAMS).map(|_| context.new_stream()).collect::<Result<_, _>>()?;
         let (free, _) = context.mem_get_info()?;
         // The rest is for the kernels' stacks, which take up to a quarter of a card.
-        Ok(Self { name, room: free / 2, module, streams })
+        Ok(Self { name, room: free / 2, module, streams, scan_kernels: Mutex::default() })
     }
 
     pub fn name(&self) -> &str {
@@ -101,6 +115,19 @@ impl Gpu {
 
     pub(crate) fn kernel(&self, name: &str) -> Result<CudaFunction, Error> {
         Ok(self.module.load_function(name)?)
+    }
+
+    pub(crate) fn scan_kernel(&self, name: &'static str) -> Result<ScanKernel, Error> {
+        let mut kernels = self.scan_kernels.lock().expect("no thread panics while it loads a kernel");
+        if let Some(kernel) = kernels.get(name) {
+            return Ok(kernel.clone());
+        }
+        let stream = self.stream();
+        let bytes = stream.clone_dtoh(&self.module.get_global(&format!("{name}_block"), stream)?)?;
+        stream.synchronize()?;
+        let kernel = ScanKernel { function: self.kernel(name)?, block: bytemuck::pod_read_unaligned(&bytes) };
+        kernels.insert(name, kernel.clone());
+        Ok(kernel)
     }
 
     pub(crate) fn stream(&self) -> &Arc<CudaStream> {

@@ -49,37 +49,48 @@ pub struct Layout {
     segments: Arc<Buffer>,
 }
 
-fn steps_of(class: &Class) -> usize {
-    class.samples.len().div_ceil(STEP)
+/// What each of a class's samples adds to a sum.
+fn as_sum(amounts: Amounts, sums: Sums) -> u64 {
+    let half_bits = if sums == Sums::Packed { 16 } else { 32 };
+    ((i64::from(amounts.upper) << half_bits) + i64::from(amounts.lower)).cast_unsigned()
 }
 
-fn segment_of(class: &Class, sums: Sums) -> Segment {
-    let half_bits = if sums == Sums::Packed { 16 } else { 32 };
-    let amounts = (i64::from(class.amounts.upper) << half_bits) + i64::from(class.amounts.lower);
-    Segment { amounts: amounts.cast_unsigned(), part: class.part as u32, steps: steps_of(class) as u32 }
+/// Appends a segment's samples and its padding to an order, and returns its steps.
+fn append(order: &mut Vec<u32>, samples: &[u32]) -> task::Range {
+    let start = order.len() / STEP;
+    let end = start + samples.len().div_ceil(STEP).max(1);
+    order.extend(samples);
+    order.resize(end * STEP, NO_SAMPLE);
+    (start as u32..end as u32).into()
 }
 
 impl Layout {
-    /// There must be a class, and they must go by part. They `can_be_packed` if every sum of them fits halves of 16
-    /// bits.
+    /// The classes `can_be_packed` if every sum of them fits halves of 16 bits.
     pub fn new(gpu: &Arc<Gpu>, classes: &[Class], folds: usize, can_be_packed: bool) -> Result<Self, Error> {
-        assert!(folds < MAX_VIEWS && classes.is_sorted_by_key(|class| class.part));
-        let steps: usize = classes.iter().map(steps_of).sum();
+        assert!(folds < MAX_VIEWS && classes.iter().all(|class| class.part < folds.max(1)));
+        let samples: usize = classes.iter().map(|class| class.samples.len()).sum();
         let short_sums = if can_be_packed { Sums::Packed } else { Sums::Wide };
-        let sums = if steps >= LONG_SEGMENT * classes.len() { Sums::Long } else { short_sums };
+        let sums = if samples > LONG_SEGMENT * STEP * classes.len() { Sums::Long } else { short_sums };
 
         let mut segments = Vec::new();
+        let mut segments_of = [task::Range::default(); MAX_VIEWS];
         let mut order = Vec::new();
         let mut totals = [0u64; MAX_VIEWS];
-        for class in classes {
-            let segment = segment_of(class, sums);
-            for view in (0..=folds).filter(|&view| view == folds || view != class.part) {
-                totals[view] = totals[view].wrapping_add(segment.amounts.wrapping_mul(class.samples.len() as u64));
+        for part in 0..folds.max(1) {
+            let first = segments.len();
+            for class in classes.iter().filter(|class| class.part == part) {
+                let amounts = as_sum(class.amounts, sums);
+                for view in (0..=folds).filter(|&view| view == folds || view != part) {
+                    totals[view] = totals[view].wrapping_add(amounts.wrapping_mul(class.samples.len() as u64));
+                }
+                segments.push(Segment { amounts, steps: append(&mut order, &class.samples) });
             }
-            segments.push(segment);
-            order.extend(&class.samples);
-            order.resize(order.len().next_multiple_of(STEP), NO_SAMPLE);
+            if segments.len() == first {
+                segments.push(Segment { amounts: 0, steps: append(&mut order, &[]) });
+            }
+            segments_of[part] = (first as u32..segments.len() as u32).into();
         }
+        segments_of[folds] = (0..segments.len() as u32).into();
 
         let stream = gpu.stream();
         let segments = Arc::new(Buffer::of(stream, &segments)?);
@@ -87,10 +98,9 @@ impl Layout {
         stream.synchronize()?;
         let for_kernels = task::Layout {
             segments: segments.address(),
-            segment_count: classes.len() as u32,
-            steps: steps as u32,
+            steps: (order.len() / STEP) as u32,
             folds: folds as u32,
-            parts: folds.max(1) as u32,
+            segments_of,
             totals,
         };
         Ok(Self { gpu: gpu.clone(), sums, for_kernels, order, sources, segments })

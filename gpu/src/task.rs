@@ -23,20 +23,20 @@ pub const SPARE_BYTES: usize = 8 * STEP_BYTES;
 pub struct Segment {
     /// What each sample adds to a sum.
     pub amounts: u64,
-    pub part: u32,
-    pub steps: u32,
+    /// There is at least one.
+    pub steps: Range,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Layout {
-    /// The address of the segments, which go by part.
+    /// The address of the segments, which go by fold.
     pub segments: u64,
-    pub segment_count: u32,
     pub steps: u32,
-    /// Without folds there is one part and one view. With them, each part is left out of the view of its number.
+    /// Each fold is left out of the view of its number. The last view is the whole sample.
     pub folds: u32,
-    pub parts: u32,
+    /// The segments of each fold, which has at least one, and then all of them.
+    pub segments_of: [Range; MAX_VIEWS],
     /// The sum over all of each view's samples.
     pub totals: [u64; MAX_VIEWS],
 }
@@ -171,11 +171,20 @@ pub struct Findings {
     pub capacity: u64,
 }
 
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Range {
     pub start: u32,
     pub end: u32,
+}
+
+/// The size of a kernel's blocks.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Block {
+    pub threads: u32,
+    pub heads: u32,
+    pub tails: u32,
 }
 
 /// One launch's work.

@@ -5,21 +5,19 @@
 
 use std::{marker::PhantomData, ops::Range, sync::Arc};
 
-use cudarc::driver::{CudaFunction, CudaStream, LaunchConfig, PushKernelArg};
+use cudarc::driver::{CudaStream, LaunchConfig, PushKernelArg};
 use shared::chunk::CHUNK;
 
 use crate::{
     chunk::Arranged,
-    device::{Buffer, ByValue},
+    device::{Buffer, ByValue, ScanKernel},
     error::Error,
     layout::{Layout, Sums},
     task::{Amounts, Candidate, Findings, Head, MAX_VIEWS, Passes, Tail, Task},
 };
 
-/// The threads of a block.
-const THREADS: u32 = 256;
 /// Tails are split at multiples of this, which no block's tails straddle.
-const FEWEST_TAILS: u32 = 64;
+const FEWEST_TAILS: u32 = 128;
 /// The smallest piece is one head and those tails. This is room for all its models, on every view and in the list.
 const LEAST_ROOM: usize = FEWEST_TAILS as usize * (MAX_VIEWS + 1);
 
@@ -64,34 +62,24 @@ impl Piece {
     }
 }
 
-/// One of the kernels of `cuda/kernels.cu`, with the heads and the tails of one of its blocks.
-struct Kernel {
-    name: &'static str,
-    heads: u32,
-    tails: u32,
-}
-
-impl Kernel {
-    fn choose(order: usize, is_complete: bool, sums: Sums) -> Self {
-        let (name, heads, tails) = match (order, is_complete, sums) {
-            (2, true, Sums::Packed) => ("complete_pairs_packed", 32, 32),
-            (2, true, Sums::Wide) => ("complete_pairs_wide", 32, 32),
-            (2, true, Sums::Long) => ("complete_pairs_long", 64, 64),
-            (2, false, Sums::Packed) => ("pairs_packed", 32, 32),
-            (2, false, Sums::Wide) => ("pairs_wide", 32, 32),
-            (2, false, Sums::Long) => ("pairs_long", 64, 64),
-            (3, _, Sums::Packed) => ("triples_packed", 32, 32),
-            (3, _, Sums::Wide | Sums::Long) => ("triples_wide", 32, 32),
-            _ => unreachable!("other orders are refused"),
-        };
-        Self { name, heads, tails }
+/// The name of a kernel in `cuda/kernels.cu`.
+fn kernel_name(order: usize, is_complete: bool, sums: Sums) -> &'static str {
+    match (order, is_complete, sums) {
+        (2, true, Sums::Packed) => "complete_pairs_packed",
+        (2, true, Sums::Wide) => "complete_pairs_wide",
+        (2, true, Sums::Long) => "complete_pairs_long",
+        (2, false, Sums::Packed) => "pairs_packed",
+        (2, false, Sums::Wide) => "pairs_wide",
+        (2, false, Sums::Long) => "pairs_long",
+        (3, _, Sums::Packed) => "triples_packed",
+        (3, _, Sums::Wide | Sums::Long) => "triples_wide",
+        _ => unreachable!("other orders are refused"),
     }
 }
 
 pub struct Tile<'a> {
     stream: Arc<CudaStream>,
-    kernel: Kernel,
-    function: CudaFunction,
+    kernel: ScanKernel,
     task: Task,
     /// The pieces that are left. The last is next.
     pieces: Vec<Piece>,
@@ -143,11 +131,10 @@ impl<'a> Tile<'a> {
             views: views.clone().into(),
             passes: Passes::default(),
         };
-        let kernel = Kernel::choose(*order, chunks.iter().all(|chunk| chunk.is_complete), layout.sums);
+        let kernel = kernel_name(*order, chunks.iter().all(|chunk| chunk.is_complete), layout.sums);
         Ok(Self {
             stream: stream.clone(),
-            function: layout.gpu.kernel(kernel.name)?,
-            kernel,
+            kernel: layout.gpu.scan_kernel(kernel)?,
             task,
             pieces: vec![whole],
             most,
@@ -179,17 +166,18 @@ impl<'a> Tile<'a> {
     #[allow(unsafe_code)]
     fn launch(&mut self, piece: &Piece, passes: Passes) -> Result<usize, Error> {
         let Piece { heads, tails } = piece.clone();
+        let ScanKernel { function, block } = &self.kernel;
         let blocks = |range: &Range<u32>, per_block: u32| (range.len() as u32).div_ceil(per_block);
         let grid = LaunchConfig {
-            grid_dim: (blocks(&heads, self.kernel.heads), blocks(&tails, self.kernel.tails), 1),
-            block_dim: (THREADS, 1, 1),
+            grid_dim: (blocks(&heads, block.heads), blocks(&tails, block.tails), 1),
+            block_dim: (block.threads, 1, 1),
             shared_mem_bytes: 0,
         };
         let task = ByValue(Task { heads: heads.into(), tails: tails.into(), passes, ..self.task });
         self.count.clear_from(0)?;
         // SAFETY: the task is the kernel's one parameter. `new` has checked the variants and the views that it reads
         // against the buffers, and those outlive the wait below.
-        unsafe { self.stream.launch_builder(&self.function).arg(&task).launch(grid) }?;
+        unsafe { self.stream.launch_builder(function).arg(&task).launch(grid) }?;
         self.stream.synchronize()?;
         Ok(self.count.read::<u64>(1)?[0] as usize)
     }
