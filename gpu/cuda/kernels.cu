@@ -4,22 +4,31 @@
 #include "long.cuh"
 #include "short.cuh"
 
-// `BLOCKS` is the number that should fit a multiprocessor, which limits each thread's registers. The arguments after it
-// are those of a `Shape`. The host reads the size of a block from the constant beside each kernel.
-#define KERNEL(NAME, SCAN, BLOCKS, ...)                                                                            \
-    using NAME##_shape = Shape<__VA_ARGS__>;                                                                       \
-    extern "C" {                                                                                                   \
-    __device__ Block NAME##_block = {NAME##_shape::WARPS * WARP, NAME##_shape::HEADS, NAME##_shape::TAILS};        \
-    __global__ void __launch_bounds__(NAME##_shape::WARPS* WARP, BLOCKS) NAME(const __grid_constant__ Task task) { \
-        SCAN<NAME##_shape>(task);                                                                                  \
-    }                                                                                                              \
+// `BLOCKS` is the number that should fit a multiprocessor, which limits each thread's registers. The host reads the
+// size of a block from the variable beside each kernel.
+#define KERNEL(NAME, SCAN, SHAPE, BLOCKS)                                                               \
+    extern "C" {                                                                                        \
+    __device__ Block NAME##_block = {SHAPE::THREADS, SHAPE::HEADS, SHAPE::TAILS};                       \
+    __global__ void __launch_bounds__(SHAPE::THREADS, BLOCKS) NAME(const __grid_constant__ Task task) { \
+        SCAN<SHAPE>(task);                                                                              \
+    }                                                                                                   \
     }
 
-KERNEL(complete_pairs_packed, scan_short, 2, uint32_t, 2, 2, 2, 4)
-KERNEL(complete_pairs_wide, scan_short, 2, uint64_t, 2, 2, 2, 4)
-KERNEL(complete_pairs_long, scan_long, 2, uint64_t, 2, 2, 2, 4, 2, 2)
-KERNEL(pairs_packed, scan_short, 1, uint32_t, 2, 3, 3, 4)
-KERNEL(pairs_wide, scan_short, 1, uint64_t, 2, 3, 2, 4)
-KERNEL(pairs_long, scan_long, 1, uint64_t, 2, 3, 2, 4, 2, 2)
-KERNEL(triples_packed, scan_short, 1, uint32_t, 3, 3, 2, 4)
-KERNEL(triples_wide, scan_short, 1, uint64_t, 3, 3, 2, 4)
+// These shapes, with those numbers of blocks, suit an H100.
+using CompletePairsPacked = Shape<COMPLETE_PAIRS, uint32_t, Grid<2, 4>, Grid<1, 1>>;
+using CompletePairsWide = Shape<COMPLETE_PAIRS, uint64_t, Grid<2, 4>, Grid<1, 1>>;
+using CompletePairsLong = Shape<COMPLETE_PAIRS, uint64_t, Grid<2, 2>, Grid<2, 4>>;
+using PairsPacked = Shape<PAIRS, uint32_t, Grid<2, 2>, Grid<1, 1>>;
+using PairsWide = Shape<PAIRS, uint64_t, Grid<2, 2>, Grid<1, 1>>;
+using PairsLong = Shape<PAIRS, uint64_t, Grid<2, 2>, Grid<2, 2>>;
+using TriplesPacked = Shape<TRIPLES, uint32_t, Grid<2, 2>, Grid<1, 1>>;
+using TriplesWide = Shape<TRIPLES, uint64_t, Grid<2, 2>, Grid<1, 1>>;
+
+KERNEL(complete_pairs_packed, scan_short, CompletePairsPacked, 3)
+KERNEL(complete_pairs_wide, scan_short, CompletePairsWide, 2)
+KERNEL(complete_pairs_long, scan_long, CompletePairsLong, 2)
+KERNEL(pairs_packed, scan_short, PairsPacked, 3)
+KERNEL(pairs_wide, scan_short, PairsWide, 2)
+KERNEL(pairs_long, scan_long, PairsLong, 2)
+KERNEL(triples_packed, scan_short, TriplesPacked, 2)
+KERNEL(triples_wide, scan_short, TriplesWide, 2)

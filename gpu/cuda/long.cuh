@@ -15,9 +15,10 @@ template <class S>
 struct Stages {
     static constexpr int HEAD_GROUPS = S::HEADS / GROUP;
     static constexpr int GROUPS = HEAD_GROUPS + S::TAILS / GROUP;
-    static constexpr int GROUPS_PER_WARP = (GROUPS + S::WARPS - 1) / S::WARPS;
+    static constexpr int GROUPS_PER_WARP = GROUPS / S::WARPS;
+    static_assert(GROUPS % S::WARPS == 0);
     using Stage = Quarter[GROUPS][WARP];
-    // A block gets 48 KiB without asking for more.
+    // They take all of the 48 KiB that a block gets without asking for more.
     static constexpr int COUNT = 48 * 1024 / sizeof(Stage);
 
     Stage* const stages;
@@ -33,7 +34,7 @@ struct Stages {
         const Position first = S::of_block(task);
 #pragma unroll
         for (int index = 0; index < GROUPS_PER_WARP; ++index) {
-            const uint32_t row = min(group_of(index), GROUPS - 1u) * GROUP + in_group();
+            const uint32_t row = group_of(index) * GROUP + in_group();
             const bool is_head = row < S::HEADS;
             sources[index] =
                 calls_of(task, is_head ? head_or_last(task, first.head + row).variant : first.tail + row - S::HEADS);
@@ -45,12 +46,12 @@ struct Stages {
     }
 
     __device__ void start_copy(uint32_t copied_step, Stage& target) const {
+        // The copies that run past the last step repeat it.
+        const size_t offset = size_t{min(copied_step, last_step)} * WARP;
 #pragma unroll
         for (int index = 0; index < GROUPS_PER_WARP; ++index) {
-            if (GROUPS % S::WARPS == 0 || group_of(index) < GROUPS) {
-                __pipeline_memcpy_async(&target[group_of(index)][threadIdx.x % WARP],
-                                        sources[index] + size_t{min(copied_step, last_step)} * WARP, sizeof(Quarter));
-            }
+            __pipeline_memcpy_async(&target[group_of(index)][threadIdx.x % WARP], sources[index] + offset,
+                                    sizeof(Quarter));
         }
         __pipeline_commit();
     }
@@ -77,6 +78,40 @@ struct Stages {
     }
 };
 
+// The counts of up to two segments, in the halves of one integer. That halves the trips to memory. No count
+// reaches the other half, as `LONGEST_SEGMENT` in `gpu/src/layout.rs` sees to.
+template <class S>
+struct Halves {
+    typename S::Counts counts = {};
+    uint64_t upper_amounts = 0;
+    uint64_t lower_amounts = 0;
+
+    // `calls` are those of the segment's first step, and become those of the step after its last.
+    __device__ void count(const Segment& segment, Stages<S>& stages, Operands<S, Quarter>& calls) {
+        upper_amounts = lower_amounts;
+        lower_amounts = segment.amounts;
+#pragma unroll
+        for (int tile = 0; tile < S::TILES; ++tile) {
+            for_each_cell<S::PAIR_CELLS>([&](int model, int cell) { counts[tile][model][cell] <<= 16; });
+        }
+#pragma unroll 1
+        for (uint32_t step = segment.steps.start; step < segment.steps.end; ++step) {
+            const Fragments<S> fragments = fragments_of<S>(calls, 0);
+            calls = stages.next();
+            count_step<S>(fragments, counts);
+        }
+    }
+
+    __device__ typename S::Sums added_to(typename S::Sums sums, int tile) const {
+        for_each_cell<S::PAIR_CELLS>([&](int model, int cell) {
+            const uint32_t both = counts[tile][model][cell];
+            sums.of[model][cell] += (both >> 16) * upper_amounts + (both & 0xffff) * lower_amounts;
+        });
+        return sums;
+    }
+};
+
+// A part is a fold, or the whole sample where there are no folds.
 template <class S>
 using Parts = typename S::Sums[MAX_FOLDS][S::TILES];
 
@@ -90,24 +125,19 @@ __device__ inline void count_parts(const Task& task, Parts<S>& parts) {
     for (uint32_t part = 0; part < max(layout.folds, 1u); ++part) {
         const Range segments = layout.segments_of[part];
 #pragma unroll 1
-        for (uint32_t index = segments.start; index < segments.end; ++index) {
-            const Segment segment = layout.segments[index];
-            typename S::Counts counts = {};
+        for (uint32_t first = segments.start; first < segments.end; first += 2) {
+            Halves<S> halves;
 #pragma unroll 1
-            for (uint32_t step = segment.steps.start; step < segment.steps.end; ++step) {
-                const Fragments<S> fragments = fragments_of<S>(calls, 0);
-                calls = stages.next();
-                count_step<S>(fragments, counts);
+            for (uint32_t index = first; index < min(first + 2, segments.end); ++index) {
+                halves.count(load(layout.segments + index), stages, calls);
             }
 #pragma unroll
             for (int tile = 0; tile < S::TILES; ++tile) {
-                typename S::Sums sums = {};
-                if (index > segments.start) {
-                    sums = parts[part][tile];
+                typename S::Sums earlier = {};
+                if (first > segments.start) {
+                    earlier = parts[part][tile];
                 }
-                for_each_cell<S::PAIR_CELLS>(
-                    [&](int model, int cell) { sums.of[model][cell] += counts[tile][model][cell] * segment.amounts; });
-                parts[part][tile] = sums;
+                parts[part][tile] = halves.added_to(earlier, tile);
             }
         }
     }
@@ -127,7 +157,11 @@ __device__ inline void scan_long(const Task& task) {
     const uint32_t folds = task.layout.folds;
 #pragma unroll 1
     for (int tile = 0; tile < S::TILES; ++tile) {
-        const Screen<S> screen(task, S::of_block(task) + S::of_tile(tile));
+        const Position first = S::of_block(task) + S::of_tile(tile);
+        if (is_spare(task, first, TILE_TAILS)) {
+            continue;
+        }
+        const Screen<S> screen(task, first);
         typename S::Sums whole = parts[0][tile];
 #pragma unroll 1
         for (uint32_t part = 1; part < folds; ++part) {

@@ -17,8 +17,8 @@ __device__ inline int32_t lower(uint32_t sum) { return sum & 0xffff; }
 __device__ inline int32_t lower(uint64_t sum) { return static_cast<int32_t>(sum); }
 
 // Cases + controls.
-__device__ inline uint32_t size_of(uint32_t sum) { return __dp2a_lo(sum, 0x0101u, 0u); }
-__device__ inline uint32_t size_of(uint64_t sum) { return static_cast<uint32_t>(upper(sum)) + lower(sum); }
+__device__ inline uint32_t both_halves(uint32_t sum) { return __dp2a_lo(sum, 0x0101u, 0u); }
+__device__ inline uint32_t both_halves(uint64_t sum) { return static_cast<uint32_t>(upper(sum)) + lower(sum); }
 
 // Cases x all controls - controls x all cases, exactly. In a packed sum, the products of the two upper halves cancel.
 __device__ inline int32_t excess(uint32_t group, uint32_t all) { return upper(group) * all - group * upper(all); }
@@ -40,7 +40,9 @@ __device__ inline bool passes(const TablePass& pass, uint32_t view, const Table<
     Sum low = 0;
 #pragma unroll
     for (const Sum cell : table.cells) {
-        low += cell * opaque<uint32_t>(static_cast<Sum>(excess(cell, table.called)) >> (8 * sizeof(Sum) - 1));
+        // As a product, this goes to the multipliers. The integer units, which would make a choice, are the busier.
+        const uint32_t is_low = static_cast<Sum>(excess(cell, table.called)) >> (8 * sizeof(Sum) - 1);
+        low += cell * opaque(is_low);
     }
     const TableBar bar = pass.bars[view];
     const float cases = upper(table.called);
@@ -49,8 +51,8 @@ __device__ inline bool passes(const TablePass& pass, uint32_t view, const Table<
     const float rounding = controls * pass.case_error + cases * pass.control_error;
     // Sizes are taken as shares of the samples, so that no product overflows.
     const float per_sample = per_weight(cases + controls);
-    const float size = (size_of(table.called) - size_of(low)) * per_sample;
-    const float rest = size_of(low) * per_sample;
+    const float size = (both_halves(table.called) - both_halves(low)) * per_sample;
+    const float rest = both_halves(low) * per_sample;
     const float surplus = of_high * per_sample;
     const float least = fminf(size * controls, rest * cases);
     const float needed = bar.lr * (cases * controls * per_sample) * size * rest * (least - 0.5f * surplus);
@@ -77,14 +79,14 @@ __device__ inline bool passes(const RoughPass& pass, uint32_t view, const Table<
     return !(statistic * (1.0f + inflation) * (1.0f + by_variance) < bar.chi_square);
 }
 
-struct Floats {
+struct ListAmounts {
     float residual;
     float weight;
 };
 
 // The list's amounts, from the sums that were counted for its method or for itself.
 template <class Sum>
-__device__ inline Floats amounts_in(const ListPass& pass, Sum sum) {
+__device__ inline ListAmounts amounts_in(const ListPass& pass, Sum sum) {
     return {static_cast<float>(upper(sum) * pass.of_upper.upper + lower(sum) * pass.of_lower.upper),
             static_cast<float>(upper(sum) * pass.of_upper.lower + lower(sum) * pass.of_lower.lower)};
 }
@@ -98,6 +100,7 @@ __device__ inline bool passes(const ListPass& pass, const Table<Sum, CELLS>& tab
         const auto [residual, weight] = amounts_in(pass, cell);
         const float lowered = fminf(weight - residual * pass.upward, weight - residual * pass.downward);
         statistic += __fdividef(residual * residual, fmaxf(lowered, 0.5f * weight + LEAST_WEIGHT));
+        // A weight is a whole number, so this is 0 or 1.
         occupied += __saturatef(weight);
     }
     // Each empty cell takes at most one degree of freedom.

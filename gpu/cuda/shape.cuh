@@ -16,21 +16,31 @@ struct Position {
     __device__ Position operator+(Position other) const { return {head + other.head, tail + other.tail}; }
 };
 
-// `GENOTYPES_` of each variant are counted: 3, or 2 where no call is missing, as genotype 0 then follows from the
-// margins. A block has `WARP_ROWS_` by `WARP_COLUMNS_` warps, and each of those has `ROWS_` by `COLUMNS_` tiles.
-template <class Sum_, int ORDER, int GENOTYPES_, int WARP_ROWS_, int WARP_COLUMNS_, int ROWS_ = 1, int COLUMNS_ = 1>
-struct Shape {
-    using Sum = Sum_;
-    static constexpr int GENOTYPES = GENOTYPES_;
+// Where no call is missing, genotype 0 follows from the margins, and is not counted.
+enum Models { COMPLETE_PAIRS, PAIRS, TRIPLES };
+
+// Heads go down the rows, and tails along the columns.
+template <int ROWS_, int COLUMNS_>
+struct Grid {
     static constexpr int ROWS = ROWS_;
     static constexpr int COLUMNS = COLUMNS_;
+};
+
+// A block is a grid of `Warps`, and each of those has a grid of `Tiles`.
+template <Models MODELS, class Sum_, class Warps, class Tiles>
+struct Shape {
+    using Sum = Sum_;
+    static constexpr int GENOTYPES = MODELS == COMPLETE_PAIRS ? 2 : 3;
+    static constexpr int ROWS = Tiles::ROWS;
+    static constexpr int COLUMNS = Tiles::COLUMNS;
     static constexpr int TILES = ROWS * COLUMNS;
-    static constexpr int WARPS = WARP_ROWS_ * WARP_COLUMNS_;
-    static constexpr int HEADS = WARP_ROWS_ * ROWS * TILE_HEADS;
-    static constexpr int TAILS = WARP_COLUMNS_ * COLUMNS * TILE_TAILS;
+    static constexpr int WARPS = Warps::ROWS * Warps::COLUMNS;
+    static constexpr int THREADS = WARPS * WARP;
+    static constexpr int HEADS = Warps::ROWS * ROWS * TILE_HEADS;
+    static constexpr int TAILS = Warps::COLUMNS * COLUMNS * TILE_TAILS;
     static constexpr int PAIR_CELLS = GENOTYPES * GENOTYPES;
     // A triple is counted as three pairs, one for each genotype of its base.
-    static constexpr int BASE_CELLS = ORDER == 3 ? 3 : 1;
+    static constexpr int BASE_CELLS = MODELS == TRIPLES ? 3 : 1;
     static constexpr int COUNTED_CELLS = BASE_CELLS * PAIR_CELLS;
     static constexpr int CELLS = BASE_CELLS * 9;
 
@@ -44,8 +54,8 @@ struct Shape {
     // Where one of this warp's tiles starts, within its block.
     __device__ static Position of_tile(int tile) {
         const uint32_t warp = threadIdx.x / WARP;
-        return {(warp % WARP_ROWS_ * ROWS + tile / COLUMNS) * TILE_HEADS,
-                (warp / WARP_ROWS_ * COLUMNS + tile % COLUMNS) * TILE_TAILS};
+        return {(warp % Warps::ROWS * ROWS + tile / COLUMNS) * TILE_HEADS,
+                (warp / Warps::ROWS * COLUMNS + tile % COLUMNS) * TILE_TAILS};
     }
 
     // Where this block starts. Blocks go through the heads first, so that those that run together read the same tails.

@@ -1,4 +1,4 @@
-// The scan for short segments. Each warp has one tile, and keeps its sums in registers.
+// The scan for short segments. Each warp has one tile, whose sums for pairs fit its registers.
 //
 // It counts the whole sample, and then each fold again, whose calls are by then in the cache. That takes less time than
 // keeping each fold's sums in memory would.

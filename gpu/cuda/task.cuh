@@ -46,12 +46,12 @@ struct Layout {
     uint64_t totals[MAX_VIEWS];
 };
 
-// A chunk's calls go by group, then by step, then by variant. Its margins go by view, then by variant.
 struct alignas(16) Margin {
     uint64_t one;
     uint64_t two;
 };
 
+// Its calls go by group, then by step, then by variant. Its margins go by view, then by variant.
 struct Chunk {
     Quarter* calls;
     Margin* margins;
@@ -149,7 +149,8 @@ struct Task {
     Passes passes;
 };
 
-// Hides how a value was made, so that the compiler keeps it whole and does not work it out again in a loop.
+// Hides how a value was made, so that the compiler cannot merge that into its uses. Each call saves instructions in a
+// hot loop.
 template <class T>
 __device__ inline T opaque(T value) {
     if constexpr (sizeof(T) == 8) {

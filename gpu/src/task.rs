@@ -14,7 +14,7 @@ pub const LIST_VIEW: u32 = MAX_VIEWS as u32;
 pub const STEP: usize = 256;
 /// A variant's calls in one step take this many bytes.
 pub const STEP_BYTES: usize = STEP / 4;
-/// The kernels read one step beyond a chunk's last group.
+/// The kernels for short segments read one step beyond a chunk's last group.
 pub const SPARE_BYTES: usize = 8 * STEP_BYTES;
 
 /// The samples of one class, which fill a whole number of steps.

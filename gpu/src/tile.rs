@@ -17,14 +17,17 @@ use crate::{
 };
 
 /// Tails are split at multiples of this, which no block's tails straddle.
-const FEWEST_TAILS: u32 = 128;
+const FEWEST_TAILS: u32 = 64;
 /// The smallest piece is one head and those tails. This is room for all its models, on every view and in the list.
 const LEAST_ROOM: usize = FEWEST_TAILS as usize * (MAX_VIEWS + 1);
 
+/// A launch's candidates have no more cells than this, which take 2 MiB. `--memory` allows a scanning thread more
+/// than that for the lists of the CPU's kernel, which it then does not make.
+const MOST_CELLS: usize = 1 << 18;
+const _: () = assert!(LEAST_ROOM * 27 <= MOST_CELLS);
+
 /// The models of a tile.
 pub struct Models<'a> {
-    /// It is 2 or 3.
-    pub order: usize,
     pub chunks: Vec<&'a Arranged>,
     /// No head has an earlier first tail than the one before it.
     pub heads: Vec<Head>,
@@ -72,7 +75,7 @@ fn kernel_name(order: usize, is_complete: bool, sums: Sums) -> &'static str {
         (2, false, Sums::Wide) => "pairs_wide",
         (2, false, Sums::Long) => "pairs_long",
         (3, _, Sums::Packed) => "triples_packed",
-        (3, _, Sums::Wide | Sums::Long) => "triples_wide",
+        (3, _, Sums::Wide) => "triples_wide",
         _ => unreachable!("other orders are refused"),
     }
 }
@@ -83,7 +86,6 @@ pub struct Tile<'a> {
     task: Task,
     /// The pieces that are left. The last is next.
     pieces: Vec<Piece>,
-    most: usize,
     cells_per_model: usize,
     count: Buffer,
     candidates: Buffer,
@@ -94,9 +96,9 @@ pub struct Tile<'a> {
 }
 
 impl<'a> Tile<'a> {
-    /// The chunks must have been arranged by this layout. No piece but the smallest gives over `most` candidates.
-    pub fn new(layout: &'a Layout, models: &Models<'a>, most: usize) -> Result<Self, Error> {
-        let Models { order, chunks, heads, tails, tail_range, views } = models;
+    /// The chunks must have been arranged by this layout.
+    pub fn new(layout: &'a Layout, models: &Models<'a>) -> Result<Self, Error> {
+        let Models { chunks, heads, tails, tail_range, views } = models;
         let for_kernels = layout.for_kernels;
         let variants = (chunks.len() * CHUNK) as u32;
         assert!(chunks.iter().all(|chunk| chunk.steps == for_kernels.steps && chunk.folds == for_kernels.folds));
@@ -108,8 +110,8 @@ impl<'a> Tile<'a> {
         let addresses: Vec<_> = chunks.iter().map(|chunk| chunk.addresses()).collect();
         let inputs = [Buffer::of(stream, &addresses)?, Buffer::of(stream, heads)?, Buffer::of(stream, tails)?];
         stream.synchronize()?;
-        let capacity = most.max(LEAST_ROOM);
-        let cells_per_model = 3usize.pow(*order as u32);
+        let cells_per_model = 3usize.pow(layout.order as u32);
+        let capacity = MOST_CELLS / cells_per_model;
         let count = Buffer::empty::<u64>(stream, 1)?;
         let candidates = Buffer::empty::<Candidate>(stream, capacity)?;
         let cells = Buffer::empty::<Amounts>(stream, capacity * cells_per_model)?;
@@ -131,13 +133,14 @@ impl<'a> Tile<'a> {
             views: views.clone().into(),
             passes: Passes::default(),
         };
-        let kernel = kernel_name(*order, chunks.iter().all(|chunk| chunk.is_complete), layout.sums);
+        let is_complete = chunks.iter().all(|chunk| chunk.is_complete);
+        let kernel = layout.gpu.scan_kernel(kernel_name(layout.order, is_complete, layout.sums))?;
+        assert!(FEWEST_TAILS.is_multiple_of(kernel.block.tails));
         Ok(Self {
             stream: stream.clone(),
-            kernel: layout.gpu.scan_kernel(kernel)?,
+            kernel,
             task,
             pieces: vec![whole],
-            most,
             cells_per_model,
             count,
             candidates,
@@ -147,13 +150,17 @@ impl<'a> Tile<'a> {
         })
     }
 
-    /// The candidates of the next piece, or `None` once the whole tile has been searched.
-    pub fn search(&mut self, passes: Passes) -> Result<Option<Found>, Error> {
+    /// The candidates of the next piece, or `None` once the whole tile has been searched. No piece but the smallest
+    /// gives over `most` of them.
+    pub fn search(&mut self, passes: Passes, most: usize) -> Result<Option<Found>, Error> {
+        let most = most.min(self.task.findings.capacity as usize);
+        let room = most.max(LEAST_ROOM);
         while let Some(piece) = self.pieces.pop() {
-            let count = self.launch(&piece, passes)?;
-            match piece.halves().filter(|_| count > self.most) {
+            let count = self.launch(&piece, passes, room)?;
+            match piece.halves().filter(|_| count > most) {
                 Some([first, second]) => self.pieces.extend([second, first]),
                 None => {
+                    assert!(count <= room, "a method has one pass, and its list another");
                     let candidates = self.candidates.read(count)?;
                     return Ok(Some(Found { candidates, cells: self.cells.read(count * self.cells_per_model)? }));
                 }
@@ -162,9 +169,10 @@ impl<'a> Tile<'a> {
         Ok(None)
     }
 
-    /// Returns the number of the piece's candidates, even if there was no room for them all.
+    /// Returns the number of the piece's candidates. If they are more than `room`, it stops early, and returns some
+    /// number above that.
     #[allow(unsafe_code)]
-    fn launch(&mut self, piece: &Piece, passes: Passes) -> Result<usize, Error> {
+    fn launch(&mut self, piece: &Piece, passes: Passes, room: usize) -> Result<usize, Error> {
         let Piece { heads, tails } = piece.clone();
         let ScanKernel { function, block } = &self.kernel;
         let blocks = |range: &Range<u32>, per_block: u32| (range.len() as u32).div_ceil(per_block);
@@ -173,7 +181,8 @@ impl<'a> Tile<'a> {
             block_dim: (block.threads, 1, 1),
             shared_mem_bytes: 0,
         };
-        let task = ByValue(Task { heads: heads.into(), tails: tails.into(), passes, ..self.task });
+        let findings = Findings { capacity: room as u64, ..self.task.findings };
+        let task = ByValue(Task { heads: heads.into(), tails: tails.into(), findings, passes, ..self.task });
         self.count.clear_from(0)?;
         // SAFETY: the task is the kernel's one parameter. `new` has checked the variants and the views that it reads
         // against the buffers, and those outlive the wait below.

@@ -135,7 +135,9 @@ impl Scanner {
     fn layout(&self) -> Result<Option<&gpu::Layout>, gpu::Error> {
         let Some(gpu) = &self.hardware.gpu else { return Ok(None) };
         let weights = self.screen().weights();
-        let lay_out = || gpu::Layout::new(gpu, &weights.classes(), self.job.fold_count(), weights.can_be_packed());
+        let order = self.job.space.order();
+        let lay_out =
+            || gpu::Layout::new(gpu, order, &weights.classes(), self.job.fold_count(), weights.can_be_packed());
         self.layout.get_or_init(lay_out).as_ref().map(Some).map_err(Clone::clone)
     }
 

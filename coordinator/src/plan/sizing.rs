@@ -2,6 +2,7 @@
 
 use methods::job::{Job, PERMUTATIONS_TOGETHER};
 use proto::wire::{Sharding, TileSize};
+use shared::chunk::CHUNK;
 
 /// A screened shard covers about this many models times samples: some tens of milliseconds for one thread.
 const SHARD_WORK: u64 = 30_000_000_000;
@@ -45,6 +46,12 @@ pub(super) fn outline(job: &Job) -> Sharding {
     }
 }
 
+/// A GPU counts heads in blocks of 32 or 64, and part of a block may take as long as all of it. In a large job nearly
+/// every tile has all its chunks of tails, and so gets this many heads or just under.
+fn in_whole_blocks(heads: u64) -> u64 {
+    heads.next_multiple_of(if heads <= 32 { 32 } else { 64 })
+}
+
 pub fn sharding(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Sharding {
     let is_screened = !job.options.no_screen;
     let models = job.space.models() as u64;
@@ -55,9 +62,11 @@ pub fn sharding(job: &Job, sharing: Sharing, leaders: Vec<u32>) -> Sharding {
     let shards_for_parts = SHARDS_PER_PART * u64::from(sharing.parts.unwrap_or(0));
     let heads_to_repay = (samples / 2048).clamp(FEWEST_HEADS, 2 * FEWEST_HEADS);
     let heads_for_parts = job.space.heads() / shards_for_parts.max(1);
+    let scan_models = models_per_shard.min(models / FEWEST_SHARDS.max(shards_for_parts));
+    let heads = in_whole_blocks(heads_to_repay.max(scan_models / (u64::from(TAIL_CHUNKS) * CHUNK as u64)));
     let scan = TileSize {
-        models: models_per_shard.min(models / FEWEST_SHARDS.max(shards_for_parts)),
-        fewest_heads: if is_screened { heads_for_parts.clamp(1, heads_to_repay) } else { 1 },
+        models: scan_models,
+        fewest_heads: if is_screened { heads_for_parts.clamp(1, heads) } else { 1 },
         tail_chunks: TAIL_CHUNKS,
         head_chunks: 1,
     };

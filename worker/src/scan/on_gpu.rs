@@ -15,10 +15,11 @@ use crate::{
     screen::{RoughScreen, TableScreen},
 };
 
-/// The most candidates that are taken in before the bars are raised. It changes no result.
-const MOST_CANDIDATES: usize = 8192;
-/// The same under a permutation, where each is evaluated and only the best one matters.
-const MOST_PERMUTED_CANDIDATES: usize = 128;
+/// The most candidates that one search may give, where each is evaluated and the first few will raise the cutoffs far.
+/// It changes no result.
+const FEW: usize = 128;
+/// Otherwise a search may give as many as the GPU has room for.
+const ANY: usize = usize::MAX;
 
 pub struct GpuScan<'a> {
     scan: &'a TileScan<'a>,
@@ -66,16 +67,11 @@ impl<'a> GpuScan<'a> {
         self.heads.iter().map(|head| self.tails_of(head).len() as u64).sum()
     }
 
-    fn start<'c>(
-        &self,
-        chunks: Vec<&'c Arranged>,
-        screens: Inflated,
-        most_candidates: usize,
-    ) -> Result<gpu::Tile<'c>, gpu::Error>
+    fn start<'c>(&self, chunks: Vec<&'c Arranged>, screens: Inflated) -> Result<gpu::Tile<'c>, gpu::Error>
     where
         'a: 'c,
     {
-        let TileScan { job, tile, views, chunks: cached, .. } = self.scan;
+        let TileScan { tile, views, chunks: cached, .. } = self.scan;
         let tail_slots = self.tail_slots();
         let first_tail = self.index_of(Slot(tail_slots.start));
         let index_of_tail = |slot: u32| first_tail + (slot - tail_slots.start);
@@ -102,14 +98,13 @@ impl<'a> GpuScan<'a> {
             }
         }
         let models = gpu::Models {
-            order: job.space.order(),
             chunks,
             heads: self.heads.iter().map(for_gpu).collect(),
             tails,
             tail_range: first_tail..index_of_tail(tail_slots.end),
             views: views.start as u32..views.end as u32,
         };
-        gpu::Tile::new(self.layout, &models, most_candidates)
+        gpu::Tile::new(self.layout, &models)
     }
 
     /// Starts on the chunks that are kept on the GPU from one shard to the next.
@@ -124,7 +119,7 @@ impl<'a> GpuScan<'a> {
             }
         }
         let chunks = self.scan.chunks.0.values().map(|chunk| chunk.arranged(self.layout));
-        self.start(chunks.collect::<Result<_, _>>()?, screens, MOST_CANDIDATES)
+        self.start(chunks.collect::<Result<_, _>>()?, screens)
     }
 
     fn head_of(&self, candidate: &Candidate) -> &[Slot] {
@@ -152,11 +147,12 @@ impl<'a> GpuScan<'a> {
         &self,
         tile: &mut gpu::Tile,
         of_method: Passes,
+        most: usize,
         list: Option<&mut PairNominees>,
     ) -> Result<Option<Found>, gpu::Error> {
-        let Some(list) = list else { return tile.search(of_method) };
+        let Some(list) = list else { return tile.search(of_method, most) };
         let pass = list.pass_on_gpu();
-        let Some(found) = tile.search(Passes { list: pass, ..of_method })? else { return Ok(None) };
+        let Some(found) = tile.search(Passes { list: pass, ..of_method }, most)? else { return Ok(None) };
         self.for_each(&found, true, |head, tail, _, cells| {
             let inflation = self.inflation(&list.screen().rough, head, tail);
             let cells = std::array::from_fn(|cell| pass.amounts_of(cells[cell]).into());
@@ -177,8 +173,8 @@ impl<'a> GpuScan<'a> {
         for chunk in self.scan.chunks.0.values() {
             chunks.push(chunk.uploaded(self.layout.gpu())?.arranged(self.layout)?);
         }
-        let mut tile = self.start(chunks.iter().collect(), Inflated::default(), MOST_PERMUTED_CANDIDATES)?;
-        while let Some(mut found) = tile.search(screen.passes_on_gpu(evaluator.cutoffs()))? {
+        let mut tile = self.start(chunks.iter().collect(), Inflated::default())?;
+        while let Some(mut found) = tile.search(screen.passes_on_gpu(evaluator.cutoffs()), FEW)? {
             found.candidates.sort_unstable();
             for of_head in found.candidates.chunk_by(|a, b| a.head == b.head) {
                 let tails: Vec<Slot> = of_head.iter().map(|candidate| self.slot_of(candidate.tail)).collect();
@@ -198,9 +194,14 @@ impl Counter for GpuScan<'_> {
     ) -> Covered {
         let mut tile =
             self.start_on_cached(Inflated { method: None, list: list.as_ref().map(|list| &list.screen().rough) })?;
-        while let Some(found) =
-            self.search(&mut tile, screen.passes_on_gpu(evaluator.cutoffs()), list.as_deref_mut())?
-        {
+        loop {
+            let cutoffs = evaluator.cutoffs();
+            let has_cutoffs = self.scan.views.clone().all(|view| cutoffs.first_objective(view).is_some());
+            // The top list has no cutoff until it is full.
+            let most = if has_cutoffs { ANY } else { FEW.max(self.scan.job.options.top) };
+            let Some(found) = self.search(&mut tile, screen.passes_on_gpu(cutoffs), most, list.as_deref_mut())? else {
+                return Ok(self.models());
+            };
             let mut candidates = found.candidates;
             candidates.retain(|candidate| candidate.view != LIST_VIEW);
             candidates.sort_unstable();
@@ -209,7 +210,6 @@ impl Counter for GpuScan<'_> {
                 self.scan.evaluate(model, of_model.iter().map(|candidate| candidate.view as usize), evaluator);
             }
         }
-        Ok(self.models())
     }
 
     fn nominate(
@@ -225,7 +225,9 @@ impl Counter for GpuScan<'_> {
         let mut sums: Vec<Amounts> = Vec::new();
         loop {
             let passes = screen.passes_on_gpu(nominees.thresholds(self.scan.views.clone(), evaluator));
-            let Some(found) = self.search(&mut tile, passes, list.as_deref_mut())? else { return Ok(self.models()) };
+            let Some(found) = self.search(&mut tile, passes, ANY, list.as_deref_mut())? else {
+                return Ok(self.models());
+            };
             self.for_each(&found, false, |head, tail, view, cells| {
                 slots.splice(.., head.iter().copied().chain([tail]));
                 sums.splice(.., cells.iter().copied().map(Amounts::from));
@@ -237,7 +239,7 @@ impl Counter for GpuScan<'_> {
 
     fn for_list(&self, list: &mut PairNominees) -> Covered {
         let mut tile = self.start_on_cached(Inflated { method: None, list: Some(&list.screen().rough) })?;
-        while self.search(&mut tile, Passes::default(), Some(list))?.is_some() {}
+        while self.search(&mut tile, Passes::default(), ANY, Some(list))?.is_some() {}
         Ok(self.models())
     }
 }
